@@ -1,0 +1,8 @@
+#pragma once
+// Errors, records, random numbers, hashes and saved state.
+#include <sluice/core/checkpoint.hpp>
+#include <sluice/core/error.hpp>
+#include <sluice/core/fingerprint.hpp>
+#include <sluice/core/philox.hpp>
+#include <sluice/core/record.hpp>
+#include <sluice/core/structure.hpp>

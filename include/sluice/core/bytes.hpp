@@ -1,0 +1,40 @@
+#pragma once
+#include <sluice/core/attributes.hpp>
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstring>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace sluice::detail {
+
+static_assert(std::endian::native == std::endian::little, "sluice needs a little-endian machine");
+
+template <class T>
+[[nodiscard]] SLUICE_INLINE T load_little(const char* bytes) {
+  T value;
+  std::memcpy(static_cast<void*>(&value), bytes, sizeof value);
+  return value;
+}
+
+template <class T>
+[[nodiscard]] SLUICE_INLINE T swap_bytes(T value) {
+  auto bytes = std::bit_cast<std::array<char, sizeof(T)>>(value);
+  for (std::size_t i = 0; i < sizeof(T) / 2; ++i) std::swap(bytes[i], bytes[sizeof(T) - 1 - i]);
+  return load_little<T>(bytes.data());
+}
+
+template <class T>
+[[nodiscard]] std::string_view bytes_of(const T* values, std::size_t count) {
+  return {reinterpret_cast<const char*>(values), count * sizeof(T)};
+}
+
+template <class T>
+void append_little(std::string& out, T value) {
+  out += bytes_of(&value, 1);
+}
+
+}  // namespace sluice::detail

@@ -1,0 +1,56 @@
+#pragma once
+#include <sluice/core/bytes.hpp>
+#include <sluice/core/error.hpp>
+#include <sluice/core/fingerprint.hpp>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+// The container: magic, version (4 bytes), payload length (8), payload, Fingerprint64 of all that (8).
+namespace sluice::detail {
+
+inline constexpr std::string_view checkpoint_magic = "SLUICE\x1a\n";
+inline constexpr std::uint32_t checkpoint_version = 1;
+inline constexpr std::size_t checkpoint_header_size = checkpoint_magic.size() + 4 + 8;
+inline constexpr std::size_t checkpoint_overhead = checkpoint_header_size + 8;
+
+[[nodiscard]] inline std::string seal_checkpoint(std::string_view payload) {
+  std::string bytes(checkpoint_magic);
+  append_little(bytes, checkpoint_version);
+  append_little(bytes, std::uint64_t{payload.size()});
+  bytes += payload;
+  append_little(bytes, fingerprint64(bytes));
+  return bytes;
+}
+
+/// Checks all that the first bytes of a file of `size` bytes can show.
+inline void check_checkpoint_header(std::string_view start, std::uint64_t size) {
+  if (!checkpoint_magic.starts_with(start.substr(0, checkpoint_magic.size()))) {
+    fail<data_loss>("not a sluice checkpoint: the magic number is wrong");
+  }
+  if (size < checkpoint_overhead || start.size() < checkpoint_header_size) {
+    fail<data_loss>("the file is cut: it has only ", size, " bytes");
+  }
+  const auto version = load_little<std::uint32_t>(&start[checkpoint_magic.size()]);
+  if (version > checkpoint_version) {
+    fail<failed_precondition>("format version ", version, " is newer than this library's version ", checkpoint_version);
+  }
+  const auto length = load_little<std::uint64_t>(&start[checkpoint_magic.size() + 4]);
+  const std::uint64_t present = size - checkpoint_overhead;
+  if (length != present) {
+    fail<data_loss>("the file is ", length > present ? "cut" : "altered", ": expected ", length, " bytes of state, found ",
+                    present);
+  }
+}
+
+[[nodiscard]] inline std::string_view unseal_checkpoint(std::string_view bytes) {
+  check_checkpoint_header(bytes, bytes.size());
+  const std::string_view sealed = bytes.substr(0, bytes.size() - 8);
+  if (fingerprint64(sealed) != load_little<std::uint64_t>(&bytes[sealed.size()])) {
+    fail<data_loss>("the file is altered: its checksum does not match");
+  }
+  return sealed.substr(checkpoint_header_size);
+}
+
+}  // namespace sluice::detail

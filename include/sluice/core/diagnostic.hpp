@@ -1,0 +1,100 @@
+#pragma once
+#include <type_traits>
+
+/// Compile errors. None of these is ever defined: a refused call resolves to an overload that returns
+/// one, so the compiler prints its name and arguments as the first error, on the caller's line.
+namespace sluice::diagnostic {
+
+template <class Wanted, class Available>
+struct no_such_field;
+template <class Left, class Right>
+struct shapes_differ;
+template <class Left, class Right>
+struct inner_extents_differ;
+template <class From, class To>
+struct sizes_differ;
+template <class Left, class Right>
+struct element_types_differ;
+template <class Left, class Right>
+struct elements_differ;
+template <class Found, class Wanted>
+struct wrong_element_type;
+template <class Shape, class Wanted>
+struct wrong_rank;
+template <int Axis, class Shape>
+struct no_such_axis;
+template <class Shape, int... Axes>
+struct not_a_permutation_of_axes;
+template <long long Count, int Axis, class Shape>
+struct slice_is_longer_than_axis;
+template <class Destination>
+struct not_writable;
+template <class Shape, int Given>
+struct wrong_number_of_extents;
+template <class Shape, int Given>
+struct wrong_number_of_indices;
+template <class Tensor>
+struct typed_at_run_time_use_as;
+template <class Function, class Element>
+struct function_cannot_take;
+template <class Result, class Wanted>
+struct function_returns;
+template <class Object>
+struct cannot_be_saved;
+
+// The `Wanted` side of the messages above.
+template <int Rank>
+struct rank;
+template <int Rank>
+struct rank_at_least;
+struct rank_1_or_2;
+struct number;
+struct integer;
+struct floating_point;
+struct integer_or_string;
+struct dense_tensor;
+struct an_element;
+struct a_dataset;
+struct pair_of_state_and_output;
+
+}  // namespace sluice::diagnostic
+
+namespace sluice::detail {
+
+/// A check is `void` if it passes and a diagnostic if not.
+template <class Check>
+concept passes = std::is_void_v<Check>;
+
+template <bool Condition, class Diagnostic>
+using check = std::conditional_t<Condition, void, Diagnostic>;
+
+template <class... Checks>
+struct first_failure {
+  using type = void;
+};
+template <class First, class... Rest>
+struct first_failure<First, Rest...> {
+  using type = std::conditional_t<passes<First>, typename first_failure<Rest...>::type, First>;
+};
+
+template <class... Checks>
+using check_all = typename first_failure<Checks...>::type;
+
+/// Carries a diagnostic out of a function, to the call that turns it into the compile error.
+template <class Diagnostic>
+struct refusal {
+  using type = Diagnostic;
+};
+
+template <class Result>
+struct refused {
+  using type = void;
+};
+template <class Diagnostic>
+struct refused<refusal<Diagnostic>> : refusal<Diagnostic> {};
+
+/// The check that a result is no refusal.
+template <class Result>
+using refused_t = typename refused<Result>::type;
+
+}  // namespace sluice::detail

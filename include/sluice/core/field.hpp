@@ -1,0 +1,49 @@
+#pragma once
+#include <sluice/core/meta.hpp>
+
+#include <cstddef>
+#include <string_view>
+
+namespace sluice {
+
+/// A string as a template argument. Compilers print it as text, which keeps errors readable.
+template <std::size_t N>
+struct fixed_string {
+  char chars[N]{};  // NOLINT(*-avoid-c-arrays): a std::array would print as numbers
+
+  constexpr fixed_string(const char (&literal)[N]) {  // NOLINT(*-avoid-c-arrays)
+    for (std::size_t i = 0; i < N; ++i) chars[i] = literal[i];
+  }
+  [[nodiscard]] constexpr std::string_view view() const { return {chars, N - 1}; }
+};
+
+/// One named member of a record.
+template <fixed_string Name, class T>
+struct field {
+  static constexpr auto name = Name;
+  using type = T;
+  T value;
+};
+
+/// What `"x"_f` is: `"x"_f = value` makes a field and `r["x"_f]` reads one.
+template <fixed_string Name>
+struct field_name {
+  template <class T>
+  [[nodiscard]] constexpr auto operator=(T&& value) const {  // NOLINT(misc-unconventional-assign-operator)
+    return field<Name, std::decay_t<T>>{std::forward<T>(value)};
+  }
+};
+
+namespace diagnostic {
+template <fixed_string... Names>
+struct fields;
+}
+
+inline namespace literals {
+template <fixed_string Name>
+[[nodiscard]] constexpr field_name<Name> operator""_f() {
+  return {};
+}
+}  // namespace literals
+
+}  // namespace sluice
