@@ -1,0 +1,34 @@
+#pragma once
+#include <sluice/tensor/elementwise.hpp>
+
+namespace sluice {
+namespace detail {
+
+template <class F>
+struct user_op {
+  static constexpr const char* name = "elementwise";
+
+  SLUICE_INLINE auto operator()(const auto&... values) const { return f(values...); }
+
+  [[no_unique_address]] F f;
+};
+
+template <class F, class... Xs>
+using user_op_check =
+    check_all<typed_check<Xs...>, broadcast_check<Xs...>,
+              check<std::invocable<const F&, const input_value<Xs>&...>, diagnostic::function_cannot_take<F, std::tuple<input_value<Xs>...>>>>;
+
+}  // namespace detail
+
+/// `f` of each value, or of the values in the same place in several tensors, whose types may differ.
+template <class F, tensor_like... Xs>
+  requires(sizeof...(Xs) > 0 && detail::passes<detail::user_op_check<F, Xs...>>)
+[[nodiscard]] SLUICE_INLINE auto elementwise(F f, Xs&&... xs) {
+  using result = std::decay_t<std::invoke_result_t<const F&, const detail::input_value<Xs>&...>>;
+  return detail::make_elementwise<result>(detail::user_op<F>{std::move(f)}, detail::operand(std::forward<Xs>(xs))...);
+}
+template <class F, tensor_like... Xs>
+  requires(!detail::passes<detail::user_op_check<F, Xs...>>)
+auto elementwise(F, Xs&&...) -> detail::user_op_check<F, Xs...>;
+
+}  // namespace sluice

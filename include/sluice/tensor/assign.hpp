@@ -1,0 +1,83 @@
+#pragma once
+#include <sluice/tensor/elementwise.hpp>
+
+#include <functional>
+
+namespace sluice {
+namespace detail {
+
+/// Whether `x` can be computed straight into `to`: it cannot throw half way, and it reads `to`'s memory,
+/// if at all, only at the position being written.
+template <class X, class To>
+bool can_write_in_place(const X& x, const To& to) {
+  if constexpr (in_memory<X>) {
+    const std::less_equal<const void*> not_after;
+    const bool apart = not_after(x.end(), to.begin()) || not_after(to.end(), x.begin());
+    return apart || (static_cast<const void*>(x.begin()) == to.begin() &&
+                     static_cast<const void*>(x.end()) == to.end() && x.size() == to.size());
+  } else {
+    return true;
+  }
+}
+template <class T, class Shape, class Op, class... Operands, class To>
+bool can_write_in_place(const expression<T, Shape, Op, Operands...>& x, const To& to) {
+  if constexpr (std::is_nothrow_invocable_v<const Op&, const value_of<Operands>&...>) {
+    return [&]<std::size_t... I>(std::index_sequence<I...>) {
+      return (can_write_in_place(hana::at_c<I>(x.operands), to) && ...);
+    }(std::index_sequence_for<Operands...>{});
+  } else {
+    return false;
+  }
+}
+
+/// Its first operand, repeated over the shape of the second.
+struct spread_op {
+  static constexpr const char* name = "assign";
+  template <class T>
+  static constexpr bool vectorizes = true;
+  template <class T>
+  SLUICE_INLINE T operator()(const T& value, const T&) const noexcept(number<T>) { return value; }
+  SLUICE_INLINE static auto packets(auto value, auto) { return value; }
+};
+
+template <class To>
+concept writable = in_memory<To> && !std::is_const_v<typename plain<To>::element_type>;
+
+template <class To, class X>
+using assign_check =
+    check_all<check<writable<To>, diagnostic::not_writable<plain<To>>>, typed_check<X>, mixing_check<value_of<To>, X>,
+              check<(input_shape<X>::rank <= shape_of<To>::rank), diagnostic::shapes_differ<shape_of<To>, input_shape<X>>>,
+              broadcast_check<To, X>>;
+
+template <class To, class X>
+void assign_operand(const To& to, X&& from) {
+  (void)broadcast_shape("assign", to.shape(), from.shape());
+  const auto all = make_elementwise<value_of<To>>(spread_op{}, std::forward<X>(from), read_only_view(to));
+  if constexpr (To::rank == 0) {
+    *to.data() = all;
+  } else if (can_write_in_place(all, to)) {
+    write_values(all, to.data());
+  } else {
+    write_values(readable(all), to.data());
+  }
+}
+
+}  // namespace detail
+
+/// Writes `from` into the memory of `to`, broadcasting scalars and trailing axes. The two may overlap,
+/// and if the call throws, `to` is unchanged.
+template <detail::dense To, tensor_like X = detail::tensor_t<To>>
+  requires detail::passes<detail::assign_check<To, X>>
+void assign(const To& to, X&& from) {
+  if constexpr (detail::scalar<X> || detail::lazy<X>) {
+    detail::assign_operand(to, detail::operand_of<detail::value_of<To>>("assign", std::forward<X>(from)));
+  } else {
+    const auto values = detail::readable(from);
+    detail::assign_operand(to, detail::read_only_view(values));
+  }
+}
+template <detail::dense To, tensor_like X>
+  requires(!detail::passes<detail::assign_check<To, X>>)
+auto assign(const To&, X&&) -> detail::assign_check<To, X>;
+
+}  // namespace sluice

@@ -1,0 +1,62 @@
+#pragma once
+#include <sluice/tensor/evaluate.hpp>
+#include <sluice/tensor/strided.hpp>
+
+namespace sluice {
+namespace detail {
+
+struct broadcast_op : kernel {
+  template <class Shape, class X>
+  static void write(auto* out, const Shape& shape, const X& x) {
+    if (shape.size() == 0) return;
+    const auto in = readable(x);
+    const auto from = in.shape().extents();
+    const auto from_strides = strides_of(from);
+    extents<Shape::rank> strides{};
+    for (std::size_t axis = 0; axis != X::rank; ++axis) {
+      strides[Shape::rank - X::rank + axis] = from[axis] == 1 ? 0 : from_strides[axis];
+    }
+    copy_box(shape.extents(), in.data(), strides, out, strides_of(shape.extents()));
+  }
+};
+
+template <std::size_t From, std::size_t To>
+constexpr bool stretches_to(extents<From> from, const extents<To>& to) {
+  std::replace(from.begin(), from.end(), index_t{1}, dyn);
+  return From <= To && trailing_axes_agree(from, to);
+}
+
+template <class X, class To>
+using stretch_check =
+    check_all<typed_check<X>, check<stretches_to(input_shape<X>::static_extents, To::static_extents), diagnostic::shapes_differ<input_shape<X>, To>>>;
+
+template <class X, class To, class... Sizes>
+using stretch_extents_check = check_all<extent_count_check<To, Sizes...>, stretch_check<X, To>>;
+
+}  // namespace detail
+
+/// Stretches axes of extent 1, and adds leading axes, to make a shape: `broadcast(mask, image.shape())`.
+template <tensor_like X, index_t... Extents>
+  requires detail::passes<detail::stretch_check<X, shape<Extents...>>>
+[[nodiscard]] auto broadcast(X&& x, const shape<Extents...>& to) {
+  auto in = detail::operand(std::forward<X>(x));
+  if (!detail::stretches_to(in.shape().extents(), to.extents())) {
+    detail::fail("broadcast: the shape ", in.shape(), " does not stretch to ", to);
+  }
+  return detail::make_expression<detail::input_value<X>>(to, detail::broadcast_op{}, std::move(in));
+}
+template <tensor_like X, index_t... Extents>
+  requires(!detail::passes<detail::stretch_check<X, shape<Extents...>>>)
+auto broadcast(X&&, const shape<Extents...>&) -> detail::stretch_check<X, shape<Extents...>>;
+
+/// With the shape spelled out: `broadcast<dyn, 28, 3>(x, rows)`.
+template <index_t... Extents, tensor_like X, detail::whole_number... Sizes>
+  requires detail::passes<detail::stretch_extents_check<X, shape<Extents...>, Sizes...>>
+[[nodiscard]] auto broadcast(X&& x, Sizes... sizes) {
+  return broadcast(std::forward<X>(x), shape<Extents...>(sizes...));
+}
+template <index_t... Extents, tensor_like X, detail::whole_number... Sizes>
+  requires(!detail::passes<detail::stretch_extents_check<X, shape<Extents...>, Sizes...>>)
+auto broadcast(X&&, Sizes...) -> detail::stretch_extents_check<X, shape<Extents...>, Sizes...>;
+
+}  // namespace sluice

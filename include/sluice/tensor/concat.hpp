@@ -1,0 +1,72 @@
+#pragma once
+#include <sluice/tensor/evaluate.hpp>
+
+namespace sluice {
+namespace detail {
+
+template <std::size_t Axis>
+struct concat_op : kernel {
+  static void write(auto* out, const auto& shape, const auto&... parts) {
+    const axis_split whole(shape.extents(), Axis);
+    const auto place = [&](const auto& part) {
+      const index_t run = part.shape().extents()[Axis] * whole.inner;
+      if constexpr (Axis == 0) {
+        write_values(part, out);
+      } else {
+        const auto in = readable(part);
+        for (index_t i = 0; i < whole.outer; ++i) std::copy_n(in.data() + (i * run), run, out + (i * whole.length * whole.inner));
+      }
+      out += run;
+    };
+    if (shape.size() > 0) (place(parts), ...);
+  }
+};
+
+template <std::size_t A, std::size_t B>
+constexpr bool agree_off_axis(const extents<A>& a, const extents<B>& b, std::size_t axis) {
+  return A == B && axis < A && trailing_axes_agree(replace_extent(a, axis, dyn), b);
+}
+
+template <std::size_t Rank, class... Rest>
+constexpr extents<Rank> joined_extents(std::size_t axis, extents<Rank> all, const Rest&... rest) {
+  const auto add = [&](const extents<Rank>& next) {
+    const index_t length = all[axis] == dyn || next[axis] == dyn ? dyn : all[axis] + next[axis];
+    all = replace_extent(merge_trailing(all, next), axis, length);
+  };
+  (add(rest), ...);
+  return all;
+}
+
+template <int Axis, class First, class... Rest>
+using concat_check = check_all<
+    typed_check<First, Rest...>, axis_check<Axis, input_shape<First>>, same_type_check<input_value<First>, input_value<Rest>>...,
+    check<agree_off_axis(input_shape<First>::static_extents, input_shape<Rest>::static_extents, axis_in<Axis, input_shape<First>>),
+          diagnostic::shapes_differ<input_shape<First>, input_shape<Rest>>>...>;
+
+template <std::size_t Axis, class First, class... Rest>
+SLUICE_INLINE auto make_concat(First first, Rest... rest) {
+  const auto check_part = [&](const auto& shape) {
+    if (!agree_off_axis(first.shape().extents(), shape.extents(), Axis)) {
+      fail("concat: the shapes ", first.shape(), " and ", shape, " differ on another axis than ", Axis);
+    }
+  };
+  (check_part(rest.shape()), ...);
+  using result = shape_with<joined_extents(Axis, shape_of<First>::static_extents, shape_of<Rest>::static_extents...)>;
+  const result shape(unchecked{}, joined_extents(Axis, first.shape().extents(), rest.shape().extents()...));
+  return make_expression<value_of<First>>(shape, concat_op<Axis>{}, std::move(first), std::move(rest)...);
+}
+
+}  // namespace detail
+
+/// Joins tensors end to end along an axis. Their other extents must be equal.
+template <int Axis = 0, tensor_like First, tensor_like Second, tensor_like... Rest>
+  requires detail::passes<detail::concat_check<Axis, First, Second, Rest...>>
+[[nodiscard]] SLUICE_INLINE auto concat(First&& first, Second&& second, Rest&&... rest) {
+  return detail::make_concat<detail::axis_in<Axis, detail::input_shape<First>>>(
+      detail::operand(std::forward<First>(first)), detail::operand(std::forward<Second>(second)), detail::operand(std::forward<Rest>(rest))...);
+}
+template <int Axis = 0, tensor_like First, tensor_like Second, tensor_like... Rest>
+  requires(!detail::passes<detail::concat_check<Axis, First, Second, Rest...>>)
+auto concat(First&&, Second&&, Rest&&...) -> detail::concat_check<Axis, First, Second, Rest...>;
+
+}  // namespace sluice
