@@ -1,0 +1,176 @@
+#pragma once
+#include <sluice/tensor/codec.hpp>
+#include <sluice/tensor/evaluate.hpp>
+
+// The forms of an element. Stages pass along *items*, which may hold views and expressions. A user's
+// function sees an item *lent*, read-only. What is kept or handed out is *owned*.
+namespace sluice::detail {
+
+template <class X>
+concept named_tensors = std::same_as<plain<X>, tensor_map>;
+
+/// A range, an Eigen object or a variant that stands for a tensor.
+template <class X>
+concept foreign = tensor_like<X> && !dense<X> && !scalar<X> && !untyped<X>;
+
+/// Nothing else can see or change this tensor's values.
+template <class X>
+concept movable_tensor = owning<X> && !std::is_reference_v<X> && !std::is_const_v<X> && !std::is_const_v<typename X::element_type>;
+
+template <class X>
+SLUICE_INLINE auto own(X&& x, pool* from);
+
+struct owner {
+  pool* from;
+
+  template <class X>
+  SLUICE_INLINE auto operator()(X&& x) const {
+    return own(std::forward<X>(x), from);
+  }
+};
+
+inline any_tensor own_untyped(const any_tensor& x, bool expiring, pool* from) {
+  return expiring && !x.read_only() && any_access::owner(x).unique() ? x : any_access::clone(x, from);
+}
+
+template <sparse X>
+auto own_sparse(X&& x, pool* from) {
+  using result = sparse_tensor<value_of<X>, plain<X>::rank>;
+  const auto& values = sparse_access::values(x);
+  if constexpr (std::same_as<plain<X>, result>) {
+    if (!std::is_reference_v<X> && tensor_access::owner(values).unique()) return result(std::forward<X>(x));
+    return result(unchecked{}, x.indices(), materialize(values, from), x.dense_shape());  // Indices never change.
+  } else {
+    return result(unchecked{}, materialize(x.indices(), from), materialize(values, from), x.dense_shape());
+  }
+}
+
+/// An element that shares no writable memory with anything. A tensor that only `x` holds is moved.
+template <class X>
+SLUICE_INLINE auto own(X&& x, [[maybe_unused]] pool* from) {
+  if constexpr (user_struct<X>) {
+    plain<X> copy = std::forward<X>(x);
+    for_each_leaf(
+        [from]<class Leaf>(Leaf& leaf) {
+          if constexpr (owning<Leaf> || sparse<Leaf> || untyped<Leaf>) leaf = own(std::move(leaf), from);
+        },
+        copy);
+    return copy;
+  } else if constexpr (structure<X>) {
+    return transform_members(owner{from}, std::forward<X>(x));
+  } else if constexpr (movable_tensor<X>) {
+    return tensor_access::owner(x).unique() ? std::forward<X>(x) : materialize(x, from);
+  } else if constexpr (dense<X>) {
+    return materialize(x, from);
+  } else if constexpr (text<X>) {
+    return std::string(std::forward<X>(x));
+  } else if constexpr (sparse<X>) {
+    return own_sparse(std::forward<X>(x), from);
+  } else if constexpr (untyped<X>) {
+    return own_untyped(x, !std::is_reference_v<X>, from);
+  } else if constexpr (named_tensors<X>) {
+    tensor_map copy = std::forward<X>(x);
+    for (auto& entry : copy) entry.second = own_untyped(entry.second, true, from);
+    return copy;
+  } else if constexpr (foreign<X> && typed_input<X>) {
+    return copy_of(x, from);
+  } else if constexpr (foreign<X>) {
+    return any_access::clone(readable(x), from);
+  } else {
+    return plain<X>(std::forward<X>(x));
+  }
+}
+
+template <class X>
+consteval auto find_owned_type();
+
+/// The type of `own(item)`, found without compiling the copying.
+template <class Item>
+using owned_t = typename decltype(find_owned_type<plain<Item>>())::type;
+
+template <class X>
+consteval auto find_owned_type() {
+  if constexpr (structure<X> && !user_struct<X>) {
+    return []<std::size_t... I>(std::index_sequence<I...>) {
+      return type<rebuilt<X, std::index_sequence<I...>, owned_t<member_t<I, X>>...>>;
+    }(members_of<X>{});
+  } else if constexpr (text<X>) {
+    return type<std::string>;
+  } else if constexpr (sparse<X>) {
+    return type<sparse_tensor<value_of<X>, X::rank>>;
+  } else if constexpr (!user_struct<X> && tensor_like<X> && !number<X>) {
+    return type<tensor_t<X>>;
+  } else {
+    return type<X>;
+  }
+}
+
+struct lender {
+  /// The result is valid while `x` is.
+  template <class X>
+  SLUICE_INLINE decltype(auto) operator()(const X& x) const {
+    if constexpr (user_struct<X>) {
+      return x;
+    } else if constexpr (structure<X>) {
+      return transform_members(*this, x);
+    } else if constexpr (number<X>) {
+      return X{x};
+    } else if constexpr (in_memory<X>) {
+      return read_only_view(x);
+    } else if constexpr (lazy<X> && !computes_each_value<X>::value) {
+      return readable(x);  // Or each value that the function reads would run the whole kernel.
+    } else if constexpr (sparse<X>) {
+      return sparse_view(x);
+    } else if constexpr (untyped<X>) {
+      return any_access::frozen(x);
+    } else if constexpr (foreign<X> && flat_range<const X>) {
+      return read_only_view(readable(x));
+    } else if constexpr (foreign<X> && typed_input<X>) {
+      return tensor_of<const input_value<X>, input_shape<X>>(copy_of(x, scratch()));
+    } else if constexpr (foreign<X>) {
+      return own(x, scratch());
+    } else {
+      return x;
+    }
+  }
+};
+inline constexpr lender lend;
+
+template <class Item>
+using lent_t = plain<decltype(lend(std::declval<const plain<Item>&>()))>;
+
+template <class A, class B, std::size_t... I>
+consteval auto find_common_members(std::index_sequence<I...>);
+
+/// The element type that covers both: they may differ in static extents only. `void` if there is none.
+template <class A, class B>
+consteval auto find_common_element() {
+  if constexpr (std::same_as<A, B>) {
+    return type<A>;
+  } else if constexpr (owning<A> && owning<B>) {
+    using common = typename decltype(common_tensor_type<A, B>())::type;
+    return type<std::conditional_t<owning<common>, common, void>>;
+  } else if constexpr ((tuple_like<A> && tuple_like<B>) || (record_like<A> && record_like<B>)) {
+    if constexpr (arity<A>() == arity<B>()) {
+      return find_common_members<A, B>(members_of<A>{});
+    } else {
+      return type<void>;
+    }
+  } else {
+    return type<void>;
+  }
+}
+template <class A, class B>
+using common_element_t = typename decltype(find_common_element<A, B>())::type;
+
+template <class A, class B, std::size_t... I>
+consteval auto find_common_members(std::index_sequence<I...>) {
+  if constexpr ((std::is_void_v<common_element_t<member_t<I, A>, member_t<I, B>>> || ...)) {
+    return type<void>;
+  } else {
+    using common = rebuilt<A, std::index_sequence<I...>, common_element_t<member_t<I, A>, member_t<I, B>>...>;
+    return type<std::conditional_t<std::convertible_to<B, common>, common, void>>;
+  }
+}
+
+}  // namespace sluice::detail

@@ -1,0 +1,67 @@
+#pragma once
+#include <sluice/data/stage.hpp>
+
+namespace sluice {
+namespace detail {
+
+/// Yields the input's tokens with their ordinals, as `(token, ordinal, ...)`.
+template <class Input>
+class counting_cursor {
+public:
+  counting_cursor(const Input& input, context where) : input_(input, where) {}
+
+  template <class Token>
+  bool next(Token& out) {
+    const filled got = pull(input_, std::span(&std::get<0>(out), 1));
+    std::get<1>(out) = seen_;
+    seen_ += places(got);
+    if (got.error) std::rethrow_exception(got.error);
+    return got.count == 1;
+  }
+  void save(state_writer& out) const {
+    write_count(out, seen_);
+    input_.save(out);
+  }
+  void restore(state_reader& in) {
+    seen_ = read_at_most(in, max_index);
+    input_.restore(in);
+  }
+
+private:
+  cursor_t<Input> input_;
+  index_t seen_ = 0;
+};
+
+template <class Input>
+struct enumerate_node : marking_node<Input, index_t> {
+  using item = std::tuple<index_t, item_t<Input>>;
+
+  index_t start;
+
+  void describe(outline& out) const {
+    this->input.describe(out);
+    out.stage("enumerate", start);
+  }
+  template <class Token>
+  SLUICE_INLINE void visit(Token&& held, const auto& sink) const {
+    index_t number = 0;
+    if (__builtin_add_overflow(start, std::get<1>(held), &number)) {
+      fail<out_of_range>("enumerate: the index of element ", std::get<1>(held), ", counted from ", start, ", overflows int64");
+    }
+    this->input.visit(std::get<0>(std::forward<Token>(held)),
+                      [&]<class Item>(Item&& value) { sink(std::tuple<index_t, Item&&>(number, std::forward<Item>(value))); });
+  }
+
+  struct cursor : counting_cursor<Input> {
+    cursor(const enumerate_node& node, context where) : counting_cursor<Input>(node.input, where) {}
+  };
+};
+
+}  // namespace detail
+
+/// Tuples `(start + i, element i)`.
+[[nodiscard]] inline auto enumerate(detail::integer start = 0) {
+  return detail::node_stage([start]<class Input>(const Input& input) { return detail::enumerate_node<Input>{{{input}}, start}; });
+}
+
+}  // namespace sluice

@@ -1,0 +1,86 @@
+#pragma once
+#include <sluice/data/stage.hpp>
+
+namespace sluice {
+namespace detail {
+
+template <class Input>
+struct repeat_node : adaptor_node<Input> {
+  static constexpr bool replayable = false;
+
+  /// Negative for ever.
+  index_t count;
+
+  [[nodiscard]] index_t size() const {
+    const index_t each = this->input.size();
+    if (count == 0 || each == 0) return 0;
+    if (!is_known(each)) return each;
+    if (count < 0) return endless;
+    return each > max_index / count ? unknown : each * count;
+  }
+  void describe(outline& out) const {
+    this->input.describe(out);
+    out.stage("repeat", count);
+  }
+
+  class cursor {
+  public:
+    cursor(const repeat_node& node, context where) : node_(node), where_(where), left_(node.size() == 0 ? 0 : node.count) {
+      if (left_ != 0) start();
+    }
+
+    /// A further pass starts only when an element is wanted from it, so no epoch is wasted.
+    filled fill(std::span<token_t<Input>> out) {
+      filled total;
+      try {
+        while (to_size(total.count) < out.size() && !total.error && (input_ || left_ != 0)) {
+          filled got = pull(input_ ? *input_ : start(), out.subspan(to_size(total.count)));
+          total = {total.count + got.count, std::move(got.error)};
+          yielded_ = yielded_ || got.count > 0;
+          if (to_size(total.count) < out.size() && !total.error) finish();
+        }
+      } catch (...) {
+        total.error = std::current_exception();
+        left_ = 0;  // The input could not be started.
+      }
+      return total;
+    }
+
+    void save(state_writer& out) const {
+      out.write(left_, yielded_);
+      save_optional(out, input_);
+    }
+    void restore(state_reader& in) {
+      in.read(left_, yielded_);
+      restore_optional(in, input_, node_.input, where_);
+    }
+
+  private:
+    cursor_t<Input>& start() {
+      where_.check_wanted();
+      if (left_ > 0) --left_;
+      yielded_ = false;
+      return input_.emplace(node_.input, where_);
+    }
+    void finish() {
+      input_.reset();
+      if (left_ < 0 && !yielded_) left_ = 0;
+    }
+
+    const repeat_node& node_;
+    context where_;
+    index_t left_;
+    bool yielded_ = false;
+    std::optional<cursor_t<Input>> input_;
+  };
+};
+
+}  // namespace detail
+
+/// `count` passes over the input, each a new epoch. With none or a negative one, passes go on until one
+/// yields nothing.
+[[nodiscard]] inline auto repeat(detail::integer count = -1) {
+  return detail::node_stage([count]<class Input>(const Input& input) { return detail::repeat_node<Input>{{input}, count}; });
+}
+
+}  // namespace sluice

@@ -1,0 +1,85 @@
+#pragma once
+#include <sluice/data/stage.hpp>
+
+namespace sluice {
+namespace detail {
+
+template <class Input>
+struct even_shard_node : marking_node<Input, bool> {
+  using token = std::tuple<token_t<Input>, bool>;
+  using item = std::tuple<item_t<Input>, bool>;
+  static constexpr bool resumable = saves_tokens<Input>;
+
+  shard_rule rule;
+
+  [[nodiscard]] index_t size() const {
+    const index_t count = this->input.size();
+    return is_known(count) ? ceil_div(count, rule.count) : count;
+  }
+  void describe(outline& out) const {
+    this->input.describe(out);
+    rule.describe(out);
+  }
+  template <class Token>
+  SLUICE_INLINE void visit(Token&& held, const auto& sink) const {
+    const bool real = std::get<1>(held);
+    this->input.visit(std::get<0>(std::forward<Token>(held)),
+                      [&]<class Item>(Item&& value) { sink(std::tuple<Item&&, bool>(std::forward<Item>(value), real)); });
+  }
+
+  class cursor {
+  public:
+    cursor(const even_shard_node& node, context where) : rule_(node.rule), input_(node.input, where) {}
+
+    bool next(token& out) {
+      auto& [held, real] = out;
+      for (;;) {
+        const filled got = pull(input_, std::span(&held, 1));
+        if (places(got) == 0) break;
+        real = rule_.keeps(seen_++);
+        if (real) filler_.reset();
+        if (got.error) std::rethrow_exception(got.error);
+        if (real) return true;
+        if ((seen_ - 1) % rule_.count < rule_.index) filler_ = std::move(held);
+      }
+      if (!filler_) return false;
+      out = {*std::exchange(filler_, std::nullopt), false};
+      return true;
+    }
+    void save(state_writer& out) const {
+      write_count(out, seen_);
+      out.write(filler_);
+      input_.save(out);
+    }
+    void restore(state_reader& in) {
+      seen_ = read_at_most(in, max_index);
+      in.read(filler_);
+      input_.restore(in);
+    }
+
+  private:
+    shard_rule rule_;
+    cursor_t<Input> input_;
+    index_t seen_ = 0;
+    /// Another worker's element from a round in which this one's has not come yet.
+    std::optional<token_t<Input>> filler_;
+  };
+};
+
+}  // namespace detail
+
+/// Every `count`-th element, from number `index` on. Refused after a shuffle that has no seed.
+[[nodiscard]] inline auto shard(detail::integer count, detail::integer index) {
+  return detail::node_stage([rule = detail::shard_rule("shard", count, index)](const auto& input) { return detail::make_shard(input, rule); });
+}
+
+/// As `shard`, but all workers get equally many elements, each a tuple `(element, is_real)`. A worker that
+/// would be one short ends with a copy of another's element, marked false.
+[[nodiscard]] inline auto shard_evenly(detail::integer count, detail::integer index) {
+  return detail::node_stage([rule = detail::shard_rule("shard_evenly", count, index)]<class Input>(const Input& input) {
+    rule.check_order(detail::outline_of(input));
+    return detail::even_shard_node<Input>{{{input}}, rule};
+  });
+}
+
+}  // namespace sluice

@@ -1,0 +1,78 @@
+#pragma once
+#include <sluice/data/dataset.hpp>
+
+namespace sluice {
+namespace detail {
+
+template <class F, class D>
+using applied_t = decltype(std::declval<const F&>()(std::declval<const D&>()));
+
+}  // namespace detail
+
+/// A function from a dataset to a dataset that can stand on the right of `|`. Stages join with `|` too.
+template <class F>
+struct stage {
+  F function;
+
+  template <dataset D>
+  [[nodiscard]] auto operator()(const D& input) const {
+    return input | *this;
+  }
+};
+
+template <class F>
+stage(F) -> stage<F>;
+
+namespace detail {
+
+template <class First, class Second>
+struct joined_stages {
+  First first;
+  Second second;
+
+  template <dataset D>
+  auto operator()(const D& input) const {
+    if constexpr (instance_of<applied_t<First, D>, refusal>) {
+      return applied_t<First, D>{};
+    } else {
+      return second(first(input));
+    }
+  }
+};
+
+/// A stage from `make(node)`, which returns a node or a refusal.
+template <class Make>
+struct node_maker {
+  Make make;
+
+  template <class Node>
+  auto operator()(const pipeline<Node>& input) const {
+    if constexpr (instance_of<decltype(make(node_of(input))), refusal>) {
+      return make(node_of(input));
+    } else {
+      return make_dataset(make(node_of(input)));
+    }
+  }
+};
+
+template <class Make>
+stage<node_maker<Make>> node_stage(Make make) {
+  return {{std::move(make)}};
+}
+
+}  // namespace detail
+
+template <dataset D, class F>
+  requires(!detail::instance_of<detail::applied_t<F, D>, detail::refusal>)
+[[nodiscard]] auto operator|(const D& input, const stage<F>& next) {
+  return next.function(input);
+}
+template <dataset D, class F>
+auto operator|(const D&, const stage<F>&) -> typename detail::applied_t<F, D>::type;
+
+template <class First, class Second>
+[[nodiscard]] stage<detail::joined_stages<First, Second>> operator|(stage<First> first, stage<Second> second) {
+  return {{std::move(first.function), std::move(second.function)}};
+}
+
+}  // namespace sluice

@@ -1,0 +1,87 @@
+#pragma once
+#include <sluice/data/dataset.hpp>
+
+namespace sluice {
+namespace detail {
+
+template <std::size_t I, class Input>
+struct branch_cursor {
+  branch_cursor(const Input& input, context where) : branch(input, where) {}
+  cursor_t<Input> branch;
+};
+
+template <class Indices, class... Inputs>
+struct zip_node;
+
+template <std::size_t... I, class... Inputs>
+struct zip_node<std::index_sequence<I...>, Inputs...> {
+  using token = std::tuple<token_t<Inputs>...>;
+  using item = std::tuple<item_t<Inputs>...>;
+  static constexpr bool deferred = (Inputs::deferred || ...);
+  static constexpr bool positional = (Inputs::positional && ...);
+  static constexpr bool replayable = (Inputs::replayable && ...);
+  static constexpr bool threaded = (Inputs::threaded || ...);
+  static constexpr bool resumable = (Inputs::resumable && ...);
+
+  std::tuple<Inputs...> inputs;
+
+  [[nodiscard]] index_t size() const {
+    const std::array sizes{std::get<I>(inputs).size()...};
+    if (std::count(sizes.begin(), sizes.end(), 0) > 0) return 0;
+    if (std::count(sizes.begin(), sizes.end(), unknown) > 0) return unknown;
+    return *std::min_element(sizes.begin(), sizes.end(), [](index_t a, index_t b) { return to_size(a) < to_size(b); });  // Endless is the largest.
+  }
+  [[nodiscard]] index_t threads() const { return std::max({std::get<I>(inputs).threads()...}); }
+  [[nodiscard]] std::size_t footprint() const { return (std::get<I>(inputs).footprint() + ...); }
+  SLUICE_INLINE void prefetch(const token& held) const { (std::get<I>(inputs).prefetch(std::get<I>(held)), ...); }
+  template <class Token, class... Items>
+  SLUICE_INLINE void visit(Token&& held, const auto& sink, Items&&... items) const {
+    constexpr std::size_t next = sizeof...(Items);
+    if constexpr (next == sizeof...(Inputs)) {
+      sink(std::forward_as_tuple(std::forward<Items>(items)...));
+    } else {
+      std::get<next>(inputs).visit(std::get<next>(std::forward<Token>(held)), [&]<class Item>(Item&& value) {
+        visit(std::forward<Token>(held), sink, std::forward<Items>(items)..., std::forward<Item>(value));
+      });
+    }
+  }
+  void describe(outline& out) const {
+    out.open("zip");
+    (out.branch(std::get<I>(inputs)), ...);
+    out.close();
+  }
+
+  class cursor : branch_cursor<I, Inputs>... {
+  public:
+    cursor(const zip_node& node, context where) : branch_cursor<I, Inputs>(std::get<I>(node.inputs), where)... {}
+
+    /// If one input fails, the others still move on, so that they stay in step.
+    bool next(token& out) {
+      std::exception_ptr error;
+      const auto read = [&](auto& input, auto& held) {
+        filled got = pull(input, std::span(&held, 1));
+        ended_ = places(got) == 0;
+        if (!error) error = std::move(got.error);
+      };
+      ((ended_ ? void() : read(branch_cursor<I, Inputs>::branch, std::get<I>(out))), ...);
+      if (error) std::rethrow_exception(error);
+      return !ended_;
+    }
+    void save(state_writer& out) const { out.write(ended_, branch_cursor<I, Inputs>::branch...); }
+    void restore(state_reader& in) { in.read(ended_, branch_cursor<I, Inputs>::branch...); }
+
+  private:
+    bool ended_ = false;
+  };
+};
+
+}  // namespace detail
+
+/// Tuples of one element from each dataset, until the shortest ends.
+template <dataset... Ds>
+  requires(sizeof...(Ds) > 0)
+[[nodiscard]] auto zip(const Ds&... inputs) {
+  return detail::make_dataset(detail::zip_node<std::index_sequence_for<Ds...>, detail::node_t<Ds>...>{{detail::node_of(inputs)...}});
+}
+
+}  // namespace sluice
