@@ -1,0 +1,45 @@
+# shellcheck shell=bash
+# What the run scripts share: installing packages and building with CMake. Progress goes to standard error.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
+library_packages=(g++ cmake ninja-build libeigen3-dev librange-v3-dev libboost1.81-dev zlib1g-dev)
+
+# require PACKAGE...: installs those that are missing, and the library's own, on Debian 12.
+require() {
+  local package missing=() wanted=("${library_packages[@]}" "$@") sudo=()
+  if ! grep -qs '^VERSION_CODENAME=bookworm' /etc/os-release; then
+    echo "This is not Debian 12, so nothing is installed. You need the equivalents of: ${wanted[*]}" >&2
+    return
+  fi
+  for package in "${wanted[@]}"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  echo "Installing what is missing: ${missing[*]}" >&2
+  ((EUID == 0)) || sudo=(sudo)
+  if ! { "${sudo[@]}" apt-get update -qq &&
+    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"; } >&2; then
+    echo "That failed. As root, run: apt-get install ${missing[*]}" >&2
+    return 1
+  fi
+}
+
+# configure NAME [CMAKE_OPTION...]: sets build_dir to a folder of its own for this compiler and these CXXFLAGS.
+configure() {
+  local generator=()
+  build_dir=$root/.build/$1
+  if [[ -n ${CXX:-}${CXXFLAGS:-} ]]; then
+    build_dir+=-$(cksum <<<"${CXX:-} ${CXXFLAGS:-}" | cut -d ' ' -f 1)
+  fi
+  shift
+  if [[ ! -e $build_dir/CMakeCache.txt ]] && command -v ninja >/dev/null; then
+    generator=(-G Ninja)
+  fi
+  cmake -S "$root" -B "$build_dir" "${generator[@]}" --log-level=WARNING "$@" >&2
+}
+
+# build [TARGET...]
+build() {
+  cmake --build "$build_dir" --parallel "$jobs" --target "${@:-all}" >&2
+}
