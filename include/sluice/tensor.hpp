@@ -16,6 +16,7 @@
 #include <sluice/tensor/one_hot.hpp>
 #include <sluice/tensor/operators.hpp>
 #include <sluice/tensor/pad.hpp>
+#include <sluice/tensor/print.hpp>
 #include <sluice/tensor/reduce.hpp>
 #include <sluice/tensor/reshape.hpp>
 #include <sluice/tensor/slice.hpp>

@@ -2,7 +2,12 @@
 
 // A fused loop must not depend on the inliner's budget, which at -O2 runs out on nested expressions.
 // GCC also deletes an out-of-line function that only prefetches, taking it to have no effect.
+#ifdef __OPTIMIZE__
 #define SLUICE_INLINE [[gnu::always_inline]] inline
 #define SLUICE_FLATTEN [[gnu::flatten]]
+#else
+#define SLUICE_INLINE inline
+#define SLUICE_FLATTEN
+#endif
 #define SLUICE_NOINLINE [[gnu::noinline]]
 #define SLUICE_COLD [[gnu::cold, gnu::noinline]]

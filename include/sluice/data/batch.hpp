@@ -139,10 +139,9 @@ struct batch_node : producer_node<decltype(fix_rows<Rows>(std::declval<batch_t<e
         job* done = shop_.next(node_.rows);
         if (done == nullptr) return false;
         if (done->pieces.size() == 1 && done->pieces.front().value) {
-          auto whole = done->pieces.remove(0).value;
-          if (node_.drop && done->got.count < node_.rows) return false;
-          out.emplace(fix_rows<Rows>(*std::move(whole)));  // NOLINT(bugprone-unchecked-optional-access)
-          return true;
+          if (!node_.drop || done->got.count == node_.rows) out.emplace(fix_rows<Rows>(std::move(*done->pieces.front().value)));
+          done->pieces.clear();
+          return out.has_value();
         }
         loosen(done->pieces);
       }

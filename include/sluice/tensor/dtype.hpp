@@ -7,6 +7,8 @@
 #include <string>
 #include <tuple>
 
+static_assert(EIGEN_VERSION_AT_LEAST(3, 4, 0), "sluice needs Eigen 3.4 or later");
+
 namespace sluice {
 
 /// An element type as a run-time value.
