@@ -1,4 +1,6 @@
 #pragma once
+#include <sluice/core/diagnostic.hpp>  // First: errors print the chain of includes that led to it.
+
 // Errors, records, random numbers, hashes and saved state.
 #include <sluice/core/checkpoint.hpp>
 #include <sluice/core/error.hpp>

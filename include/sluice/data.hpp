@@ -1,4 +1,6 @@
 #pragma once
+#include <sluice/core/diagnostic.hpp>  // First: errors print the chain of includes that led to it.
+
 // Sources, stages and iterators.
 #include <sluice/data/batch.hpp>
 #include <sluice/data/cache.hpp>

@@ -1,4 +1,6 @@
 #pragma once
+#include <sluice/core/diagnostic.hpp>  // First: errors print the chain of includes that led to it.
+
 // Every module but interop.
 #include <sluice/core.hpp>
 #include <sluice/data.hpp>

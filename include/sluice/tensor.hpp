@@ -1,4 +1,6 @@
 #pragma once
+#include <sluice/core/diagnostic.hpp>  // First: errors print the chain of includes that led to it.
+
 // Shapes, dense and sparse tensors, expressions and input concepts.
 #include <sluice/core.hpp>
 #include <sluice/tensor/any_tensor.hpp>

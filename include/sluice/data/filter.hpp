@@ -24,7 +24,7 @@ struct judging_node : adaptor_node<Input> {
 
 template <template <class, class> class Node, class F>
 auto judging_stage(const char* name, F f) {
-  return node_stage([name, predicate = box<F>(std::move(f))]<class Input>(const Input& input) {
+  return node_stage<calls<F, true>>([name, predicate = box<F>(std::move(f))]<class Input>(const Input& input) {
     using verdict = predicate_check<F, item_t<settled_t<Input>>>;
     if constexpr (passes<verdict>) {
       return Node<settled_t<Input>, F>{{{settle(input)}, predicate, name}};

@@ -31,22 +31,29 @@ private:
 template <class F>
 concept fixed_signature = std::is_pointer_v<F> || requires { &F::operator(); } || requires { requires F::is_fixed; };
 
-/// `f` with one more argument, in front or behind.
-template <class F, class Extra, bool InFront>
-struct bound {
+/// `f` with one more argument in front.
+template <class F, class Extra>
+struct bound_first {
   static constexpr bool is_fixed = fixed_signature<F>;
   const F& f;
   Extra&& extra;
 
-  template <class... Xs, class G = F>
-    requires InFront
-  SLUICE_INLINE auto operator()(const Xs&... xs) const -> decltype(std::declval<const G&>()(std::declval<Extra>(), xs...)) {
+  template <class... Xs>
+  SLUICE_INLINE auto operator()(const Xs&... xs) const -> decltype(f(std::declval<Extra>(), xs...)) {
     return f(std::forward<Extra>(extra), xs...);
   }
-  template <class... Xs, class G = F>
-    requires(!InFront)
-  SLUICE_INLINE auto operator()(const Xs&... xs) const -> decltype(std::declval<const G&>()(xs..., std::declval<Extra>())) {
-    return f(xs..., std::forward<Extra>(extra));
+};
+
+/// `f` with one more argument behind.
+template <class F, class Extra>
+struct bound_last {
+  static constexpr bool is_fixed = fixed_signature<F>;
+  const F& f;
+  Extra& extra;
+
+  template <class... Xs>
+  SLUICE_INLINE auto operator()(const Xs&... xs) const -> decltype(f(xs..., extra)) {
+    return f(xs..., extra);
   }
 };
 
@@ -57,13 +64,13 @@ template <class F, class... Members>
 inline constexpr bool takes_members<F, std::tuple<Members...>> = true;
 
 /// As in tf.data, a tuple's members become the arguments if the function takes that many.
-template <class F, class X>
-  requires takes_members<F, X>
-SLUICE_INLINE decltype(auto) call(const F& f, const X& x) {
+template <class F, class A, class B, class... Rest>
+SLUICE_INLINE auto call(const F& f, const std::tuple<A, B, Rest...>& x)
+    -> decltype(f(std::declval<const A&>(), std::declval<const B&>(), std::declval<const Rest&>()...)) {
   return std::apply(f, x);
 }
-template <class F, class X>
-  requires(!takes_members<F, X>)
+// Not a requires-clause: Clang would look at the return type first, and so compile the function for a tuple.
+template <class F, class X, std::enable_if_t<!takes_members<F, X>, int> = 0>  // NOLINT(modernize-use-constraints)
 SLUICE_INLINE auto call(const F& f, const X& x) -> decltype(f(x)) {
   return f(x);
 }

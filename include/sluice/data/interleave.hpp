@@ -112,7 +112,7 @@ struct interleave_node : producer_node<element_of<Inner>> {
 
 template <class F>
 auto interleave_stage(const char* name, F f, index_t cycle, index_t block) {
-  return node_stage([=, function = box<F>(std::move(f))]<class Input>(const Input& input) {
+  return node_stage<calls<F, true>>([=, function = box<F>(std::move(f))]<class Input>(const Input& input) {
     using held = settled_t<Input>;
     using result = result_t<F, item_t<held>>;
     using verdict = check_all<call_check<F, item_t<held>>, check<dataset<result>, diagnostic::function_returns<result, diagnostic::a_dataset>>>;

@@ -39,7 +39,7 @@ using map_check = check_all<call_check<F, Item, Shown>, check<!std::is_void_v<re
 
 template <bool Threaded, class F>
 auto map_stage(F f, index_t threads) {
-  return node_stage([function = box<F>(std::move(f)), threads]<class Input>(const Input& input) {
+  return node_stage<calls<F, false>>([function = box<F>(std::move(f)), threads]<class Input>(const Input& input) {
     using verdict = map_check<F, item_t<Input>>;
     if constexpr (passes<verdict>) {
       return map_node<Input, F, Threaded>{{input}, function, threads};

@@ -169,7 +169,7 @@ concept padding_rules = all_leaves<Rules, is_padding_leaf>();
 template <class Length, class Rules>
 auto bucket_stage(Length length, Rules rules, bucketing rule) {
   rule.validate();
-  return node_stage([function = box<Length>(std::move(length)), rules = std::move(rules), rule = std::move(rule)]<class Input>(const Input& input) {
+  return node_stage<calls<Length, true>>([function = box<Length>(std::move(length)), rules = std::move(rules), rule = std::move(rule)]<class Input>(const Input& input) {
     using held = settled_t<Input>;
     using plan = decltype(plan_padding<element_of<Input>>(rules));
     using result = result_t<Length, item_t<held>>;

@@ -17,7 +17,7 @@ struct random_map_options {
 namespace detail {
 
 template <class F>
-using with_generator = bound<F, philox&, false>;
+using with_generator = bound_last<F, philox>;
 
 /// A token is the input's, its ordinal, and the pass's key.
 template <class Input, class F>
@@ -71,7 +71,8 @@ struct random_map_node : marking_node<Input, index_t, std::uint64_t> {
 /// element's ordinal, so that neither threads nor a restart change a draw.
 template <class F>
 [[nodiscard]] auto random_map(F f, const random_map_options& options = {}) {
-  return detail::node_stage([function = detail::box<F>(std::move(f)), threads = detail::thread_count("random_map", options.threads),
+  using calls = detail::calls<detail::with_generator<F>, false>;
+  return detail::node_stage<calls>([function = detail::box<F>(std::move(f)), threads = detail::thread_count("random_map", options.threads),
                              options]<class Input>(const Input& input) {
     using verdict = detail::map_check<detail::with_generator<F>, detail::item_t<Input>, F>;
     if constexpr (detail::passes<verdict>) {

@@ -6,7 +6,7 @@ namespace sluice {
 namespace detail {
 
 template <class F, class State>
-using with_state = bound<F, State, true>;
+using with_state = bound_first<F, State>;
 
 /// A state that holds no view or expression. Containers stay what they are.
 template <class State>
@@ -77,11 +77,11 @@ struct scan_node : producer_node<Output> {
 template <class Initial, class F>
 [[nodiscard]] auto scan(Initial initial, F f) {
   using first_state = detail::kept_state<Initial>;
-  return detail::node_stage([start = detail::keep_state<first_state>(std::move(initial), nullptr),
+  using step = detail::with_state<F, const first_state&>;
+  return detail::node_stage<detail::calls<step, true>>([start = detail::keep_state<first_state>(std::move(initial), nullptr),
                              function = detail::box<F>(std::move(f))]<class Input>(const Input& input) {
     using held = detail::settled_t<Input>;
-    using step = detail::with_state<F, const first_state&>;
-    using result = detail::result_t<step, detail::item_t<held>>;
+        using result = detail::result_t<step, detail::item_t<held>>;
     using verdict = detail::check_all<detail::call_check<step, detail::item_t<held>, F>,
                                       detail::check<detail::state_and_output<result>, diagnostic::function_returns<result, diagnostic::pair_of_state_and_output>>>;
     if constexpr (detail::passes<verdict>) {

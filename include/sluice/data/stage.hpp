@@ -40,8 +40,18 @@ struct joined_stages {
   }
 };
 
+/// Says that a stage calls `F` with each item, computed first if it `Settles`.
+template <class F, bool Settles>
+struct calls;
+
+template <class Node, bool Settles>
+using seen_t = const lent_t<std::conditional_t<Settles && Node::deferred, element_of<Node>, item_t<Node>>>&;
+
+template <class T>
+using never = std::enable_if_t<!std::is_same_v<T, T>>;
+
 /// A stage from `make(node)`, which returns a node or a refusal.
-template <class Make>
+template <class Make, class Calls>
 struct node_maker {
   Make make;
 
@@ -55,12 +65,18 @@ struct node_maker {
   }
 };
 
-template <class Make>
-stage<node_maker<Make>> node_stage(Make make) {
+template <class Calls = void, class Make>
+stage<node_maker<Make, Calls>> node_stage(Make make) {
   return {{std::move(make)}};
 }
 
 }  // namespace detail
+
+// Never chosen. It has the compiler meet a user's function here, before the real overload does many
+// templates deep, so that an error inside the function comes with a short trace.
+template <class Node, class Make, class F, bool Settles>
+auto operator|(const pipeline<Node>&, const stage<detail::node_maker<Make, detail::calls<F, Settles>>>&)
+    -> detail::never<decltype(detail::call(std::declval<const F&>(), std::declval<detail::seen_t<Node, Settles>>()))>;
 
 template <dataset D, class F>
   requires(!detail::instance_of<detail::applied_t<F, D>, detail::refusal>)

@@ -30,7 +30,21 @@ struct eigen_op : floating_op {
   /// One copy of the code, so that the compiler contracts its arithmetic in only one way.
   template <class Packet>
   [[gnu::const]] SLUICE_NOINLINE SLUICE_FLATTEN static Packet packets(Packet x) {
-    return Functor<typename simd::unpacket_traits<Packet>::type>().packetOp(x);
+    using T = typename simd::unpacket_traits<Packet>::type;
+    using limits = std::numeric_limits<T>;
+    constexpr auto ln_2 = static_cast<T>(0.693147180559945309417);
+    const auto all = [](T value) { return simd::pset1<Packet>(value); };
+    if constexpr (std::same_as<Functor<T>, simd::scalar_exp_op<T>> || std::same_as<Functor<T>, simd::scalar_logistic_op<T>>) {
+      // Eigen's never reach 0, which would give a masked logit a chance.
+      return simd::pandnot(Functor<T>().packetOp(x), simd::pcmp_lt(x, all(ln_2 * (limits::min_exponent - 1))));
+    } else if constexpr (std::same_as<Functor<T>, simd::scalar_log_op<T>>) {
+      // Eigen's takes every subnormal for the smallest normal number.
+      const Packet tiny = simd::pcmp_lt(x, all(limits::min()));
+      const Packet scaled = simd::pselect(tiny, simd::pmul(x, all(T(0x1p64))), x);
+      return simd::psub(Functor<T>().packetOp(scaled), simd::pand(tiny, all(64 * ln_2)));
+    } else {
+      return Functor<T>().packetOp(x);
+    }
   }
 };
 

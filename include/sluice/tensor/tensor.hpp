@@ -108,6 +108,11 @@ public:
   SLUICE_INLINE tensor(X&& other)
       : base(other.data(), {detail::unchecked{}, other.shape().extents()}), owner_(access::owner(std::forward<X>(other))) {}
 
+  /// Declared so that the error names both shapes, which GCC's own does not. `as` checks at run time.
+  template <detail::owning X>
+    requires(!detail::viewable_as<X, T, shape_type>)
+  tensor(const X&) = delete;
+
   /// Evaluates an expression, or copies a view.
   template <detail::dense X>
     requires(!detail::owning<X> && std::same_as<detail::value_of<X>, value_type> &&

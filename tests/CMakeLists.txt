@@ -1,0 +1,53 @@
+find_package(Catch2 CONFIG REQUIRED)
+
+add_library(test_main OBJECT support/main.cpp)
+target_link_libraries(test_main PUBLIC Catch2::Catch2)
+target_compile_features(test_main PUBLIC cxx_std_20)
+
+add_library(test_support OBJECT support/files.cpp support/json.cpp support/test.cpp)
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC sluice_strict Catch2::Catch2)
+target_compile_definitions(test_support PUBLIC SLUICE_TESTS="${CMAKE_CURRENT_SOURCE_DIR}")
+target_precompile_headers(test_support PRIVATE support/test.hpp)
+
+# A folder is a label and a program, `tests_<label>`, and each *_test.cpp in it is one CTest test.
+# Files are compiled several at a time, because they instantiate much the same templates.
+function(add_test_program label)
+  add_executable(tests_${label} ${ARGN})
+  target_link_libraries(tests_${label} PRIVATE test_main test_support)
+  target_precompile_headers(tests_${label} REUSE_FROM test_support)
+  set_target_properties(tests_${label} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 4)
+  list(FILTER ARGN INCLUDE REGEX "_test.cpp$")
+  foreach(source IN LISTS ARGN)
+    cmake_path(GET source STEM stem)
+    string(REGEX REPLACE "_test$" "" name ${label}.${stem})
+    add_test(NAME ${name} COMMAND tests_${label} --filenames-as-tags "[#${stem}]" --warn NoAssertions)
+    set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 600 FAIL_REGULAR_EXPRESSION "No test cases matched")
+  endforeach()
+endfunction()
+
+foreach(label core tensor data io allocation conformance)
+  file(GLOB sources CONFIGURE_DEPENDS ${label}/*.cpp)
+  add_test_program(${label} ${sources})
+endforeach()
+
+include(docs/extract.cmake)
+add_test_program(docs ${page_sources})
+
+# These run the compiler or read the sources, so there is nothing to build first.
+function(add_script_test label name)
+  if(NOT TARGET tests_${label})
+    add_custom_target(tests_${label})
+  endif()
+  add_test(NAME ${label}.${name} COMMAND ${ARGN} COMMAND_EXPAND_LISTS)
+  set_tests_properties(${label}.${name} PROPERTIES LABELS ${label} TIMEOUT 600)
+endfunction()
+
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
+set(compile ${CMAKE_CXX_COMPILER} -std=c++20 "-I$<JOIN:$<TARGET_PROPERTY:test_support,INCLUDE_DIRECTORIES>,$<SEMICOLON>-I>")
+add_script_test(compile_fail cases ${here}/compile_fail/check ${compile})
+add_script_test(package layers ${here}/package/check_layers)
+foreach(route installed subdirectory fetched)
+  add_script_test(package ${route} ${here}/package/check ${route} ${CMAKE_CXX_COMPILER})
+endforeach()
+add_script_test(package plain ${here}/package/check plain ${compile})

@@ -1,0 +1,16 @@
+// What the cases may use.
+#include <sluice/sluice.hpp>
+
+namespace sl = sluice;
+using namespace sl::literals;
+using sl::dyn;
+
+extern const sl::tensor<float, 2, 3> w;
+extern const sl::tensor<float, 4> v;
+extern const sl::tensor<double, 4> d;
+extern const sl::tensor<const float, 4> read_only;
+extern const sl::any_tensor any;
+extern const sl::tensor<std::uint8_t, dyn, 28, 28> images;
+extern const sl::tensor<std::uint8_t, dyn> labels;
+
+inline auto rows() { return sl::from_tensor_slices(sl::record{"image"_f = images, "label"_f = labels}) | sl::shuffle(9); }

@@ -1,0 +1,63 @@
+#pragma once
+#include "support/files.hpp"
+#include "support/json.hpp"
+#include "support/test.hpp"
+
+#include <iostream>
+
+namespace test {
+
+inline std::filesystem::path cases_folder() { return folder_from("SLUICE_CASES", "conformance/cases"); }
+
+/// What a case's interpreter throws for anything that it does not know, so that no case is skipped.
+[[noreturn]] inline void unknown(const std::string& what) { throw std::runtime_error("unknown: " + what); }
+
+/// Runs `check` on each case of each file whose name starts with `stem`.
+inline void run_cases(std::string_view stem, void (*check)(const json&)) {
+  for (const auto& entry : std::filesystem::directory_iterator(cases_folder())) {
+    const std::string name = entry.path().filename();
+    if (!name.starts_with(stem) || !name.ends_with(".jsonl")) continue;
+    std::istringstream lines(read_file(entry));
+    int count = 0;
+    for (std::string line; std::getline(lines, line);) {
+      if (line.empty()) continue;
+      const json recorded = json::parse(line);
+      INFO(name << ": " << recorded["name"].text);
+      CHECK_NOTHROW(check(recorded));
+      ++count;
+    }
+    CHECK(count > 0);
+    std::cout << name << ": " << count << " cases\n";
+  }
+  SUCCEED("every file of this kind was run");
+}
+
+/// `{"dtype", "shape", "data"}`.
+template <class T>
+sl::any_tensor tensor_from(const std::vector<T>& values, const ints& shape) {
+  const sl::any_tensor made = sl::detail::any_access::allocate(sl::dtype_of<T>, shape);
+  if (made.size() != std::ssize(values)) unknown("a tensor whose data does not fill its shape");
+  std::copy(values.begin(), values.end(), sl::detail::any_access::values<T>(made));
+  return made;
+}
+
+inline sl::any_tensor tensor_from(const json& x) {
+  for (int code = 0; code <= static_cast<int>(sl::dtype::string); ++code) {
+    if (sl::name_of(static_cast<sl::dtype>(code)) != x["dtype"].text) continue;
+    return sl::detail::visit_dtype(static_cast<sl::dtype>(code), [&]<class T>(std::type_identity<T>) {
+      return tensor_from(x["data"].flat<T>(), x["shape"].flat());
+    });
+  }
+  unknown("dtype " + x["dtype"].text);
+}
+
+/// Type, shape and every value.
+inline std::string in_full(const sl::any_tensor& x) {
+  std::string text = sl::detail::describe(x);
+  sl::detail::visit_dtype(x.dtype(), [&]<class T>(std::type_identity<T>) {
+    for (index_t i = 0; i < x.size(); ++i) text += ' ' + to_string(static_cast<const T*>(x.data())[i]);
+  });
+  return text;
+}
+
+}  // namespace test

@@ -1,0 +1,44 @@
+# Turns each page's C++ into a test, and lists the files in `page_sources`. A page's blocks run in order
+# in one function. A block that starts with `struct`, `template` or `#include` stands outside it.
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
+set(page_sources)
+foreach(page IN LISTS pages)
+  cmake_path(GET page STEM name)
+  string(MAKE_C_IDENTIFIER ${name} name)
+  file(READ ${page} rest)
+  set(outside "")
+  set(inside "")
+  while(rest MATCHES "```cpp\n([^`]*)```(.*)")
+    set(block "${CMAKE_MATCH_1}")
+    set(rest "${CMAKE_MATCH_2}")
+    if(block MATCHES "^(struct|template|#include)")
+      string(APPEND outside "${block}")
+    else()
+      string(APPEND inside "${block}")
+    endif()
+  endwhile()
+  if(outside MATCHES "int main\\(\\)")
+    string(REPLACE "int main()" "void ${name}_main()" outside "${outside}")
+    string(PREPEND inside "${name}_main();\n")
+  endif()
+  if(NOT inside STREQUAL "")
+    set(source ${CMAKE_CURRENT_BINARY_DIR}/docs/${name}_test.cpp)
+    file(CONFIGURE OUTPUT ${source} CONTENT [[
+#include "support/files.hpp"
+#include "support/test.hpp"
+#include <iostream>
+#pragma GCC diagnostic ignored "-Wunused-variable"
+#pragma GCC diagnostic ignored "-Wunused-but-set-variable"
+@outside@
+TEST_CASE("the code in @name@ runs") {
+  const test::working_folder folder;
+  const auto page = [] {
+@inside@
+  };
+  CHECK_NOTHROW(page());
+}
+]] @ONLY)
+    list(APPEND page_sources ${source})
+  endif()
+endforeach()
