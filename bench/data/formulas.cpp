@@ -27,7 +27,8 @@ void compare(const std::string& name, std::size_t width, auto expression, auto f
       consume(sl::borrow<sl::dyn, sl::dyn>(out.data(), rows, width));
     }
   };
-  const auto batches = sl::from_tensor_slices(x) | sl::shuffle(count, {.seed = 7}) | sl::map(expression) | sl::batch(256);
+  const auto batches =
+      sl::from_tensor_slices(x) | sl::shuffle(count, {.seed = 7}) | sl::map(expression) | sl::batch(256);
   bench::add_dataset({"formulas." + name, "sluice", x.extent(0)}, batches, bench::column_digest);
   bench::add_batches({"formulas." + name, "cpp_plain", x.extent(0)}, plain, bench::column_digest);
 }
@@ -39,12 +40,14 @@ void bench::define_workload() {
       "divide_uint8_784", 784, [](const auto& x) { return (sl::cast<float>(x) / 255.f - 0.286f) / 0.353f; },
       [](float x) { return (x / 255.f - 0.286f) / 0.353f; });
   compare<std::uint8_t>(
-      "log_uint8_3072", 3072, [](const auto& x) { return sl::log(sl::cast<float>(x) + 1); }, [](float x) { return std::log(x + 1); });
+      "log_uint8_3072", 3072, [](const auto& x) { return sl::log(sl::cast<float>(x) + 1); },
+      [](float x) { return std::log(x + 1); });
   compare<std::int16_t>(
       "clip_int16_250", 250, [](const auto& x) { return sl::clip(sl::cast<float>(x) * 0.01f, 0.5f, 2.f); },
       [](float x) { return std::clamp(x * 0.01f, 0.5f, 2.f); });
   compare<double>(
-      "where_double_37", 37, [](const auto& x) { return sl::where(x > 99, x * 0.5, -x); }, [](double x) { return x > 99 ? x * 0.5 : -x; });
+      "where_double_37", 37, [](const auto& x) { return sl::where(x > 99, x * 0.5, -x); },
+      [](double x) { return x > 99 ? x * 0.5 : -x; });
   compare<std::int32_t>(
       "affine_int32_100", 100, [](const auto& x) { return x * 3 + 1; }, [](std::int32_t x) { return (x * 3) + 1; });
 }

@@ -25,11 +25,14 @@ struct buffers {
   std::vector<float> x = std::vector<float>(batch_size * 784);
   std::vector<float> y = std::vector<float>(batch_size * 10);
 
-  [[nodiscard]] auto batch(std::size_t rows) const { return std::pair(sl::borrow<sl::dyn, 784>(x.data(), rows), sl::borrow<sl::dyn, 10>(y.data(), rows)); }
+  [[nodiscard]] auto batch(std::size_t rows) const {
+    return std::pair(sl::borrow<sl::dyn, 784>(x.data(), rows), sl::borrow<sl::dyn, 10>(y.data(), rows));
+  }
 };
 
 void normalize(const std::uint8_t* __restrict in, float* __restrict out) {
-  for (std::size_t c = 0; c < 784; ++c) out[c] = (static_cast<float>(in[c]) * fashion_mnist::scale) + fashion_mnist::shift;
+  for (std::size_t c = 0; c < 784; ++c)
+    out[c] = (static_cast<float>(in[c]) * fashion_mnist::scale) + fashion_mnist::shift;
 }
 
 /// The loop that a user would write, with one reused buffer. `Lead` above 0 prefetches that many rows ahead.
@@ -56,9 +59,12 @@ void hand_loop(const fashion_mnist& data, const auto& consume) {
 void range_v3_pipeline(const fashion_mnist& data, const auto& consume) {
   const auto order = shuffled_order(data);
   const auto example = [&](std::size_t i) {
-    const auto normalized = [](std::uint8_t pixel) { return (static_cast<float>(pixel) * fashion_mnist::scale) + fashion_mnist::shift; };
+    const auto normalized = [](std::uint8_t pixel) {
+      return (static_cast<float>(pixel) * fashion_mnist::scale) + fashion_mnist::shift;
+    };
     const std::uint8_t* pixels = data.images.data() + (i * 784);
-    return std::pair(ranges::subrange(pixels, pixels + 784) | ranges::views::transform(normalized), data.labels.data()[i]);
+    return std::pair(ranges::subrange(pixels, pixels + 784) | ranges::views::transform(normalized),
+                     data.labels.data()[i]);
   };
   buffers out;
   for (auto batch : order | ranges::views::transform(example) | ranges::views::chunk(batch_size)) {
@@ -79,7 +85,10 @@ void bench::define_workload() {
   const std::int64_t count = data.labels.size();
   add_dataset({"images", "sluice", count}, data.prepared() | sl::batch(batch_size), one_hot_digest);
   add_dataset({"images", "sluice", count, 2}, data.prepared() | sl::batch(batch_size, {.threads = 2}), one_hot_digest);
-  add_batches({"images", "cpp_plain", count}, [=](const auto& consume) { hand_loop<0>(data, consume); }, one_hot_digest);
-  add_batches({"images", "cpp_prefetching", count}, [=](const auto& consume) { hand_loop<4>(data, consume); }, one_hot_digest);
-  add_batches({"images", "range_v3", count}, [=](const auto& consume) { range_v3_pipeline(data, consume); }, one_hot_digest);
+  add_batches(
+      {"images", "cpp_plain", count}, [=](const auto& consume) { hand_loop<0>(data, consume); }, one_hot_digest);
+  add_batches(
+      {"images", "cpp_prefetching", count}, [=](const auto& consume) { hand_loop<4>(data, consume); }, one_hot_digest);
+  add_batches(
+      {"images", "range_v3", count}, [=](const auto& consume) { range_v3_pipeline(data, consume); }, one_hot_digest);
 }

@@ -19,5 +19,6 @@ void bench::define_workload() {
     sl::restore(file->path, it);
     benchmark::DoNotOptimize(it.get_next());
   });
-  add({"resume.create_iterator", "sluice", 1}, size, [batches] { benchmark::DoNotOptimize(batches.create_initializable_iterator()); });
+  add({"resume.create_iterator", "sluice", 1}, size,
+      [batches] { benchmark::DoNotOptimize(batches.create_initializable_iterator()); });
 }

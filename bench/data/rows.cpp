@@ -18,7 +18,9 @@ constexpr std::size_t batch_size = 512;
 /// A shuffle buffer of row numbers.
 class buffered_order {
 public:
-  explicit buffered_order(const narrow_rows& data) : count_(static_cast<std::size_t>(data.x.extent(0))) { std::iota(buffer_.begin(), buffer_.end(), 0U); }
+  explicit buffered_order(const narrow_rows& data) : count_(static_cast<std::size_t>(data.x.extent(0))) {
+    std::iota(buffer_.begin(), buffer_.end(), 0U);
+  }
 
   std::size_t operator()() {
     std::size_t& slot = buffer_[(std::uint64_t{random_()} * buffer_.size()) >> 32U];
@@ -70,5 +72,6 @@ void bench::define_workload() {
   const narrow_rows data(count);
   add_dataset({"rows", "sluice", count}, data.prepared() | sl::batch(batch_size), column_digest);
   add_batches({"rows", "cpp_plain", count}, [=](const auto& consume) { hand_loop(data, consume); }, column_digest);
-  add_batches({"rows", "range_v3", count}, [=](const auto& consume) { range_v3_pipeline(data, consume); }, column_digest);
+  add_batches(
+      {"rows", "range_v3", count}, [=](const auto& consume) { range_v3_pipeline(data, consume); }, column_digest);
 }

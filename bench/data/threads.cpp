@@ -9,7 +9,9 @@ void bench::define_workload() {
   };
   for (const int threads : {1, 2}) {
     const auto mapped = sl::range(count) | sl::map(slow, {.threads = threads});
-    add_dataset({"threads.elements", "sluice", count, threads}, mapped, [](std::int64_t x) { return static_cast<double>(x); });
-    add_dataset({"threads.batches", "sluice", count, threads}, mapped | sl::batch(64), [](const auto& x) { return static_cast<double>(sl::sum(x)); });
+    add_dataset({"threads.elements", "sluice", count, threads}, mapped,
+                [](std::int64_t x) { return static_cast<double>(x); });
+    add_dataset({"threads.batches", "sluice", count, threads}, mapped | sl::batch(64),
+                [](const auto& x) { return static_cast<double>(sl::sum(x)); });
   }
 }

@@ -43,7 +43,9 @@ void add(label row, std::function<double()> checksum, std::function<void()> run)
   const std::string name = row.workload + "/" + row.peer + "/" + std::to_string(row.threads);
   const auto body = [index = rows().size()](benchmark::State& state) { time_passes(state, rows()[index]); };
   rows().push_back({std::move(row), std::move(checksum), std::move(run)});
-  benchmark::RegisterBenchmark(name.c_str(), body)->UseRealTime()->MinTime(0.3);  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks)
+  benchmark::RegisterBenchmark(name.c_str(), body)
+      ->UseRealTime()
+      ->MinTime(0.3);  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks)
 }
 
 }  // namespace bench
@@ -56,9 +58,11 @@ int main(int argc, char** argv) try {
   for (int round = 0; round < 3; ++round) benchmark::RunSpecifiedBenchmarks(&reporter);
   for (const auto& [row, find_checksum, run, checksum, best] : bench::rows()) {
     if (find_checksum) continue;  // Filtered out.
-    std::printf(R"({"workload": "%s", "peer": "%s", "version": "%s", "items_per_s": %.*f, "seconds": %.6f, "threads": %d, "checksum": %.17g})"
-                "\n",
-                row.workload.c_str(), row.peer.c_str(), SLUICE_VERSION, row.items > 1 ? 0 : 2, static_cast<double>(row.items) / best, best, row.threads, checksum);
+    std::printf(
+        R"({"workload": "%s", "peer": "%s", "version": "%s", "items_per_s": %.*f, "seconds": %.6f, "threads": %d, "checksum": %.17g})"
+        "\n",
+        row.workload.c_str(), row.peer.c_str(), SLUICE_VERSION, row.items > 1 ? 0 : 2,
+        static_cast<double>(row.items) / best, best, row.threads, checksum);
   }
 } catch (const std::exception& e) {
   (void)std::fprintf(stderr, "%s\n", e.what());

@@ -56,6 +56,8 @@ constexpr std::int64_t below(std::uint64_t stream, std::int64_t index, std::uint
 }
 
 /// In [-1, 1).
-constexpr float uniform(std::uint64_t stream, std::int64_t index) { return (static_cast<float>(hash(stream, index) >> 40U) / 8388608) - 1; }
+constexpr float uniform(std::uint64_t stream, std::int64_t index) {
+  return (static_cast<float>(hash(stream, index) >> 40U) / 8388608) - 1;
+}
 
 }  // namespace bench

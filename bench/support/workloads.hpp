@@ -16,15 +16,18 @@ struct fashion_mnist {
   static constexpr float shift = -0.286f / 0.353f;
 
   std::string prefix = "/usr/share/datasets/fashion-mnist/train";
-  sl::tensor<std::uint8_t, sl::dyn, 784> images = sl::reshape<sl::dyn, 784>(sl::read_idx<std::uint8_t, sl::dyn, 28, 28>(prefix + "-images-idx3-ubyte.gz"));
+  sl::tensor<std::uint8_t, sl::dyn, 784> images =
+      sl::reshape<sl::dyn, 784>(sl::read_idx<std::uint8_t, sl::dyn, 28, 28>(prefix + "-images-idx3-ubyte.gz"));
   sl::tensor<std::uint8_t, sl::dyn> labels = sl::read_idx<std::uint8_t, sl::dyn>(prefix + "-labels-idx1-ubyte.gz");
 
   [[nodiscard]] auto shuffled() const {
-    return sl::from_tensor_slices(sl::record{"image"_f = images, "label"_f = labels}) | sl::shuffle(labels.size(), {.seed = 7});
+    return sl::from_tensor_slices(sl::record{"image"_f = images, "label"_f = labels}) |
+           sl::shuffle(labels.size(), {.seed = 7});
   }
   [[nodiscard]] auto prepared() const {
     return shuffled() | sl::map([](const auto& row) {
-             return sl::record{"x"_f = sl::cast<float>(row["image"_f]) * scale + shift, "y"_f = sl::one_hot<10>(row["label"_f])};
+             return sl::record{"x"_f = sl::cast<float>(row["image"_f]) * scale + shift,
+                               "y"_f = sl::one_hot<10>(row["label"_f])};
            });
   }
 };
@@ -38,7 +41,8 @@ inline constexpr auto one_hot_digest = [](const auto& batch) {
 /// The sum over a matrix of (column + 1) * |x|.
 inline constexpr auto column_digest = [](const auto& x) {
   double sum = 0;
-  for (sl::index_t i = 0; i < x.size(); ++i) sum += static_cast<double>((i % x.extent(1)) + 1) * std::abs(static_cast<double>(x.data()[i]));
+  for (sl::index_t i = 0; i < x.size(); ++i)
+    sum += static_cast<double>((i % x.extent(1)) + 1) * std::abs(static_cast<double>(x.data()[i]));
   return sum;
 };
 
@@ -55,7 +59,8 @@ struct narrow_rows {
     }
   }
   [[nodiscard]] auto prepared() const {
-    return sl::from_tensor_slices(x) | sl::shuffle(10'000, {.seed = 7}) | sl::filter([](const auto& row) { return row[0] > -0.5f; }) |
+    return sl::from_tensor_slices(x) | sl::shuffle(10'000, {.seed = 7}) |
+           sl::filter([](const auto& row) { return row[0] > -0.5f; }) |
            sl::map([*this](const auto& row) { return (row - mean) * scale; });
   }
 };
@@ -80,7 +85,8 @@ inline constexpr auto sparse_digest = [](const sl::sparse_tensor<float, 2>& batc
   const auto indices = batch.indices();
   const auto values = batch.values();
   std::int64_t sum = 0;
-  for (sl::index_t e = 0; e < batch.nnz(); ++e) sum += ((indices(e, 0) + 1) * static_cast<std::int64_t>(values(e))) + indices(e, 1);
+  for (sl::index_t e = 0; e < batch.nnz(); ++e)
+    sum += ((indices(e, 0) + 1) * static_cast<std::int64_t>(values(e))) + indices(e, 1);
   return static_cast<double>(sum);
 };
 

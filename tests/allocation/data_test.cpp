@@ -12,7 +12,8 @@ auto prepared(const auto& rows) {
 }
 
 auto stream_of_rows(index_t count) {
-  return sl::from_generator([left = count, row = counting<float, 8>()]() mutable { return left-- > 0 ? std::optional(row) : std::nullopt; });
+  return sl::from_generator(
+      [left = count, row = counting<float, 8>()]() mutable { return left-- > 0 ? std::optional(row) : std::nullopt; });
 }
 
 }  // namespace
@@ -30,18 +31,21 @@ TEST_CASE("no element or batch allocates in steady state") {
   CHECK(test::steady_allocations(indexable | sl::batch(16)) == 0);
   CHECK(test::steady_allocations(prepared(stream_of_rows(5000)) | sl::batch(16)) == 0);
 
-  const sl::sparse_tensor<float, 2> diagonal(sl::broadcast<1000, 2>(counting<index_t, 1000, 1>()), counting<float, 1000>(), {1000, 1000});
+  const sl::sparse_tensor<float, 2> diagonal(sl::broadcast<1000, 2>(counting<index_t, 1000, 1>()),
+                                             counting<float, 1000>(), {1000, 1000});
   CHECK(test::steady_allocations(sl::sparse_output_slices_dataset(diagonal) | sl::batch(4)) == 0);
 }
 
 TEST_CASE("threads allocate for the depth of their queue, not for each batch") {
-  const auto batches = prepared(sl::from_tensor_slices(counting<float, dyn, 8>(5000))) | sl::batch(2, {.threads = 2}) | sl::prefetch(2);
+  const auto batches =
+      prepared(sl::from_tensor_slices(counting<float, dyn, 8>(5000))) | sl::batch(2, {.threads = 2}) | sl::prefetch(2);
   CHECK(test::steady_allocations(batches, 1000) < 60);
 }
 
 TEST_CASE("a full shuffle costs 8 bytes an example") {
   const auto peak = [](index_t count) {
-    return test::peak_of_pass(sl::from_tensor_slices(sl::zeros<float, dyn, 8>(count)) | sl::shuffle(count) | sl::batch(100));
+    return test::peak_of_pass(sl::from_tensor_slices(sl::zeros<float, dyn, 8>(count)) | sl::shuffle(count) |
+                              sl::batch(100));
   };
   CHECK(peak(110'000) - peak(10'000) <= (8 * 100'000) + 4096);  // The allocator rounds up to pages.
 }
@@ -55,10 +59,14 @@ TEST_CASE("a streamed pipeline's memory does not grow") {
 TEST_CASE("huge arguments allocate only what the data needs") {
   constexpr index_t huge = index_t{1} << 62;
   constexpr std::size_t little = 100'000;
-  CHECK(test::peak_of_pass(sl::range(4) | sl::shuffle(huge) | sl::batch(huge, {.threads = 2}) | sl::prefetch(huge)) < little);
+  CHECK(test::peak_of_pass(sl::range(4) | sl::shuffle(huge) | sl::batch(huge, {.threads = 2}) | sl::prefetch(huge)) <
+        little);
   CHECK(test::peak_of_pass(stream_of_rows(4) | sl::shuffle(huge) | sl::padded_batch(huge)) < little);
-  CHECK(test::peak_of_pass(sl::range(4) | sl::interleave([](auto n) { return sl::range(n); }, huge, huge) | sl::window(huge)) < little);
-  CHECK(test::peak_of([] { (void)sl::sparse_output_slices_dataset(sl::sparse_tensor<float, 1>({{3}}, {1}, {huge})).pass().next(); }) < little);
+  CHECK(test::peak_of_pass(sl::range(4) | sl::interleave([](auto n) { return sl::range(n); }, huge, huge) |
+                           sl::window(huge)) < little);
+  CHECK(test::peak_of([] {
+          (void)sl::sparse_output_slices_dataset(sl::sparse_tensor<float, 1>({{3}}, {1}, {huge})).pass().next();
+        }) < little);
 }
 
 TEST_CASE("an IDX header cannot claim memory that the file does not fill") {
@@ -66,6 +74,7 @@ TEST_CASE("an IDX header cannot claim memory that the file does not fill") {
   const std::string header("\0\0\x08\2\x7f\xff\xff\xff\0\0\1\0 few bytes", 22);
   for (const std::string& bytes : {header, test::gzip(header)}) {
     test::write_file("a.idx", bytes);
-    CHECK(test::peak_of([] { CHECK_FAILS("data_loss: *cut*", sl::read_idx<std::uint8_t, dyn, dyn>("a.idx")); }) < 200'000);
+    CHECK(test::peak_of([] { CHECK_FAILS("data_loss: *cut*", sl::read_idx<std::uint8_t, dyn, dyn>("a.idx")); }) <
+          200'000);
   }
 }

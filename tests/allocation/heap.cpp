@@ -15,7 +15,8 @@ std::atomic<std::size_t> peak_bytes = 0;
 
 void* take(std::size_t size, std::align_val_t alignment = std::align_val_t{alignof(std::max_align_t)}) {
   void* memory = nullptr;
-  if (::posix_memalign(&memory, std::max(static_cast<std::size_t>(alignment), sizeof(void*)), size) != 0) throw std::bad_alloc();
+  if (::posix_memalign(&memory, std::max(static_cast<std::size_t>(alignment), sizeof(void*)), size) != 0)
+    throw std::bad_alloc();
   ++all_allocations;
   peak_bytes = std::max(peak_bytes.load(), live_bytes += ::malloc_usable_size(memory));
   return memory;

@@ -13,4 +13,6 @@ extern const sl::any_tensor any;
 extern const sl::tensor<std::uint8_t, dyn, 28, 28> images;
 extern const sl::tensor<std::uint8_t, dyn> labels;
 
-inline auto rows() { return sl::from_tensor_slices(sl::record{"image"_f = images, "label"_f = labels}) | sl::shuffle(9); }
+inline auto rows() {
+  return sl::from_tensor_slices(sl::record{"image"_f = images, "label"_f = labels}) | sl::shuffle(9);
+}

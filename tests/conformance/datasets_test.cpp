@@ -10,7 +10,8 @@ using scalar = std::int64_t;
 using pair = std::tuple<scalar, scalar>;
 using vector = sl::tensor<scalar, dyn>;
 using matrix = sl::tensor<scalar, dyn, dyn>;
-using any = std::variant<sl::any_dataset<scalar>, sl::any_dataset<pair>, sl::any_dataset<vector>, sl::any_dataset<matrix>>;
+using any =
+    std::variant<sl::any_dataset<scalar>, sl::any_dataset<pair>, sl::any_dataset<vector>, sl::any_dataset<matrix>>;
 
 any build(const json& pipeline);
 
@@ -34,22 +35,29 @@ struct predicate {
 vector count_from(scalar first, scalar count) { return counting<scalar, dyn>(count) + first; }
 
 any own_step(const sl::any_dataset<scalar>& in, const json& step, const std::string& op, const std::string& fn) {
-  if (fn == "affine" || fn == "mod7") return erased(in | sl::map([fn](scalar x) { return fn == "affine" ? (3 * x) + 1 : mod(x, 7); }));
+  if (fn == "affine" || fn == "mod7")
+    return erased(in | sl::map([fn](scalar x) { return fn == "affine" ? (3 * x) + 1 : mod(x, 7); }));
   if (fn == "ramp") return erased(in | sl::map([](scalar x) { return count_from(x, mod(x, 6)); }));
-  if (op == "batch") return erased(in | sl::batch(step["size"].integer(), {.drop_remainder = step["drop_remainder"].flag()}));
+  if (op == "batch")
+    return erased(in | sl::batch(step["size"].integer(), {.drop_remainder = step["drop_remainder"].flag()}));
   if (op == "window") {
-    return erased(in | sl::window(step["size"].integer(), {step["shift"].integer(), step["stride"].integer(), step["drop_remainder"].flag()}));
+    return erased(in | sl::window(step["size"].integer(),
+                                  {step["shift"].integer(), step["stride"].integer(), step["drop_remainder"].flag()}));
   }
   if (op == "zip") return erased(sl::zip(in, std::get<0>(build(step["other"]))));
   if (op == "enumerate") return erased(in | sl::enumerate(step["start"].integer()));
   if (op == "unique") return erased(in | sl::unique());
   if (fn == "count_up" || fn == "twice") {
-    const auto expand = [fn](scalar x) { return sl::from_tensor_slices(fn == "twice" ? vector{x, x} : count_from(10 * x, mod(x, 5))); };
+    const auto expand = [fn](scalar x) {
+      return sl::from_tensor_slices(fn == "twice" ? vector{x, x} : count_from(10 * x, mod(x, 5)));
+    };
     if (op == "flat_map") return erased(in | sl::flat_map(expand));
     return erased(in | sl::interleave(expand, step["cycle"].integer(), step["block"].integer()));
   }
   if (fn == "running_sum" || fn == "delta") {
-    const auto next = [fn](scalar state, scalar x) { return fn == "delta" ? pair(x, x - state) : pair(state + x, state + x); };
+    const auto next = [fn](scalar state, scalar x) {
+      return fn == "delta" ? pair(x, x - state) : pair(state + x, state + x);
+    };
     return erased(in | sl::scan(step["initial"].integer(), next));
   }
   unknown(op + " " + fn + " of scalars");
@@ -72,8 +80,9 @@ any own_step(const sl::any_dataset<vector>& in, const json& step, const std::str
     return erased(in | sl::padded_batch(step["size"].integer(), rule, {.drop_remainder = drop}));
   }
   if (op == "bucket_by_sequence_length") {
-    return erased(in | sl::bucket_by_sequence_length([](const auto& x) { return x.size(); }, step["boundaries"].flat(), step["sizes"].flat(),
-                                                     sl::pad_to_longest(step["pad"].integer()), {step["pad_to_boundary"].flag(), drop}));
+    return erased(in | sl::bucket_by_sequence_length([](const auto& x) { return x.size(); }, step["boundaries"].flat(),
+                                                     step["sizes"].flat(), sl::pad_to_longest(step["pad"].integer()),
+                                                     {step["pad_to_boundary"].flag(), drop}));
   }
   unknown(op + " " + fn + " of vectors");
 }
@@ -112,7 +121,8 @@ any build(const json& pipeline) {
       if (auto out = test::common_step(in, step, [](const std::string& name) { return predicate{name}; })) return *out;
       return own_step(in, step, step["op"].text, step.has("fn") ? step["fn"].text : "");
     };
-    dataset = step["op"].text == "concatenate" ? test::concatenated(dataset, build(step["other"])) : std::visit(apply, dataset);
+    dataset = step["op"].text == "concatenate" ? test::concatenated(dataset, build(step["other"]))
+                                               : std::visit(apply, dataset);
   }
   return dataset;
 }

@@ -6,13 +6,16 @@ namespace test {
 
 /// The steps that take any element, or nothing if `step` is not one of them.
 template <class Element, class Predicate>
-std::optional<sl::any_dataset<Element>> common_step(const sl::any_dataset<Element>& in, const json& step, const Predicate& predicate) {
+std::optional<sl::any_dataset<Element>> common_step(const sl::any_dataset<Element>& in, const json& step,
+                                                    const Predicate& predicate) {
   const std::string& op = step["op"].text;
   if (op == "take") return in | sl::take(step["count"].integer());
   if (op == "skip") return in | sl::skip(step["count"].integer());
   if (op == "repeat") return in | sl::repeat(step["count"].integer());
   if (op == "shard") return in | sl::shard(step["count"].integer(), step["index"].integer());
-  if (op == "shuffle") return in | sl::shuffle(step["buffer"].integer(), {.seed = step["seed"].integer(), .reshuffle = step["reshuffle"].flag()});
+  if (op == "shuffle")
+    return in | sl::shuffle(step["buffer"].integer(),
+                            {.seed = step["seed"].integer(), .reshuffle = step["reshuffle"].flag()});
   if (op == "cache") return in | sl::cache();
   if (op == "filter") return in | sl::filter(predicate(step["fn"].text));
   if (op == "take_while") return in | sl::take_while(predicate(step["fn"].text));
@@ -37,7 +40,8 @@ Datasets concatenated(const Datasets& first, const Datasets& second) {
 template <class Element>
 std::string element_text(const Element& x) {
   if constexpr (requires { x.dense_shape(); }) {
-    return "sparse " + to_string(ints(x.indices().begin(), x.indices().end())) + to_string(x.values()) + to_string(x.dense_shape());
+    return "sparse " + to_string(ints(x.indices().begin(), x.indices().end())) + to_string(x.values()) +
+           to_string(x.dense_shape());
   } else if constexpr (std::convertible_to<Element, sl::any_tensor>) {
     return in_full(x);
   } else {
@@ -49,7 +53,8 @@ inline std::string recorded_text(const json& x) {
   if (x.is_array()) return to_string(std::tuple(x[0].integer(), x[1].integer()));
   if (!x.is_object()) return x.text;
   if (x.has("dtype")) return in_full(tensor_from(x));
-  return "sparse " + to_string(x["indices"].flat()) + to_string(x["values"].flat<float>()) + to_string(x["dense_shape"].flat());
+  return "sparse " + to_string(x["indices"].flat()) + to_string(x["values"].flat<float>()) +
+         to_string(x["dense_shape"].flat());
 }
 
 /// `build(steps)` gives a variant of datasets.

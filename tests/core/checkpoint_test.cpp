@@ -27,9 +27,12 @@ TEST_CASE("values and stateful objects share one file") {
   sl::philox random(3);
   random();
   const sl::sparse_tensor<float, 1> sparse({{1}}, {2.5f}, {4});
-  sl::save("a.ckpt", -7, std::string("text"), counting<double, 2, dyn>(2), random, tally{5}, sparse, sl::tensor_map{{"k", counting<int, 2>()}});
+  sl::save("a.ckpt", -7, std::string("text"), counting<double, 2, dyn>(2), random, tally{5}, sparse,
+           sl::tensor_map{{"k", counting<int, 2>()}});
 
-  std::tuple<int, std::string, sl::tensor<double, 2, dyn>, sl::philox, tally, sl::sparse_tensor<float, 1>, sl::tensor_map> back;
+  std::tuple<int, std::string, sl::tensor<double, 2, dyn>, sl::philox, tally, sl::sparse_tensor<float, 1>,
+             sl::tensor_map>
+      back;
   std::apply([](auto&... objects) { sl::restore("a.ckpt", objects...); }, back);
   CHECK_SHOWS(R"((-7, "text", [[0, 1], [2, 3]], object, object, sparse[4]{[1]: 2.5}, {k: [0, 1]}))", back);
   CHECK(std::get<3>(back)() == random());
@@ -46,7 +49,8 @@ TEST_CASE("a restore that fails changes nothing") {
   tally object{20};
   auto it = shuffled_rows();
   float wrong = 0;
-  CHECK_FAILS("invalid_argument: restore: a.ckpt: expected object 3 to be float32, but float64 was saved", sl::restore("a.ckpt", number, object, it, wrong));
+  CHECK_FAILS("invalid_argument: restore: a.ckpt: expected object 3 to be float32, but float64 was saved",
+              sl::restore("a.ckpt", number, object, it, wrong));
   CHECK_FAILS("invalid_argument: *expected 1 objects, but 4 were saved", sl::restore("a.ckpt", number));
   CHECK(number == 10);
   CHECK(object.count == 20);
@@ -69,7 +73,8 @@ TEST_CASE("each kind of wrong file is refused by name") {
     CHECK_MATCHES(restoring(whole.substr(0, at)), "data_loss: restore: b.ckpt: the file is cut*");
     std::string altered = whole;
     altered[at] ^= 0x10;
-    CHECK_MATCHES(restoring(altered), at < sl::detail::checkpoint_header_size ? "*: restore: b.ckpt: *" : "data_loss: *the file is altered*");
+    CHECK_MATCHES(restoring(altered), at < sl::detail::checkpoint_header_size ? "*: restore: b.ckpt: *"
+                                                                              : "data_loss: *the file is altered*");
   }
   CHECK_MATCHES(restoring(whole + "x"), "data_loss: *the file is altered*");
   CHECK_MATCHES(restoring("something else"), "data_loss: *not a sluice checkpoint*");

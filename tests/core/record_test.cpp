@@ -31,5 +31,6 @@ TEST_CASE("a user's struct is an element, and its batch is a record") {
   const auto structs = sl::from_range(std::vector<labelled>{{{1, 2}, 7}, {{3, 4}, 8}});
   STATIC_REQUIRE(std::same_as<sl::element_t<decltype(structs)>, labelled>);
   CHECK_READS("{x: [[1, 2], [3, 4]], y: [7, 8]}", structs | sl::batch(2));
-  CHECK_READS("{x: [2, 4], y: 7} {x: [6, 8], y: 8}", structs | sl::map([](const labelled& row) { return labelled{row.x * 2, row.y}; }));
+  CHECK_READS("{x: [2, 4], y: 7} {x: [6, 8], y: 8}",
+              structs | sl::map([](const labelled& row) { return labelled{row.x * 2, row.y}; }));
 }

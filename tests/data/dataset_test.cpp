@@ -16,7 +16,8 @@ TEST_CASE("a dataset is a view for std::ranges and range-v3") {
   std::ranges::copy(numbers | std::views::transform(twice) | std::views::take(2), std::back_inserter(found));
   CHECK(found == ints{2, 4});
   CHECK(ranges::to_vector(numbers | ranges::views::transform(twice) | ranges::views::take(2)) == ints{2, 4});
-  CHECK_READS("[0, 2] [4]", sl::from_range(ranges::views::iota(0) | ranges::views::transform(twice)) | sl::take(3) | sl::batch(2));
+  CHECK_READS("[0, 2] [4]",
+              sl::from_range(ranges::views::iota(0) | ranges::views::transform(twice)) | sl::take(3) | sl::batch(2));
 }
 
 TEST_CASE("a single-pass range is read once, and says so") {
@@ -32,7 +33,8 @@ TEST_CASE("a generator starts afresh each pass, and reduce folds one") {
   CHECK(sl::reduce(numbers, 0.5, std::plus{}) == 6.5);
   CHECK_READS("4 5", sl::from_generator([] { return std::vector{4, 5}; }));
   const test::working_folder folder;
-  CHECK_FAILS("failed_precondition: *cannot be resumed", sl::save("a", numbers.create_handle().create_initializable_iterator()));
+  CHECK_FAILS("failed_precondition: *cannot be resumed",
+              sl::save("a", numbers.create_handle().create_initializable_iterator()));
 }
 
 TEST_CASE("the members of the reference API") {
@@ -40,7 +42,8 @@ TEST_CASE("the members of the reference API") {
   const sl::sparse_output_slices_dataset rows(whole, "rows");
   CHECK(rows.tensor().values().data() == whole.values().data());
   CHECK(rows.name() == "rows");
-  STATIC_REQUIRE(decltype(rows)::output_data_types() == std::tuple(sl::dtype::int64, sl::dtype::float32, sl::dtype::int64));
+  STATIC_REQUIRE(decltype(rows)::output_data_types() ==
+                 std::tuple(sl::dtype::int64, sl::dtype::float32, sl::dtype::int64));
   STATIC_REQUIRE(std::get<0>(decltype(rows)::output_shapes()) == std::array<index_t, 2>{-1, 2});
   CHECK_READS("sparse[2, 2]{[1, 1]: 1} sparse[2, 2]{[0, 0]: 2}", rows.shard(2, 0));
   CHECK_READS("sparse[2, 2]{[1, 1]: 1}", rows.transform(sl::take(1)));
@@ -51,7 +54,8 @@ TEST_CASE("the members of the reference API") {
   CHECK((rows != sl::sparse_output_slices_dataset(whole.clone(), "rows")));
 
   std::ostringstream out;
-  out << rows << ' ' << (sl::from_tensor_slices(sl::record{"x"_f = counting<float, 4, 3>()}) | sl::batch<2>(sl::drop_remainder));
+  out << rows << ' '
+      << (sl::from_tensor_slices(sl::record{"x"_f = counting<float, 4, 3>()}) | sl::batch<2>(sl::drop_remainder));
   CHECK(out.str() == "rows<sparse<float32, 2>> batch<{x: float32[2, 3]}>");
 }
 
@@ -66,7 +70,8 @@ TEST_CASE("an iterator is initialised, shared by name, and stays ended") {
   CHECK_FAILS("out_of_range: *", it.get_next());
   twin.initialize();
   CHECK(it.get_next() == 5);
-  CHECK_FAILS("invalid_argument: *yields int64, not float32", sl::from_range({1.f}).create_initializable_iterator("shared"));
+  CHECK_FAILS("invalid_argument: *yields int64, not float32",
+              sl::from_range({1.f}).create_initializable_iterator("shared"));
 }
 
 TEST_CASE("a size is given wherever it can be known") {
@@ -104,7 +109,8 @@ TEST_CASE("a kept batch is never overwritten, and writing to one changes no sour
 TEST_CASE("a pipeline outlives the tensors and the dataset that it was made from") {
   auto it = [] {
     const auto mean = counting<float, 2>();
-    return (sl::from_tensor_slices(counting<float, 2, 2>()) | sl::map([mean](const auto& row) { return row - mean; })).begin();
+    return (sl::from_tensor_slices(counting<float, 2, 2>()) | sl::map([mean](const auto& row) { return row - mean; }))
+        .begin();
   }();
   CHECK_SHOWS("[2, 2]", *++it);
 }
@@ -124,7 +130,8 @@ TEST_CASE("a map runs at most once for each element") {
 }
 
 TEST_CASE("dropping a pass stops workers that would never yield") {
-  const auto stuck = sl::range(3) | sl::concatenate(sl::range(-9, 0) | sl::repeat()) | sl::filter([](auto x) { return x >= 0; }) | sl::prefetch(4);
+  const auto stuck = sl::range(3) | sl::concatenate(sl::range(-9, 0) | sl::repeat()) |
+                     sl::filter([](auto x) { return x >= 0; }) | sl::prefetch(4);
   for (const auto x : stuck | sl::prefetch(2)) {
     CHECK(x < 3);
     if (x == 2) break;
@@ -133,7 +140,8 @@ TEST_CASE("dropping a pass stops workers that would never yield") {
 
 TEST_CASE("an exception of any type arrives in its place, and a batch loses only that row") {
   for (const int threads : {1, 2}) {
-    const auto mapped = sl::range(7) | sl::map([](auto x) { return x == 3 ? throw std::logic_error("three") : x; }, {.threads = threads});
+    const auto mapped = sl::range(7) | sl::map([](auto x) { return x == 3 ? throw std::logic_error("three") : x; },
+                                               {.threads = threads});
     CHECK(read_with_errors(mapped | sl::prefetch(2)) == "0 1 2 <other: three> 4 5 6");
     CHECK(read_with_errors(mapped | sl::batch(2)) == "[0, 1] <other: three> [2, 4] [5, 6]");
   }

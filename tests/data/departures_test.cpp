@@ -10,15 +10,16 @@ auto rows_of_lengths(const ints& lengths) {
 }
 
 auto buckets(ints boundaries, ints sizes, bool to_boundary = false) {
-  return sl::bucket_by_sequence_length([](const auto& x) { return x.size(); }, std::move(boundaries), std::move(sizes), sl::pad_to_longest(),
-                                       {.pad_to_boundary = to_boundary});
+  return sl::bucket_by_sequence_length([](const auto& x) { return x.size(); }, std::move(boundaries), std::move(sizes),
+                                       sl::pad_to_longest(), {.pad_to_boundary = to_boundary});
 }
 
 }  // namespace
 
 TEST_CASE("range ends rather than wrap round, and enumerate reports an overflow") {
   CHECK_READS("9223372036854775805", sl::range(largest - 2, largest, 5));
-  CHECK_MATCHES(read_with_errors(sl::range(2) | sl::enumerate(largest)), "(9223372036854775807, 0) <out_of_range: enumerate: *overflows int64>");
+  CHECK_MATCHES(read_with_errors(sl::range(2) | sl::enumerate(largest)),
+                "(9223372036854775807, 0) <out_of_range: enumerate: *overflows int64>");
 }
 
 TEST_CASE("batch compares shapes, not counts, and ignores a dropped remainder") {
@@ -47,7 +48,8 @@ TEST_CASE("a cache fills only on seeing the end") {
 }
 
 TEST_CASE("huge buffers and batches grow with the data") {
-  CHECK(test::read(sl::range(4) | sl::shuffle(1LL << 40, {.seed = 1})) == test::read(sl::range(4) | sl::shuffle(4, {.seed = 1})));
+  CHECK(test::read(sl::range(4) | sl::shuffle(1LL << 40, {.seed = 1})) ==
+        test::read(sl::range(4) | sl::shuffle(4, {.seed = 1})));
   CHECK_READS("", sl::range(4) | sl::batch(1LL << 62, sl::drop_remainder));
 }
 
@@ -56,12 +58,15 @@ TEST_CASE("magic values are refused, and the mode has a name") {
   CHECK_FAILS("invalid_argument: interleave: *got -1", sl::interleave([](auto n) { return sl::range(n); }, -1));
   CHECK_FAILS("invalid_argument: shard: *got -1", sl::shard(-1, 0));
   CHECK_FAILS("invalid_argument: batch: *threads, got -1", sl::batch(1, {.threads = -1}));
-  CHECK(test::read(sl::range(9) | sl::shuffle(sl::everything, {.seed = 1})) == test::read(sl::range(9) | sl::shuffle(9, {.seed = 1})));
+  CHECK(test::read(sl::range(9) | sl::shuffle(sl::everything, {.seed = 1})) ==
+        test::read(sl::range(9) | sl::shuffle(9, {.seed = 1})));
 }
 
 TEST_CASE("an overlong element is an invalid argument, on arrival") {
-  CHECK_MATCHES(read_with_errors(rows_of_lengths({1, 3, 1}) | sl::padded_batch(2, sl::pad_to(2))), "<invalid_argument: *> [[1, 0], [1, 0]]");
-  CHECK_MATCHES(read_with_errors(rows_of_lengths({3, 1}) | buckets({3}, {1, 9}, true)), "<invalid_argument: *> [[1, 0]]");
+  CHECK_MATCHES(read_with_errors(rows_of_lengths({1, 3, 1}) | sl::padded_batch(2, sl::pad_to(2))),
+                "<invalid_argument: *> [[1, 0], [1, 0]]");
+  CHECK_MATCHES(read_with_errors(rows_of_lengths({3, 1}) | buckets({3}, {1, 9}, true)),
+                "<invalid_argument: *> [[1, 0]]");
 }
 
 TEST_CASE("bad boundaries and bucket sizes are refused when built") {
@@ -71,8 +76,10 @@ TEST_CASE("bad boundaries and bucket sizes are refused when built") {
 }
 
 TEST_CASE("no invalid sparse tensor reaches a slice or a batch") {
-  CHECK_FAILS("invalid_argument: *entry 0 has the index [-1, 1]*", sl::sparse_tensor<float, 2>({{-1, 1}, {0, 1}}, {1, 2}, {2, 3}));
-  CHECK_FAILS("invalid_argument: *entry 1 has the index [0, 3]*", sl::sparse_tensor<float, 2>({{0, 1}, {0, 3}}, {1, 2}, {2, 3}));
+  CHECK_FAILS("invalid_argument: *entry 0 has the index [-1, 1]*",
+              sl::sparse_tensor<float, 2>({{-1, 1}, {0, 1}}, {1, 2}, {2, 3}));
+  CHECK_FAILS("invalid_argument: *entry 1 has the index [0, 3]*",
+              sl::sparse_tensor<float, 2>({{0, 1}, {0, 3}}, {1, 2}, {2, 3}));
 }
 
 TEST_CASE("rank 1 slices, and batches of short sparse batches take the largest extent") {

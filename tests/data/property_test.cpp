@@ -34,7 +34,8 @@ std::vector<std::string> model(const table& input, const std::vector<float>& mea
   for (std::size_t i = p.skip + p.shard; i < input.size(); i += p.shards) selected.push_back(input[i]);
   table rows;
   for (std::size_t epoch = 0; epoch < p.repeats; ++epoch) {
-    std::ranges::copy_if(model_shuffle(selected, p, epoch), std::back_inserter(rows), [&](const auto& row) { return row[0] > p.threshold; });
+    std::ranges::copy_if(model_shuffle(selected, p, epoch), std::back_inserter(rows),
+                         [&](const auto& row) { return row[0] > p.threshold; });
   }
   rows.resize(std::min(rows.size(), p.take));
   for (auto& row : rows) {
@@ -48,10 +49,11 @@ std::vector<std::string> model(const table& input, const std::vector<float>& mea
 }
 
 std::vector<std::string> run(const auto& source, const sl::tensor<float, dyn>& mean, const plan& p) {
-  const auto batches = source | sl::skip(p.skip) | sl::shard(p.shards, p.shard) | sl::shuffle(p.buffer, {.seed = p.seed}) | sl::repeat(p.repeats) |
-                       sl::filter([&](const auto& row) { return row[0] > p.threshold; }) | sl::take(p.take) |
-                       sl::map([&](const auto& row) { return sl::abs(row - mean) / 3; }) | sl::map([](const auto& row) { return sl::log(row + 1); }) |
-                       sl::batch(p.batch, {.threads = p.threads});
+  const auto batches =
+      source | sl::skip(p.skip) | sl::shard(p.shards, p.shard) | sl::shuffle(p.buffer, {.seed = p.seed}) |
+      sl::repeat(p.repeats) | sl::filter([&](const auto& row) { return row[0] > p.threshold; }) | sl::take(p.take) |
+      sl::map([&](const auto& row) { return sl::abs(row - mean) / 3; }) |
+      sl::map([](const auto& row) { return sl::log(row + 1); }) | sl::batch(p.batch, {.threads = p.threads});
   return test::places(batches.pass());
 }
 
@@ -62,8 +64,9 @@ TEST_CASE("fused, streamed and naive agree") {
     sl::philox random(seed);
     const auto below = [&](std::size_t bound) { return random() % bound; };
     const std::size_t shards = 1 + below(3);
-    const plan p{below(300), 1 + below(20), below(5), below(400), shards, below(shards), 1 + below(200), below(4), 1 + below(40),
-                 static_cast<int>(1 + below(3)), seed, random.uniform() - 0.2f};
+    const plan p{below(300),    1 + below(20),          below(5), below(400),    shards,
+                 below(shards), 1 + below(200),         below(4), 1 + below(40), static_cast<int>(1 + below(3)),
+                 seed,          random.uniform() - 0.2f};
     table input(p.rows + 1, std::vector<float>(p.width));
     for (auto& row : input) std::ranges::generate(row, [&] { return random.uniform(); });
     const auto source = sl::from_tensor_slices(input);

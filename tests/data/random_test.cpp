@@ -45,7 +45,8 @@ TEST_CASE("a shuffle with no seed differs between builds, resumes, and cannot be
 
 TEST_CASE("a checkpoint in mid-epoch of 60,000 images is under 1 KB") {
   const test::working_folder folder;
-  const auto rows = sl::from_tensor_slices(sl::record{"image"_f = sl::zeros<std::uint8_t, dyn, 784>(60'000), "label"_f = counting<int, 60'000>()});
+  const auto rows = sl::from_tensor_slices(
+      sl::record{"image"_f = sl::zeros<std::uint8_t, dyn, 784>(60'000), "label"_f = counting<int, 60'000>()});
   const auto batches = rows | sl::shuffle(60'000, {.seed = 7}) | sl::batch(256, {.threads = 2});
   auto it = batches.create_initializable_iterator();
   it.initialize();
@@ -79,9 +80,11 @@ TEST_CASE("split has fixed, disjoint members") {
   std::ranges::copy(held_out, std::back_inserter(all));
   std::ranges::sort(all);
   CHECK(all == all_of(sl::range(100)));
-  CHECK_FAILS("invalid_argument: split: *split first, then shuffle", sl::split(sl::range(9) | sl::shuffle(9, {.seed = 1}), 3));
+  CHECK_FAILS("invalid_argument: split: *split first, then shuffle",
+              sl::split(sl::range(9) | sl::shuffle(9, {.seed = 1}), 3));
   CHECK_FAILS("invalid_argument: split: *size is not known*", sl::split(sl::range(9) | sl::unique(), 3));
-  CHECK_MATCHES(read_with_errors(sl::split(sl::range(2) | sl::unique(), 3, {.size = 3}).first), "0 1 <*expected 3 elements, got 2>");
+  CHECK_MATCHES(read_with_errors(sl::split(sl::range(2) | sl::unique(), 3, {.size = 3}).first),
+                "0 1 <*expected 3 elements, got 2>");
 }
 
 TEST_CASE("even shards take equal steps, see each row once and mark filler") {
@@ -103,7 +106,8 @@ TEST_CASE("even shards take equal steps, see each row once and mark filler") {
 TEST_CASE("sample_from_datasets makes TensorFlow's choices") {
   const std::vector parts{sl::range(0, 4), sl::range(10, 16), sl::range(20, 23)};
   CHECK_READS("10 11 0 20 21 1 22 12 13 2 14 15 3", sl::sample_from_datasets(parts, {0.2, 0.5, 0.3}, {.seed = 5}));
-  CHECK_READS("10 20 11 21 22 12 13 14", sl::sample_from_datasets(parts, {}, {.seed = 6, .stop_on_empty_dataset = true}));
+  CHECK_READS("10 20 11 21 22 12 13 14",
+              sl::sample_from_datasets(parts, {}, {.seed = 6, .stop_on_empty_dataset = true}));
   CHECK_READS("10 11 12 13 14 15", sl::sample_from_datasets(parts, {0, 1, 0}));
   CHECK_FAILS("invalid_argument: *expected 3 weights, got 1", sl::sample_from_datasets(parts, {1}));
   CHECK_FAILS("invalid_argument: *got -1 for dataset 1", sl::sample_from_datasets(parts, {1, -1, 1}));

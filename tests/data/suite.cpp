@@ -36,7 +36,8 @@ void check_resuming(const builder& build, const setup& given) {
 
   // One past the length, the end itself has been seen.
   for (std::size_t position = 0; position <= length + 1; ++position) {
-    for (const auto& [begin, before, after] : {std::tuple(&start_plain, 1, 3), std::tuple(&start_plain, 3, 1), std::tuple(&start, 2, 1)}) {
+    for (const auto& [begin, before, after] :
+         {std::tuple(&start_plain, 1, 3), std::tuple(&start_plain, 3, 1), std::tuple(&start, 2, 1)}) {
       INFO("saved at " << position << " on " << before << " threads, with bad = " << given.bad);
       auto first = begin(build, given, before);
       first.initialize();

@@ -33,14 +33,20 @@ struct spoiler {
 };
 
 /// The numbers below 13, as an indexable source and as a stream.
-inline auto indexable_input(const setup& given) { return sl::range(13) | sl::map(spoiler{given}, {.threads = given.threads}); }
+inline auto indexable_input(const setup& given) {
+  return sl::range(13) | sl::map(spoiler{given}, {.threads = given.threads});
+}
 inline auto streamed_input(const setup& given) { return indexable_input(given).create_handle(); }
 
 /// `apply(input, setup)` gives the dataset to check. It must give the same over both inputs.
 template <class Apply>
 void check_both_paths(Apply apply) {
-  const builder fused = [=](const setup& given) -> text_dataset { return apply(indexable_input(given), given) | sl::map(as_text{}); };
-  const builder streamed = [=](const setup& given) -> text_dataset { return apply(streamed_input(given), given) | sl::map(as_text{}); };
+  const builder fused = [=](const setup& given) -> text_dataset {
+    return apply(indexable_input(given), given) | sl::map(as_text{});
+  };
+  const builder streamed = [=](const setup& given) -> text_dataset {
+    return apply(streamed_input(given), given) | sl::map(as_text{});
+  };
   CHECK(read(fused({})) == read(streamed({})));
   check_stage(fused);
   check_stage(streamed);

@@ -45,7 +45,8 @@ void check_source(const auto& source) {
 
 TEST_CASE("suite: batch") {
   for (const bool drop : {false, true}) {
-    check_both_paths([drop](const auto& in, const test::setup& given) { return in | sl::batch(3, {drop, given.threads}); });
+    check_both_paths(
+        [drop](const auto& in, const test::setup& given) { return in | sl::batch(3, {drop, given.threads}); });
   }
 }
 TEST_CASE("suite: unbatch") { check_both_paths(ragged() | sl::unbatch()); }
@@ -67,7 +68,9 @@ TEST_CASE("suite: concatenate") {
   check_both_paths([](const auto& in, const auto&) { return sl::range(3) | sl::concatenate(in); });
 }
 TEST_CASE("suite: sample_from_datasets") {
-  check_both_paths([](const auto& in, const auto&) { return sl::sample_from_datasets({in, in}, {1, 3}, {.seed = 1, .reshuffle = true}); });
+  check_both_paths([](const auto& in, const auto&) {
+    return sl::sample_from_datasets({in, in}, {1, 3}, {.seed = 1, .reshuffle = true});
+  });
 }
 TEST_CASE("suite: custom_stage") { check_both_paths(sl::custom_stage(differences{})); }
 
@@ -78,5 +81,6 @@ TEST_CASE("suite: sources") {
   check_source(sl::from_range(std::list{3, 1, 4}));
   check_source(sl::from_source(countdown{}));
   check_source(sl::from_source(squares{}));
-  check_source(sl::sparse_output_slices_dataset(sl::sparse_tensor<float, 2>({{0, 2}, {2, 0}}, {1, 2}, {4, 3})) | sl::batch(3) | sl::unbatch());
+  check_source(sl::sparse_output_slices_dataset(sl::sparse_tensor<float, 2>({{0, 2}, {2, 0}}, {1, 2}, {4, 3})) |
+               sl::batch(3) | sl::unbatch());
 }

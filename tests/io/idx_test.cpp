@@ -26,7 +26,8 @@ TEST_CASE("IDX files are read plain or gzipped, whatever their name") {
 TEST_CASE("a mistyped IDX file is refused with both types") {
   const test::working_folder folder;
   test::write_file("a.idx", two_by_two_int16);
-  CHECK_FAILS("invalid_argument: read_idx: a.idx: expected uint8[?, 2], but the file holds int16[2, 2]", sl::read_idx<std::uint8_t, dyn, 2>("a.idx"));
+  CHECK_FAILS("invalid_argument: read_idx: a.idx: expected uint8[?, 2], but the file holds int16[2, 2]",
+              sl::read_idx<std::uint8_t, dyn, 2>("a.idx"));
   CHECK_FAILS("invalid_argument: *expected int16[?], but*", sl::read_idx<std::int16_t, dyn>("a.idx"));
   CHECK_MATCHES(idx_error("x,y\n1,2\n"), "data_loss: *not an IDX file*");
   CHECK_MATCHES(idx_error(std::string(two_by_two_int16) + "x"), "data_loss: *more bytes follow*");

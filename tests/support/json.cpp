@@ -36,7 +36,8 @@ public:
       }
     } else {
       made.text = take(std::max<std::size_t>(std::min(rest_.find_first_of(",]} \r\n"), rest_.size()), 1));
-      if (made.text != "null") made.type = made.text == "true" || made.text == "false" ? json::kind::boolean : json::kind::number;
+      if (made.text != "null")
+        made.type = made.text == "true" || made.text == "false" ? json::kind::boolean : json::kind::number;
     }
     return made;
   }
@@ -72,7 +73,8 @@ private:
 
   void append_code_point(std::string& out) {
     auto code = number_in<unsigned>(take(4), 16);
-    if (code >> 10U == 0x36) code = 0x10000 + ((code & 0x3FFU) << 10U) + (number_in<unsigned>(take(6).substr(2), 16) & 0x3FFU);
+    if (code >> 10U == 0x36)
+      code = 0x10000 + ((code & 0x3FFU) << 10U) + (number_in<unsigned>(take(6).substr(2), 16) & 0x3FFU);
     const unsigned more = unsigned{code >= 0x80} + unsigned{code >= 0x800} + unsigned{code >= 0x10000};
     out += static_cast<char>(more == 0 ? code : (0xFF80U >> more) | (code >> (6 * more)));
     for (unsigned left = more; left > 0; --left) out += static_cast<char>(0x80U | ((code >> (6 * (left - 1))) & 0x3FU));
@@ -93,7 +95,8 @@ const json& json::operator[](std::string_view key) const {
 }
 
 std::int64_t json::integer() const {
-  return text.starts_with('-') ? number_in<std::int64_t>(text) : static_cast<std::int64_t>(number_in<std::uint64_t>(text));
+  return text.starts_with('-') ? number_in<std::int64_t>(text)
+                               : static_cast<std::int64_t>(number_in<std::uint64_t>(text));
 }
 
 double json::real() const { return number_in<double>(text); }

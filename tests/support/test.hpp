@@ -90,10 +90,10 @@ using test::is;
 using test::read_with_errors;
 using test::to_string;
 
-#define CHECK_MATCHES(text, pattern)         \
-  do {                                       \
-    const std::string found_text = (text);   \
-    INFO("found: " << found_text);           \
+#define CHECK_MATCHES(text, pattern)           \
+  do {                                         \
+    const std::string found_text = (text);     \
+    INFO("found: " << found_text);             \
     CHECK(test::matches(found_text, pattern)); \
   } while (false)
 

@@ -48,8 +48,10 @@ TEST_CASE("scalars and trailing axes broadcast, and nothing else") {
   CHECK_FAILS("invalid_argument: operator+: the shapes [2, 3] and [2] differ", rows + counting<float, dyn>(2));
   CHECK_FAILS("invalid_argument: *[2, 3] and [2, 1] differ", rows * counting<float, dyn, dyn>(2, 1));
   CHECK_SHOWS("[[0, 0, 0], [1, 1, 1]]", sl::broadcast(counting<float, 2, 1>(), rows.shape()));
-  CHECK_FAILS("invalid_argument: broadcast: *[2] does not stretch to [2, 3]", sl::broadcast(counting<float, 2>(), rows.shape()));
-  STATIC_REQUIRE(!can_add<sl::tensor<float, 2>, sl::tensor<float, 3>> && !can_add<sl::tensor<float, 2>, sl::tensor<int, 2>>);
+  CHECK_FAILS("invalid_argument: broadcast: *[2] does not stretch to [2, 3]",
+              sl::broadcast(counting<float, 2>(), rows.shape()));
+  STATIC_REQUIRE(!can_add<sl::tensor<float, 2>, sl::tensor<float, 3>> &&
+                 !can_add<sl::tensor<float, 2>, sl::tensor<int, 2>>);
 }
 
 TEST_CASE("the maths functions agree with the standard library") {
@@ -90,7 +92,8 @@ TEST_CASE("widening casts are exact at every length") {
       CHECK(std::ranges::equal(x, y, [](T a, float b) { return static_cast<float>(a) == b; }));
     }
   };
-  std::apply([&](auto... types) { (check(types), ...); }, std::tuple<std::uint8_t, std::int8_t, std::uint16_t, std::int16_t, int>{});
+  std::apply([&](auto... types) { (check(types), ...); },
+             std::tuple<std::uint8_t, std::int8_t, std::uint16_t, std::int16_t, int>{});
   CHECK_SHOWS("[-1, 2]", sl::cast<int>(sl::tensor<float, 2>{-1.9f, 2.9f}));
   CHECK_FAILS("invalid_argument: cast: 256 does not fit in uint8", sl::cast<std::uint8_t>(256.f));
   CHECK_FAILS("invalid_argument: cast: *nan does not fit*", sl::cast<int>(std::nanf("")));

@@ -21,7 +21,8 @@ TEST_CASE("every kind of input becomes a tensor of its type and static shape") {
 }
 
 TEST_CASE("ragged rows are refused") {
-  CHECK_FAILS("invalid_argument: *expected the shape [2], got [1] in row 1", sl::to_tensor(std::vector<std::vector<int>>{{1, 2}, {3}}));
+  CHECK_FAILS("invalid_argument: *expected the shape [2], got [1] in row 1",
+              sl::to_tensor(std::vector<std::vector<int>>{{1, 2}, {3}}));
 }
 
 TEST_CASE("an rvalue is moved in and a foreign lvalue is copied") {
@@ -33,7 +34,8 @@ TEST_CASE("an rvalue is moved in and a foreign lvalue is copied") {
 
 TEST_CASE("a variant's result type does not depend on what it holds") {
   using either = std::variant<std::vector<float>, Eigen::Vector2f, sl::tensor<float, 2>>;
-  for (const either& x : {either(std::vector{1.f, 2.f}), either(Eigen::Vector2f(1, 2)), either(sl::tensor<float, 2>{1, 2})}) {
+  for (const either& x :
+       {either(std::vector{1.f, 2.f}), either(Eigen::Vector2f(1, 2)), either(sl::tensor<float, 2>{1, 2})}) {
     CHECK(is<sl::tensor<float, dyn>>(sl::to_tensor(x)));
     CHECK_SHOWS("[1, 3]", counting<float, 2>() + x);
   }

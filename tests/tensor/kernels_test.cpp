@@ -48,14 +48,16 @@ TEST_CASE("matmul of matrices, vectors and transposes") {
   check_result<sl::tensor<float, 3>>(sl::matmul(sl::tensor<float, 2>{1, 1}, w), "[3, 5, 7]");
   CHECK(sl::matmul(w[1], w[1]) == 50);
   CHECK_SHOWS("[[0]]", sl::matmul(sl::zeros<float, 1, dyn>(0), sl::zeros<float, dyn, 1>(0)));
-  CHECK_FAILS("invalid_argument: matmul: the inner extents of [2, 3] and [2, 3] differ", sl::matmul(w, counting<float, dyn, 3>(2)));
+  CHECK_FAILS("invalid_argument: matmul: the inner extents of [2, 3] and [2, 3] differ",
+              sl::matmul(w, counting<float, dyn, 3>(2)));
 }
 
 TEST_CASE("operations on layout compute their shapes at compile time") {
   const auto x = counting<int, 2, 3>();
   check_result<sl::tensor<int, 3, 2>>(sl::reshape<3, 2>(x + 1), "[[1, 2], [3, 4], [5, 6]]");
   check_result<sl::tensor<int, dyn, 6>>(sl::reshape<dyn, 6>(x), "[[0, 1, 2, 3, 4, 5]]");
-  check_result<sl::tensor<int, 3, 1, 2>>(sl::transpose<2, 0, 1>(sl::reshape<1, 2, 3>(x)), "[[[0, 3]], [[1, 4]], [[2, 5]]]");
+  check_result<sl::tensor<int, 3, 1, 2>>(sl::transpose<2, 0, 1>(sl::reshape<1, 2, 3>(x)),
+                                         "[[[0, 3]], [[1, 4]], [[2, 5]]]");
   check_result<sl::tensor<int, 2, 2>>(sl::slice<1, 2>(x, 1), "[[1, 2], [4, 5]]");
   check_result<sl::tensor<int, 2, 3>>(sl::flip<1>(x), "[[2, 1, 0], [5, 4, 3]]");
   check_result<sl::tensor<int, 2, 3>>(sl::flip<0>(x, false), "[[0, 1, 2], [3, 4, 5]]");

@@ -23,7 +23,8 @@ TEST_CASE("a tensor is a shared handle, and clone copies") {
 
 TEST_CASE("bad extents and indices throw") {
   const sl::tensor<int, 2, 3> w{{1, 2, 3}, {4, 5, 6}};
-  CHECK_FAILS("invalid_argument: *expected 3 values on axis 1 of [2, 3], got 2", sl::tensor<int, 2, 3>{{1, 2, 3}, {4, 5}});
+  CHECK_FAILS("invalid_argument: *expected 3 values on axis 1 of [2, 3], got 2",
+              sl::tensor<int, 2, 3>{{1, 2, 3}, {4, 5}});
   CHECK_FAILS("out_of_range: *[0, 3) on axis 1, got 3", w(0, 3));
   CHECK_FAILS("out_of_range: *got -1", w[-1]);
   CHECK_FAILS("out_of_range: *no axis 2", w.extent(2));
@@ -47,7 +48,8 @@ TEST_CASE("any_tensor and as share storage, and check type and shape") {
 
 TEST_CASE("tensors print, and large ones only their ends") {
   std::ostringstream out;
-  out << counting<std::uint8_t, 2>() << (counting<float, 2>() / 10) << sl::record{"s"_f = sl::tensor<std::string, 1>{"a"}} << sl::shape<2, dyn>(3);
+  out << counting<std::uint8_t, 2>() << (counting<float, 2>() / 10)
+      << sl::record{"s"_f = sl::tensor<std::string, 1>{"a"}} << sl::shape<2, dyn>(3);
   CHECK(out.str() == R"([0, 1][0, 0.1]{s: ["a"]}[2, 3])");
   CHECK_SHOWS("[0, 1, 2, ..., 1997, 1998, 1999]", counting<int, 2000>());
 }

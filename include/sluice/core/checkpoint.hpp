@@ -44,7 +44,8 @@ public:
   void add(T& object) {
     const auto saved = in_.read<std::string>();
     const std::size_t ordinal = parts_.size();
-    if (saved != type_name<T>()) fail("expected object ", ordinal, " to be ", type_name<T>(), ", but ", saved, " was saved");
+    if (saved != type_name<T>())
+      fail("expected object ", ordinal, " to be ", type_name<T>(), ", but ", saved, " was saved");
     state_reader& part = parts_.emplace_back(state_access::reader(read_raw(in_, read_length(in_))));
     if constexpr (stateful<T>) {
       if constexpr (!defers_restore<T>) {

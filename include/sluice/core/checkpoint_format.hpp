@@ -39,8 +39,8 @@ inline void check_checkpoint_header(std::string_view start, std::uint64_t size) 
   const auto length = load_little<std::uint64_t>(&start[checkpoint_magic.size() + 4]);
   const std::uint64_t present = size - checkpoint_overhead;
   if (length != present) {
-    fail<data_loss>("the file is ", length > present ? "cut" : "altered", ": expected ", length, " bytes of state, found ",
-                    present);
+    fail<data_loss>("the file is ", length > present ? "cut" : "altered", ": expected ", length,
+                    " bytes of state, found ", present);
   }
 }
 

@@ -116,7 +116,9 @@ std::string type_name() {
   if constexpr (structure<T>) {
     std::string out = tuple_like<T> ? "(" : "{";
     [&]<std::size_t... I>(std::index_sequence<I...>) {
-      ((out += join(I == 0 ? "" : ", ", tuple_like<T> ? "" : join(member_label<I, T>(), ": "), type_name<member_t<I, T>>())), ...);
+      ((out +=
+        join(I == 0 ? "" : ", ", tuple_like<T> ? "" : join(member_label<I, T>(), ": "), type_name<member_t<I, T>>())),
+       ...);
     }(members_of<T>{});
     return out + (tuple_like<T> ? ")" : "}");
   } else if constexpr (encodable<T>) {

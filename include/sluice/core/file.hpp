@@ -49,7 +49,7 @@ public:
 
   /// Nothing for a pipe or a device.
   [[nodiscard]] std::optional<std::uint64_t> size() const {
-    struct stat status {};
+    struct stat status{};
     if (::fstat(descriptor_, &status) != 0) refuse("examine");
     if (!S_ISREG(status.st_mode)) return std::nullopt;
     return static_cast<std::uint64_t>(status.st_size);
@@ -80,7 +80,9 @@ private:
 class replacement_file {
 public:
   replacement_file(const char* operation, const path& location)
-      : operation_(operation), path_(location.name), file_(operation, temporary_name(path_), O_WRONLY | O_CREAT | O_TRUNC) {}
+      : operation_(operation),
+        path_(location.name),
+        file_(operation, temporary_name(path_), O_WRONLY | O_CREAT | O_TRUNC) {}
   replacement_file(const replacement_file&) = delete;
   replacement_file& operator=(const replacement_file&) = delete;
   ~replacement_file() {

@@ -14,6 +14,7 @@ namespace sluice::detail {
 /// It is not a template, so each user's build compiles the formatting once.
 class piece {
 public:
+  piece(const char* chars) { set(kind::chars, std::string_view(chars)); }
   template <class Part>
   piece(const Part& part) {
     if constexpr (text<Part>) {
@@ -52,7 +53,8 @@ public:
       shown = {digits.data(), std::to_chars(digits.data(), &digits.back(), real_).ptr};
     } else {
       const bool negative = kind_ == kind::with_sign && static_cast<std::int64_t>(size_) < 0;
-      (void)std::snprintf(digits.data(), digits.size(), "%s%ju", negative ? "-" : "", std::uintmax_t{negative ? -size_ : size_});
+      (void)std::snprintf(digits.data(), digits.size(), "%s%ju", negative ? "-" : "",
+                          std::uintmax_t{negative ? -size_ : size_});
       shown = digits.data();
     }
     out.append(shown.data(), shown.size());
@@ -86,6 +88,8 @@ SLUICE_COLD inline std::string join_pieces(std::initializer_list<piece> pieces) 
   for (const piece& part : pieces) part.append_to(out);
   return out;
 }
+
+inline piece printable(const char* chars) { return chars; }
 
 /// A shape stands for its extents.
 template <class Part>

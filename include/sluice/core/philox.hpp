@@ -1,16 +1,10 @@
 #pragma once
-#include <sluice/core/attributes.hpp>
+#include <sluice/core/intrinsics.hpp>
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
-
-#if defined(__AVX2__)
-#include <immintrin.h>
-#elif defined(__SSE2__)
-#include <emmintrin.h>
-#endif
 
 namespace sluice {
 namespace detail {
@@ -25,7 +19,9 @@ inline constexpr int philox_rounds = 10;
 
 constexpr std::uint32_t low_half(std::uint64_t x) { return static_cast<std::uint32_t>(x); }
 constexpr std::uint32_t high_half(std::uint64_t x) { return static_cast<std::uint32_t>(x >> 32U); }
-constexpr std::uint64_t from_halves(std::uint32_t low, std::uint32_t high) { return (std::uint64_t{high} << 32U) | low; }
+constexpr std::uint64_t from_halves(std::uint32_t low, std::uint32_t high) {
+  return (std::uint64_t{high} << 32U) | low;
+}
 
 /// Block number `block` of Philox4x32-10's stream for the seeds `a` and `b`.
 constexpr philox_block philox_at(std::uint64_t a, std::uint64_t b, std::uint64_t block) {

@@ -90,7 +90,8 @@ public:
   }
   template <fixed_string Name>
     requires(!contains<Name>)
-  auto operator[](field_name<Name>) const& -> diagnostic::no_such_field<field_name<Name>, diagnostic::fields<Fields::name...>>;
+  auto operator[](
+      field_name<Name>) const& -> diagnostic::no_such_field<field_name<Name>, diagnostic::fields<Fields::name...>>;
 
   friend constexpr bool operator==(const record& a, const record& b)
     requires(std::equality_comparable<typename Fields::type> && ...)
@@ -111,7 +112,8 @@ template <class... Fields>
 struct std::tuple_size<sluice::record<Fields...>> : std::integral_constant<std::size_t, sizeof...(Fields)> {};
 
 template <std::size_t I, class... Fields>
-struct std::tuple_element<I, sluice::record<Fields...>> : std::tuple_element<I, std::tuple<typename Fields::type...>> {};
+struct std::tuple_element<I, sluice::record<Fields...>> : std::tuple_element<I, std::tuple<typename Fields::type...>> {
+};
 
 template <class... Fields>
 struct boost::hana::accessors_impl<sluice::record<Fields...>> {

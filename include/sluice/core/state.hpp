@@ -142,7 +142,9 @@ SLUICE_NOINLINE inline void write_varint(state_writer& out, std::uint64_t value)
   expect_state(limit >= 0 && value <= static_cast<std::uint64_t>(limit));
   return static_cast<index_t>(value);
 }
-inline void write_count(state_writer& out, integer count) { write_varint(out, static_cast<std::uint64_t>(count.value)); }
+inline void write_count(state_writer& out, integer count) {
+  write_varint(out, static_cast<std::uint64_t>(count.value));
+}
 
 /// The length of a list, which the remaining bytes bound, so that a false one allocates nothing.
 [[nodiscard]] inline std::size_t read_length(state_reader& in) {

@@ -140,7 +140,8 @@ template <class T, template <class> class Leaf>
 consteval auto find_leaf_types() {
   if constexpr (structure<T>) {
     return []<std::size_t... I>(std::index_sequence<I...>) {
-      return type<rebuilt<T, std::index_sequence<I...>, typename decltype(find_leaf_types<member_t<I, T>, Leaf>())::type...>>;
+      return type<
+          rebuilt<T, std::index_sequence<I...>, typename decltype(find_leaf_types<member_t<I, T>, Leaf>())::type...>>;
     }(members_of<T>{});
   } else {
     return type<Leaf<T>>;

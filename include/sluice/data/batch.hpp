@@ -131,7 +131,9 @@ struct batch_node : producer_node<decltype(fix_rows<Rows>(std::declval<batch_t<e
   class cursor {
   public:
     cursor(const batch_node& node, context where)
-        : node_(node), buffers_(where.buffers()), shop_(node.input, where, {node.rows, node.workers, node.workers > 1 ? 4 * node.workers : 0}) {}
+        : node_(node),
+          buffers_(where.buffers()),
+          shop_(node.input, where, {node.rows, node.workers, node.workers > 1 ? 4 * node.workers : 0}) {}
 
     bool next(token_t<batch_node>& out) {
       out.reset();  // First, so that its buffer can be the next one used.
@@ -139,7 +141,8 @@ struct batch_node : producer_node<decltype(fix_rows<Rows>(std::declval<batch_t<e
         job* done = shop_.next(node_.rows);
         if (done == nullptr) return false;
         if (done->pieces.size() == 1 && done->pieces.front().value) {
-          if (!node_.drop || done->got.count == node_.rows) out.emplace(fix_rows<Rows>(std::move(*done->pieces.front().value)));
+          if (!node_.drop || done->got.count == node_.rows)
+            out.emplace(fix_rows<Rows>(std::move(*done->pieces.front().value)));
           done->pieces.clear();
           return out.has_value();
         }
@@ -214,7 +217,8 @@ struct batch_node : producer_node<decltype(fix_rows<Rows>(std::declval<batch_t<e
 
 template <index_t Rows, bool Threaded>
 auto batch_stage(index_t rows, bool drop, index_t threads) {
-  return node_stage([rows = positive("batch", "a size", rows), drop, threads = thread_count("batch", threads)]<class Input>(const Input& input) {
+  return node_stage([rows = positive("batch", "a size", rows), drop,
+                     threads = thread_count("batch", threads)]<class Input>(const Input& input) {
     return batch_node<Input, Rows, Threaded>{{}, input, rows, drop, std::max(threads, input.threads())};
   });
 }

@@ -70,7 +70,8 @@ struct cache_node : producer_node<Element> {
 
   class cursor {
   public:
-    cursor(const cache_node& node, context where) : node_(node), where_(where), full_(where.pass->restoring ? nullptr : node.store->get(where)) {
+    cursor(const cache_node& node, context where)
+        : node_(node), where_(where), full_(where.pass->restoring ? nullptr : node.store->get(where)) {
       if (!full_) input_.emplace(node.input, where);
     }
 

@@ -44,7 +44,8 @@ struct concatenate_node {
 
   class cursor {
   public:
-    cursor(const concatenate_node& node, context where) : node_(node), where_(where), first_(std::in_place, node.first, where) {}
+    cursor(const concatenate_node& node, context where)
+        : node_(node), where_(where), first_(std::in_place, node.first, where) {}
 
     bool next(token& out) {
       out = {};
@@ -86,7 +87,8 @@ template <dataset D>
     } else if constexpr (std::same_as<detail::item_t<First>, detail::item_t<second_t>>) {
       return detail::concatenate_node<First, second_t>{first, second};
     } else {
-      return detail::concatenate_node<detail::evaluated_node<First, common>, detail::evaluated_node<second_t, common>>{{{}, first}, {{}, second}};
+      return detail::concatenate_node<detail::evaluated_node<First, common>, detail::evaluated_node<second_t, common>>{
+          {{}, first}, {{}, second}};
     }
   });
 }

@@ -49,7 +49,8 @@ public:
     bookmark mark;
   };
 
-  crew(context where, const staffing& staff) : ahead_(where.ahead, staff.depth), threads_(staff.threads), tracked_(where.pass->saveable) {}
+  crew(context where, const staffing& staff)
+      : ahead_(where.ahead, staff.depth), threads_(staff.threads), tracked_(where.pass->saveable) {}
 
   read_ahead& ahead() { return ahead_; }
 

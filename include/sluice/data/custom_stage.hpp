@@ -34,8 +34,10 @@ auto start_custom(const Custom& custom) {
   }
 }
 
-template <class Input, class Custom, class Pass = decltype(start_custom<element_of<Input>>(std::declval<const Custom&>())),
-          class Element = owned_t<typename decltype(std::declval<Pass&>().next(std::declval<stage_input<Input>&>()))::value_type>>
+template <class Input, class Custom,
+          class Pass = decltype(start_custom<element_of<Input>>(std::declval<const Custom&>())),
+          class Element =
+              owned_t<typename decltype(std::declval<Pass&>().next(std::declval<stage_input<Input>&>()))::value_type>>
 struct custom_stage_node : producer_node<Element> {
   static constexpr bool resumable = Input::resumable && (stateful<Pass> || std::is_empty_v<Pass>);
 
@@ -51,7 +53,9 @@ struct custom_stage_node : producer_node<Element> {
   class cursor {
   public:
     cursor(const custom_stage_node& node, context where)
-        : reader_(node.input, where), input_(reader_, where), pass_{start_custom<element_of<Input>>(*node.custom), where.buffers()} {}
+        : reader_(node.input, where),
+          input_(reader_, where),
+          pass_{start_custom<element_of<Input>>(*node.custom), where.buffers()} {}
 
     bool next(std::optional<Element>& out) { return pass_.next(out, input_); }
     void save(state_writer& out) const { out.write(pass_, reader_); }

@@ -67,7 +67,9 @@ public:
   /// Describes nothing, and can only be assigned to. range-v3 asks this of a view.
   pipeline() = default;
 
-  [[nodiscard]] detail::pass_handle<Node> pass(const pass_options& options = {}) const { return {detail::dataset_access::node(*this), options}; }
+  [[nodiscard]] detail::pass_handle<Node> pass(const pass_options& options = {}) const {
+    return {detail::dataset_access::node(*this), options};
+  }
   [[nodiscard]] detail::pass_iterator<Node> begin() const { return pass().begin(); }
   [[nodiscard]] std::default_sentinel_t end() const { return {}; }
 
@@ -80,7 +82,8 @@ public:
   [[nodiscard]] bool is_endless() const { return node().size() == detail::endless; }
 
   /// Iterators with the same non-empty name are one cursor.
-  [[nodiscard]] dataset_iterator<element, Node::resumable> create_initializable_iterator(const std::string& shared_name = "") const {
+  [[nodiscard]] dataset_iterator<element, Node::resumable> create_initializable_iterator(
+      const std::string& shared_name = "") const {
     return {{std::in_place, node()}, shared_name};
   }
   /// This dataset with its type erased. Reads no element.
@@ -114,7 +117,8 @@ public:
     if (!a.node_ || !b.node_) return !a.node_ && !b.node_;
     const detail::outline left = detail::outline_of(*a.node_);
     const detail::outline right = detail::outline_of(*b.node_);
-    return a.name() == b.name() && left.text == right.text && left.digest == right.digest && left.identities == right.identities && left.states == right.states;
+    return a.name() == b.name() && left.text == right.text && left.digest == right.digest &&
+           left.identities == right.identities && left.states == right.states;
   }
   /// Such as `batch<{x: float32[?, 3], y: int64[?]}>`.
   template <class Traits>
@@ -123,7 +127,8 @@ public:
   }
 
 protected:
-  explicit pipeline(Node node, detail::shared<const std::string> label = {}) : node_(detail::shared<const Node>::make(std::move(node))), name_(std::move(label)) {}
+  explicit pipeline(Node node, detail::shared<const std::string> label = {})
+      : node_(detail::shared<const Node>::make(std::move(node))), name_(std::move(label)) {}
   [[nodiscard]] const Node& node() const { return detail::node_of(*this); }
 
 private:

@@ -39,7 +39,8 @@ void digest(outline& out, const X& x) {
   } else if constexpr (sparse<X>) {
     digest(out, std::tuple(x.indices(), x.values(), x.dense_shape()));
   } else if constexpr (number<X>) {
-    out.mix(std::bit_cast<std::uint64_t>(static_cast<std::conditional_t<std::integral<X>, std::uint64_t, double>>(x)));  // NOLINT(bugprone-signed-char-misuse)
+    out.mix(std::bit_cast<std::uint64_t>(static_cast<std::conditional_t<std::integral<X>, std::uint64_t, double>>(
+        x)));  // NOLINT(bugprone-signed-char-misuse)
   } else if constexpr (typed_input<X>) {
     const auto values = readable(x);
     for (const index_t extent : values.shape().extents()) out.mix(to_size(extent));

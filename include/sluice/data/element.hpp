@@ -15,7 +15,8 @@ concept foreign = tensor_like<X> && !dense<X> && !scalar<X> && !untyped<X>;
 
 /// Nothing else can see or change this tensor's values.
 template <class X>
-concept movable_tensor = owning<X> && !std::is_reference_v<X> && !std::is_const_v<X> && !std::is_const_v<typename X::element_type>;
+concept movable_tensor =
+    owning<X> && !std::is_reference_v<X> && !std::is_const_v<X> && !std::is_const_v<typename X::element_type>;
 
 template <class X>
 SLUICE_INLINE auto own(X&& x, pool* from);

@@ -46,10 +46,12 @@ struct enumerate_node : marking_node<Input, index_t> {
   SLUICE_INLINE void visit(Token&& held, const auto& sink) const {
     index_t number = 0;
     if (__builtin_add_overflow(start, std::get<1>(held), &number)) {
-      fail<out_of_range>("enumerate: the index of element ", std::get<1>(held), ", counted from ", start, ", overflows int64");
+      fail<out_of_range>("enumerate: the index of element ", std::get<1>(held), ", counted from ", start,
+                         ", overflows int64");
     }
-    this->input.visit(std::get<0>(std::forward<Token>(held)),
-                      [&]<class Item>(Item&& value) { sink(std::tuple<index_t, Item&&>(number, std::forward<Item>(value))); });
+    this->input.visit(std::get<0>(std::forward<Token>(held)), [&]<class Item>(Item&& value) {
+      sink(std::tuple<index_t, Item&&>(number, std::forward<Item>(value)));
+    });
   }
 
   struct cursor : counting_cursor<Input> {
@@ -61,7 +63,8 @@ struct enumerate_node : marking_node<Input, index_t> {
 
 /// Tuples `(start + i, element i)`.
 [[nodiscard]] inline auto enumerate(detail::integer start = 0) {
-  return detail::node_stage([start]<class Input>(const Input& input) { return detail::enumerate_node<Input>{{{input}}, start}; });
+  return detail::node_stage(
+      [start]<class Input>(const Input& input) { return detail::enumerate_node<Input>{{{input}}, start}; });
 }
 
 }  // namespace sluice

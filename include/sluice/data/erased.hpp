@@ -42,7 +42,9 @@ class erased_node : public producer_node<Element> {
   template <class Node>
   struct held_node final : any_node {
     explicit held_node(Node held) : node(std::move(held)) {}
-    [[nodiscard]] std::unique_ptr<any_cursor> start(context where) const override { return std::make_unique<held_cursor<Node>>(node, where); }
+    [[nodiscard]] std::unique_ptr<any_cursor> start(context where) const override {
+      return std::make_unique<held_cursor<Node>>(node, where);
+    }
     [[nodiscard]] index_t size() const override { return node.size(); }
     void describe(outline& out) const override {
       node.describe(out);

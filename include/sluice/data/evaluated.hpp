@@ -9,7 +9,8 @@ class element_reader {
 public:
   /// With `Ahead`, a `depth` above 0 reads that far ahead, even if the input asks for no threads.
   element_reader(const Input& input, context where, index_t depth = 0)
-      : shop_(input, where, {1, input.threads(), input.threads() > 1 ? std::max(depth, 32 * input.threads()) : depth}) {}
+      : shop_(input, where, {1, input.threads(), input.threads() > 1 ? std::max(depth, 32 * input.threads()) : depth}) {
+  }
 
   bool next(std::optional<Element>& out) {
     out.reset();  // First, so that its buffer can be the next one used.
@@ -30,11 +31,14 @@ private:
     std::optional<Element> element;
     std::exception_ptr error;
 
-    const filled& pull(cursor_t<Input>& cursor, index_t) noexcept { return got = detail::pull(cursor, std::span(&held, 1)); }
+    const filled& pull(cursor_t<Input>& cursor, index_t) noexcept {
+      return got = detail::pull(cursor, std::span(&held, 1));
+    }
     void work(const Input& input, pool* buffers) noexcept {
       if (got.count == 0) return;
       try {
-        input.visit(std::move(held), [&]<class Item>(Item&& item) { element.emplace(own(std::forward<Item>(item), buffers)); });
+        input.visit(std::move(held),
+                    [&]<class Item>(Item&& item) { element.emplace(own(std::forward<Item>(item), buffers)); });
       } catch (...) {
         error = std::current_exception();
       }
@@ -59,7 +63,8 @@ struct evaluated_node : producer_node<Element> {
   }
 
   struct cursor : element_reader<Input, Element, Ahead> {
-    cursor(const evaluated_node& node, context where) : element_reader<Input, Element, Ahead>(node.input, where, node.depth) {}
+    cursor(const evaluated_node& node, context where)
+        : element_reader<Input, Element, Ahead>(node.input, where, node.depth) {}
   };
 };
 

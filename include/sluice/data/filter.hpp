@@ -19,7 +19,9 @@ struct judging_node : adaptor_node<Input> {
     out.stage(name);
     out.identities.push_back(predicate.identity());
   }
-  [[nodiscard]] SLUICE_INLINE bool accepts(const token_t<Input>& held) const { return ask<bool>(this->input, held, *predicate); }
+  [[nodiscard]] SLUICE_INLINE bool accepts(const token_t<Input>& held) const {
+    return ask<bool>(this->input, held, *predicate);
+  }
 };
 
 template <template <class, class> class Node, class F>

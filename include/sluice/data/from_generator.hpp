@@ -9,7 +9,8 @@ template <class F>
 concept generator = std::invocable<F&> && instance_of<std::invoke_result_t<F&>, std::optional>;
 
 template <class F>
-concept generator_factory = std::invocable<const F&> && (generator<std::invoke_result_t<const F&>> || std::ranges::input_range<std::invoke_result_t<const F&>>);
+concept generator_factory = std::invocable<const F&> && (generator<std::invoke_result_t<const F&>> ||
+                                                         std::ranges::input_range<std::invoke_result_t<const F&>>);
 
 template <class Generator>
 struct generator_pass {
@@ -56,7 +57,8 @@ template <class F>
   requires(detail::generator<F> && std::copy_constructible<F>) || detail::generator_factory<F>
 [[nodiscard]] auto from_generator(F f) {
   using source = detail::generator_source<F>;
-  return detail::make_dataset(detail::streaming_source_node<source>{{}, detail::box<source>({std::move(f)}), "from_generator"});
+  return detail::make_dataset(
+      detail::streaming_source_node<source>{{}, detail::box<source>({std::move(f)}), "from_generator"});
 }
 
 }  // namespace sluice

@@ -7,7 +7,8 @@ namespace detail {
 
 /// What `*it` stands for: a proxy, such as `vector<bool>`'s, becomes its value.
 template <class Range>
-using range_item = std::conditional_t<std::is_reference_v<std::ranges::range_reference_t<Range>> || !arithmetic<std::ranges::range_value_t<Range>>,
+using range_item = std::conditional_t<std::is_reference_v<std::ranges::range_reference_t<Range>> ||
+                                          !arithmetic<std::ranges::range_value_t<Range>>,
                                       std::ranges::range_reference_t<Range>, std::ranges::range_value_t<Range>>;
 
 /// Items that are computed may be costly, so only the first few of those are digested.
@@ -18,12 +19,15 @@ void describe_range(outline& out, Range& items, const void* identity) {
   if constexpr (std::ranges::sized_range<Range> && std::ranges::forward_range<Range>) {
     if (!out.wants_digest) return;
     const auto total = static_cast<std::size_t>(std::ranges::size(items));
-    constexpr bool stored = std::is_reference_v<std::ranges::range_reference_t<Range>> || !std::ranges::view<plain<Range>>;
+    constexpr bool stored =
+        std::is_reference_v<std::ranges::range_reference_t<Range>> || !std::ranges::view<plain<Range>>;
     out.mix(total);
-    sample_evenly(stored ? total : std::min<std::size_t>(total, 64), digest_item_limit, [&](std::size_t first, std::size_t count) {
-      auto it = std::ranges::next(std::ranges::begin(items), static_cast<std::ranges::range_difference_t<Range>>(first));
-      for (; count > 0; --count, ++it) digest(out, static_cast<range_item<Range>>(*it));
-    });
+    sample_evenly(stored ? total : std::min<std::size_t>(total, 64), digest_item_limit,
+                  [&](std::size_t first, std::size_t count) {
+                    auto it = std::ranges::next(std::ranges::begin(items),
+                                                static_cast<std::ranges::range_difference_t<Range>>(first));
+                    for (; count > 0; --count, ++it) digest(out, static_cast<range_item<Range>>(*it));
+                  });
   }
 }
 
@@ -31,14 +35,15 @@ template <class Range>
 struct indexed_range_node : indexed_node {
   using item = plain<range_item<const Range>>;
   /// A view may compute its items, as a `map` does.
-  static constexpr bool deferred = !std::is_reference_v<std::ranges::range_reference_t<const Range>> && !std::ranges::borrowed_range<Range>;
+  static constexpr bool deferred =
+      !std::is_reference_v<std::ranges::range_reference_t<const Range>> && !std::ranges::borrowed_range<Range>;
 
   std::shared_ptr<const Range> items;
 
   [[nodiscard]] index_t size() const { return integer(static_cast<std::uint64_t>(std::ranges::size(*items))); }
   [[nodiscard]] static std::size_t footprint() { return sizeof(item); }
   SLUICE_INLINE void prefetch([[maybe_unused]] index_t i) const {
-    if constexpr (std::ranges::contiguous_range<const Range>) __builtin_prefetch(std::ranges::data(*items) + i);
+    if constexpr (std::ranges::contiguous_range<const Range>) prefetch_line(std::ranges::data(*items) + i);
   }
   SLUICE_INLINE void visit(index_t i, const auto& sink) const {
     const auto it = std::ranges::begin(*items) + static_cast<std::ranges::range_difference_t<const Range>>(i);
@@ -67,7 +72,9 @@ struct streamed_range_node : producer_node<owned_t<range_item<Range>>> {
       return static_cast<index_t>(std::ranges::size(shared->items));
     } else {
       using end = std::ranges::sentinel_t<Range>;
-      return std::same_as<end, std::unreachable_sentinel_t> || std::same_as<end, ::ranges::unreachable_sentinel_t> ? endless : unknown;
+      return std::same_as<end, std::unreachable_sentinel_t> || std::same_as<end, ::ranges::unreachable_sentinel_t>
+                 ? endless
+                 : unknown;
     }
   }
   void describe(outline& out) const {
@@ -110,7 +117,9 @@ struct streamed_range_node : producer_node<owned_t<range_item<Range>>> {
         fail<failed_precondition>("from_range: this range can be read only once: add cache(), or use from_generator");
       }
       auto& it = it_.emplace(std::ranges::begin(shared_.items));
-      if (read_ > 0) std::ranges::advance(it, static_cast<std::ranges::range_difference_t<Range>>(read_), std::ranges::end(shared_.items));
+      if (read_ > 0)
+        std::ranges::advance(it, static_cast<std::ranges::range_difference_t<Range>>(read_),
+                             std::ranges::end(shared_.items));
     }
 
     shared_range& shared_;
@@ -132,7 +141,8 @@ template <std::ranges::input_range Range>
   if constexpr (dataset<kept>) {
     return kept(std::forward<Range>(items));
   } else if constexpr (std::ranges::random_access_range<const kept> && std::ranges::sized_range<const kept>) {
-    return detail::make_dataset(detail::indexed_range_node<kept>{{}, std::make_shared<const kept>(std::forward<Range>(items))});
+    return detail::make_dataset(
+        detail::indexed_range_node<kept>{{}, std::make_shared<const kept>(std::forward<Range>(items))});
   } else {
     using node = detail::streamed_range_node<kept>;
     return detail::make_dataset(node{{}, std::make_shared<typename node::shared_range>(std::forward<Range>(items))});

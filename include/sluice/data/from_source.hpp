@@ -43,7 +43,9 @@ struct indexable_source_node : indexed_node {
     if (count < 0) fail("from_source: expected a size of 0 or more, got ", count.value);
     return count;
   }
-  SLUICE_INLINE void visit(index_t i, const auto& sink) const { sink((*source).at(static_cast<plain<decltype((*source).size())>>(i))); }
+  SLUICE_INLINE void visit(index_t i, const auto& sink) const {
+    sink((*source).at(static_cast<plain<decltype((*source).size())>>(i)));
+  }
   void describe(outline& out) const {
     describe_custom<owned_t<item>>(out, "from_source", source);
     out.mix(to_size(size()));
@@ -93,7 +95,8 @@ struct streaming_source_node : producer_node<Element> {
   void describe(outline& out) const { describe_custom<Element>(out, name, source); }
 
   struct cursor : custom_pass<Pass> {
-    cursor(const streaming_source_node& node, context where) : custom_pass<Pass>{(*node.source).start(), where.buffers()} {}
+    cursor(const streaming_source_node& node, context where)
+        : custom_pass<Pass>{(*node.source).start(), where.buffers()} {}
   };
 };
 

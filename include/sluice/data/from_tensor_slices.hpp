@@ -20,7 +20,7 @@ SLUICE_INLINE void prefetch_row(const X& x, index_t row) {
   if constexpr (in_memory<X>) {
     const char* first = reinterpret_cast<const char*>(x.data()) + (to_size(row) * row_bytes(x));
     if constexpr (X::rank == 1) {
-      __builtin_prefetch(first);
+      prefetch_line(first);
     } else {
       prefetch_bytes(first, row_bytes(x));
     }
@@ -46,7 +46,8 @@ class slices_node : public indexed_node {
 public:
   using item = slice_t<Columns>;
 
-  slices_node(const char* name, Columns columns) : name_(name), rows_(common_row_count(name, columns)), columns_(std::move(columns)) {}
+  slices_node(const char* name, Columns columns)
+      : name_(name), rows_(common_row_count(name, columns)), columns_(std::move(columns)) {}
 
   [[nodiscard]] const Columns& columns() const { return columns_; }
   [[nodiscard]] index_t size() const { return rows_; }
@@ -116,8 +117,10 @@ class sparse_output_slices_dataset : public pipeline<detail::slices_node<detail:
 
 public:
   sparse_output_slices_dataset() = default;
-  explicit sparse_output_slices_dataset(sparse_tensor<T, Rank> whole, std::string label = "sparse_output_slices_dataset")
-      : pipeline<node_type>(node_type("sparse_output_slices_dataset", rows(std::move(whole))), detail::shared<const std::string>::make(std::move(label))) {}
+  explicit sparse_output_slices_dataset(sparse_tensor<T, Rank> whole,
+                                        std::string label = "sparse_output_slices_dataset")
+      : pipeline<node_type>(node_type("sparse_output_slices_dataset", rows(std::move(whole))),
+                            detail::shared<const std::string>::make(std::move(label))) {}
 
   /// The tensor that is sliced.
   [[nodiscard]] sparse_tensor<T, Rank> tensor() const { return this->node().columns().whole(); }

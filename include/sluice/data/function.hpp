@@ -87,7 +87,8 @@ struct calling {
   using result = not_callable;
 };
 template <class F, class Item, bool Fixed>
-struct calling<F, Item, Fixed, std::void_t<decltype(detail::call(std::declval<const F&>(), std::declval<const lent_t<Item>&>()))>> {
+struct calling<F, Item, Fixed,
+               std::void_t<decltype(detail::call(std::declval<const F&>(), std::declval<const lent_t<Item>&>()))>> {
   using result = decltype(detail::call(std::declval<const F&>(), std::declval<const lent_t<Item>&>()));
   static constexpr bool owned = false;
 };
@@ -102,11 +103,13 @@ template <class F, class Item>
 using result_t = plain<typename calling<F, plain<Item>>::result>;
 
 template <class F, class Item, class Shown = F>
-using call_check = check<!std::same_as<result_t<F, Item>, not_callable>, diagnostic::function_cannot_take<Shown, owned_t<Item>>>;
+using call_check =
+    check<!std::same_as<result_t<F, Item>, not_callable>, diagnostic::function_cannot_take<Shown, owned_t<Item>>>;
 
 template <class F, class Item>
-using predicate_check = check_all<call_check<F, Item>, check<std::is_constructible_v<bool, result_t<F, Item>>,
-                                                             diagnostic::function_returns<owned_t<result_t<F, Item>>, bool>>>;
+using predicate_check =
+    check_all<call_check<F, Item>, check<std::is_constructible_v<bool, result_t<F, Item>>,
+                                         diagnostic::function_returns<owned_t<result_t<F, Item>>, bool>>>;
 
 /// Hands `f(item)` to `sink`. The result may refer to the lent item, so it is passed on, not returned.
 template <class F, class Item, class Sink>

@@ -77,7 +77,8 @@ struct interleave_node : producer_node<element_of<Inner>> {
 
     void open(slot& to) {
       node_.input.visit(std::as_const(to.held), [&](const auto& item) {
-        call_into(*node_.function, item, [&](const auto& made) { to.reader.emplace(to.inner.emplace(node_of(made)), where_); });
+        call_into(*node_.function, item,
+                  [&](const auto& made) { to.reader.emplace(to.inner.emplace(node_of(made)), where_); });
       });
       ++busy_;
     }
@@ -115,7 +116,8 @@ auto interleave_stage(const char* name, F f, index_t cycle, index_t block) {
   return node_stage<calls<F, true>>([=, function = box<F>(std::move(f))]<class Input>(const Input& input) {
     using held = settled_t<Input>;
     using result = result_t<F, item_t<held>>;
-    using verdict = check_all<call_check<F, item_t<held>>, check<dataset<result>, diagnostic::function_returns<result, diagnostic::a_dataset>>>;
+    using verdict = check_all<call_check<F, item_t<held>>,
+                              check<dataset<result>, diagnostic::function_returns<result, diagnostic::a_dataset>>>;
     if constexpr (passes<verdict>) {
       return interleave_node<held, F>{{}, settle(input), function, name, cycle, block};
     } else {

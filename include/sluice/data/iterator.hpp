@@ -10,7 +10,8 @@ namespace detail {
 
 /// The base of the cursors that iterators share by name.
 struct shared_cursor {
-  shared_cursor(std::string element_name, const void* element_identity) : element(std::move(element_name)), identity(element_identity) {}
+  shared_cursor(std::string element_name, const void* element_identity)
+      : element(std::move(element_name)), identity(element_identity) {}
 
   std::string element;
   const void* identity;
@@ -28,14 +29,16 @@ std::shared_ptr<Cursor> share_cursor(const std::string& name, std::shared_ptr<Cu
   auto found = named[name].lock();
   if (!found) named[name] = found = fresh;
   if (found->identity != fresh->identity) {
-    fail("create_initializable_iterator: the iterator named \"", name, "\" yields ", found->element, ", not ", fresh->element);
+    fail("create_initializable_iterator: the iterator named \"", name, "\" yields ", found->element, ", not ",
+         fresh->element);
   }
   return found;
 }
 
 template <class Element>
 struct iterator_source {
-  iterator_source(erased_node<Element> erased, bool with_digest) : node(shared<const erased_node<Element>>::make(std::move(erased))), pipeline(node->inner_outline(with_digest)) {}
+  iterator_source(erased_node<Element> erased, bool with_digest)
+      : node(shared<const erased_node<Element>>::make(std::move(erased))), pipeline(node->inner_outline(with_digest)) {}
 
   shared<const erased_node<Element>> node;
   outline pipeline;
@@ -64,8 +67,10 @@ inline void write_fingerprint(state_writer& out, const outline& pipeline) {
 
 inline void check_fingerprint(state_reader& in, const outline& pipeline) {
   const auto saved = in.read<std::string>();
-  if (saved != pipeline.text) fail("it was saved from another pipeline: expected `", pipeline.text, "`, found `", saved, '`');
-  if (in.read<std::uint64_t>() != pipeline.digest) fail("it was saved from other data: the source of `", saved, "` has another digest");
+  if (saved != pipeline.text)
+    fail("it was saved from another pipeline: expected `", pipeline.text, "`, found `", saved, '`');
+  if (in.read<std::uint64_t>() != pipeline.digest)
+    fail("it was saved from other data: the source of `", saved, "` has another digest");
 }
 
 }  // namespace detail
@@ -78,7 +83,8 @@ public:
   /// Made by `dataset.create_initializable_iterator()`. Reads the source once, for its digest.
   dataset_iterator(detail::erased_node<Element> node, const std::string& shared_name)
       : source_(std::make_shared<const source>(std::move(node), Resumable)),
-        cursor_(std::static_pointer_cast<cursor>(detail::share_cursor<detail::shared_cursor>(shared_name, std::make_shared<cursor>()))) {}
+        cursor_(std::static_pointer_cast<cursor>(
+            detail::share_cursor<detail::shared_cursor>(shared_name, std::make_shared<cursor>()))) {}
 
   /// Starts a new pass, at any point.
   void initialize() { cursor_->replace(source_, start(false)); }
@@ -86,7 +92,8 @@ public:
   /// The next element, or nothing at the end. Throws `failed_precondition` before `initialize`.
   [[nodiscard]] std::optional<Element> next() {
     const std::lock_guard lock(cursor_->mutex);
-    if (!cursor_->pass) detail::fail<failed_precondition>("next: the iterator is not initialized: call initialize() or restore it");
+    if (!cursor_->pass)
+      detail::fail<failed_precondition>("next: the iterator is not initialized: call initialize() or restore it");
     return cursor_->pass->next();
   }
   /// As `next`, but throws `out_of_range` at the end.
@@ -122,7 +129,8 @@ private:
   using pass_type = typename cursor::pass_type;
 
   [[nodiscard]] std::shared_ptr<pass_type> start(bool restoring) const {
-    return std::make_shared<pass_type>(source_->node, detail::pass_mode{.saveable = Resumable && source_->pipeline.resumable, .restoring = restoring});
+    return std::make_shared<pass_type>(
+        source_->node, detail::pass_mode{.saveable = Resumable && source_->pipeline.resumable, .restoring = restoring});
   }
 
   std::shared_ptr<const source> source_;

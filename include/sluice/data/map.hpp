@@ -35,7 +35,9 @@ struct map_node : adaptor_node<Input> {
 };
 
 template <class F, class Item, class Shown = F>
-using map_check = check_all<call_check<F, Item, Shown>, check<!std::is_void_v<result_t<F, Item>>, diagnostic::function_returns<void, diagnostic::an_element>>>;
+using map_check =
+    check_all<call_check<F, Item, Shown>,
+              check<!std::is_void_v<result_t<F, Item>>, diagnostic::function_returns<void, diagnostic::an_element>>>;
 
 template <bool Threaded, class F>
 auto map_stage(F f, index_t threads) {

@@ -86,7 +86,7 @@ inline index_t places(const filled& got) { return got.count + (got.error ? 1 : 0
 template <class Node, class Step>
 SLUICE_INLINE void walk(const Node& node, std::span<token_t<Node>> tokens, std::size_t& at, const Step& step) {
   // About the number of cache lines that a core can have in flight.
-  const std::size_t lead = std::clamp<std::size_t>(3072 / (node.footprint() + 1), 2, 24);
+  const std::size_t lead = std::clamp<std::size_t>(5120 / (node.footprint() + 1), 2, 48);
   for (std::size_t i = at; i < std::min(at + lead, tokens.size()); ++i) node.prefetch(tokens[i]);
   for (; at < tokens.size(); ++at) {
     if (at + lead < tokens.size()) node.prefetch(tokens[at + lead]);
@@ -195,7 +195,9 @@ concept saves_tokens = Input::resumable && encodable<token_t<Input>>;
 template <class Result, class Node, class F>
 SLUICE_INLINE Result ask(const Node& node, const token_t<Node>& held, const F& f) {
   Result answer{};
-  node.visit(held, [&](const auto& item) { call_into(f, item, [&](const auto& result) { answer = static_cast<Result>(result); }); });
+  node.visit(held, [&](const auto& item) {
+    call_into(f, item, [&](const auto& result) { answer = static_cast<Result>(result); });
+  });
   return answer;
 }
 

@@ -16,7 +16,9 @@ struct shared_state {
       : owner(held.owner()),
         state(held.get()),
         save([](const void* self, state_writer& out) { static_cast<const State*>(self)->save(out); }),
-        read_change([](void* self, state_reader& in) -> std::function<void()> { return static_cast<State*>(self)->read_change(in); }) {}
+        read_change([](void* self, state_reader& in) -> std::function<void()> {
+          return static_cast<State*>(self)->read_change(in);
+        }) {}
 
   friend bool operator==(const shared_state& a, const shared_state& b) { return a.state == b.state; }
 

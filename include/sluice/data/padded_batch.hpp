@@ -37,7 +37,9 @@ struct bucketing {
     if (std::adjacent_find(boundaries.begin(), boundaries.end(), std::greater_equal<>()) != boundaries.end()) {
       fail(name, ": expected boundaries that rise, got ", boundaries);
     }
-    if (sizes.size() != boundaries.size() + 1) fail(name, ": expected ", boundaries.size() + 1, " sizes for the boundaries ", boundaries, ", got ", sizes.size());
+    if (sizes.size() != boundaries.size() + 1)
+      fail(name, ": expected ", boundaries.size() + 1, " sizes for the boundaries ", boundaries, ", got ",
+           sizes.size());
     for (const index_t size : sizes) (void)positive(name, "a size", size);
   }
   /// Throws if an element of this length has no place.
@@ -45,10 +47,13 @@ struct bucketing {
     const auto bucket = to_size(std::upper_bound(boundaries.begin(), boundaries.end(), length) - boundaries.begin());
     if (length < 0) fail(name, ": expected a length of 0 or more, got ", length);
     if (length > budget) fail(name, ": expected a length within the budget of ", budget, ", got ", length);
-    if (to_boundary && bucket == boundaries.size()) fail(name, ": with pad_to_boundary, expected a length below the last of ", boundaries, ", got ", length);
+    if (to_boundary && bucket == boundaries.size())
+      fail(name, ": with pad_to_boundary, expected a length below the last of ", boundaries, ", got ", length);
     return bucket;
   }
-  [[nodiscard]] index_t padded_length(std::size_t bucket) const { return to_boundary && bucket < boundaries.size() ? boundaries[bucket] - 1 : dyn; }
+  [[nodiscard]] index_t padded_length(std::size_t bucket) const {
+    return to_boundary && bucket < boundaries.size() ? boundaries[bucket] - 1 : dyn;
+  }
 };
 
 struct no_length {
@@ -57,7 +62,8 @@ struct no_length {
 
 template <class Plan>
 auto start_padding(const Plan& plan, index_t boundary) {
-  return transform_leaves([boundary]<class Leaf>(const Leaf& leaf) { return typename Leaf::builder(leaf, boundary); }, plan);
+  return transform_leaves([boundary]<class Leaf>(const Leaf& leaf) { return typename Leaf::builder(leaf, boundary); },
+                          plan);
 }
 template <class Builders>
 auto close_padding(Builders& builders, index_t rows) {
@@ -85,13 +91,15 @@ struct bucket_node : producer_node<padded_batch_t<Plan>> {
     input.describe(out);
     std::string pads;
     for_each_leaf([&](const auto& leaf) { leaf.describe(pads); }, plan);
-    out.stage(rule.name, pads + type_name<padded_batch_t<Plan>>(), rule.boundaries, rule.sizes, rule.to_boundary, rule.drop, rule.budget);
+    out.stage(rule.name, pads + type_name<padded_batch_t<Plan>>(), rule.boundaries, rule.sizes, rule.to_boundary,
+              rule.drop, rule.budget);
     out.identities.push_back(length.identity());
   }
 
   class cursor {
   public:
-    cursor(const bucket_node& node, context where) : node_(node), where_(where), input_(node.input, where), buckets_(node.rule.sizes.size()) {}
+    cursor(const bucket_node& node, context where)
+        : node_(node), where_(where), input_(node.input, where), buckets_(node.rule.sizes.size()) {}
 
     bool next(token_t<bucket_node>& out) {
       out.reset();
@@ -124,7 +132,9 @@ struct bucket_node : producer_node<padded_batch_t<Plan>> {
       node_.input.visit(std::as_const(held), [&](const auto& item) {
         std::size_t leaf = 0;
         const auto field = [&] { return in_field<element_of<Input>>(leaf); };
-        for_each_leaf([&](const auto& part, const auto& x) { part.check(by.name, x, by.padded_length(k), field), ++leaf; }, node_.plan, item);
+        for_each_leaf(
+            [&](const auto& part, const auto& x) { part.check(by.name, x, by.padded_length(k), field), ++leaf; },
+            node_.plan, item);
       });
       bucket& to = buckets_[k];
       if (std::ssize(to.tokens) >= by.budget / std::max(to.longest, found)) flush(k, out);
@@ -143,7 +153,8 @@ struct bucket_node : producer_node<padded_batch_t<Plan>> {
         node_.input.visit(held, [&](const auto& item) { for_each_leaf(f, builders, item); });
       };
       for (const auto& held : tokens) each_leaf(held, [](auto& builder, const auto& x) { builder.measure_row(x); });
-      each_leaf(tokens.front(), [&](auto& builder, const auto& x) { builder.open(x, std::ssize(tokens), where_.buffers()); });
+      each_leaf(tokens.front(),
+                [&](auto& builder, const auto& x) { builder.open(x, std::ssize(tokens), where_.buffers()); });
       for (index_t row = 0; row < std::ssize(tokens); ++row) {
         each_leaf(tokens[to_size(row)], [row](auto& builder, const auto& x) { builder.put(row, x); });
       }
@@ -169,7 +180,8 @@ concept padding_rules = all_leaves<Rules, is_padding_leaf>();
 template <class Length, class Rules>
 auto bucket_stage(Length length, Rules rules, bucketing rule) {
   rule.validate();
-  return node_stage<calls<Length, true>>([function = box<Length>(std::move(length)), rules = std::move(rules), rule = std::move(rule)]<class Input>(const Input& input) {
+  return node_stage<calls<Length, true>>([function = box<Length>(std::move(length)), rules = std::move(rules),
+                                          rule = std::move(rule)]<class Input>(const Input& input) {
     using held = settled_t<Input>;
     using plan = decltype(plan_padding<element_of<Input>>(rules));
     using result = result_t<Length, item_t<held>>;
@@ -188,10 +200,15 @@ auto bucket_stage(Length length, Rules rules, bucketing rule) {
 /// As `batch`, with each tensor padded at its end. `rules` is a `pad_to` or `pad_to_longest` for all fields,
 /// or a record or tuple of them. An element that is too long throws `invalid_argument` when it arrives.
 template <detail::padding_rules Rules = detail::default_padding>
-[[nodiscard]] auto padded_batch(detail::integer size, Rules rules = detail::no_rule, const padded_batch_options& options = {}) {
-  return detail::bucket_stage(detail::no_length{}, std::move(rules), {.name = "padded_batch", .boundaries = {}, .sizes = {size}, .drop = options.drop_remainder});
+[[nodiscard]] auto padded_batch(detail::integer size, Rules rules = detail::no_rule,
+                                const padded_batch_options& options = {}) {
+  return detail::bucket_stage(
+      detail::no_length{}, std::move(rules),
+      {.name = "padded_batch", .boundaries = {}, .sizes = {size}, .drop = options.drop_remainder});
 }
-[[nodiscard]] inline auto padded_batch(detail::integer size, const padded_batch_options& options) { return padded_batch(size, detail::no_rule, options); }
+[[nodiscard]] inline auto padded_batch(detail::integer size, const padded_batch_options& options) {
+  return padded_batch(size, detail::no_rule, options);
+}
 
 /// Padded batches of elements of like length. An element's bucket is the number of boundaries at or below
 /// `length(element)`; bucket `k` is yielded when it holds `sizes[k]`, and the rest follow at the end.
@@ -199,14 +216,17 @@ template <class Length, detail::padding_rules Rules = detail::default_padding>
 [[nodiscard]] auto bucket_by_sequence_length(Length length, std::vector<index_t> boundaries, std::vector<index_t> sizes,
                                              Rules rules = detail::no_rule, const bucket_options& options = {}) {
   return detail::bucket_stage(std::move(length), std::move(rules),
-                              {"bucket_by_sequence_length", std::move(boundaries), std::move(sizes), options.pad_to_boundary, options.drop_remainder});
+                              {"bucket_by_sequence_length", std::move(boundaries), std::move(sizes),
+                               options.pad_to_boundary, options.drop_remainder});
 }
 
 /// Padded batches in which rows times the longest `length(element)` is at most `budget`.
 template <class Length, detail::padding_rules Rules = detail::default_padding>
-[[nodiscard]] auto batch_by_tokens(Length length, detail::integer budget, Rules rules = detail::no_rule, const token_budget_options& options = {}) {
+[[nodiscard]] auto batch_by_tokens(Length length, detail::integer budget, Rules rules = detail::no_rule,
+                                   const token_budget_options& options = {}) {
   return detail::bucket_stage(std::move(length), std::move(rules),
-                              {.name = "batch_by_tokens", .boundaries = options.boundaries,
+                              {.name = "batch_by_tokens",
+                               .boundaries = options.boundaries,
                                .sizes = std::vector(options.boundaries.size() + 1, detail::max_index),
                                .budget = detail::positive("batch_by_tokens", "a budget", budget)});
 }

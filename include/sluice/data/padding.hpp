@@ -48,10 +48,12 @@ template <detail::pad_value Value = detail::default_pad>
 /// Pads each axis to a length, or with `dyn` to the batch's longest: `pad_to({32, dyn})`.
 template <std::size_t Rank, detail::pad_value Value = detail::default_pad>
 [[nodiscard]] detail::padding<detail::pad_value_t<Value>, detail::dynamic_shape<Rank>, true> pad_to(
-    const detail::integer (&lengths)[Rank], const Value& value = {}) {  // NOLINT(*-avoid-c-arrays): deduces the rank from braces
+    const detail::integer (&lengths)[Rank],
+    const Value& value = {}) {  // NOLINT(*-avoid-c-arrays): deduces the rank from braces
   detail::extents<Rank> all{};
   std::copy_n(lengths, Rank, all.begin());
-  if (*std::min_element(all.begin(), all.end()) < dyn) detail::fail("pad_to: expected lengths of 0 or more, or dyn, got ", all);
+  if (*std::min_element(all.begin(), all.end()) < dyn)
+    detail::fail("pad_to: expected lengths of 0 or more, or dyn, got ", all);
   return {value, all};
 }
 
@@ -63,7 +65,8 @@ template <detail::whole_number Length, detail::pad_value Value = detail::default
 
 /// With static lengths, which the batch's type keeps: `pad_to<50>(-1)`.
 template <index_t First, index_t... Rest, detail::pad_value Value = detail::default_pad>
-[[nodiscard]] detail::padding<detail::pad_value_t<Value>, shape<First, Rest...>, false> pad_to(const Value& value = {}) {
+[[nodiscard]] detail::padding<detail::pad_value_t<Value>, shape<First, Rest...>, false> pad_to(
+    const Value& value = {}) {
   return {value, {First, Rest...}};
 }
 
@@ -119,7 +122,8 @@ struct padded {
 
     void measure_row(const auto& x) {
       const auto found = measure(x).extents();
-      for (std::size_t axis = 0; axis < rank; ++axis) row_[axis] = limit_[axis] == dyn ? std::max(row_[axis], found[axis]) : limit_[axis];
+      for (std::size_t axis = 0; axis < rank; ++axis)
+        row_[axis] = limit_[axis] == dyn ? std::max(row_[axis], found[axis]) : limit_[axis];
     }
     void open(const auto&, index_t rows, pool* from) {
       const auto all = insert_axis(row_, 0, rows);
@@ -134,7 +138,8 @@ struct padded {
       for (std::size_t axis = 0; axis < rank; ++axis) box[axis] = std::min(box[axis], row_[axis]);
       if constexpr (WithLengths) lengths_.data()[row] = box[0];
       if (in.empty() || values_.empty()) return;
-      copy_box(box, in.data(), strides_of(in.shape().extents()), values_.data() + (row * Row(unchecked{}, row_).size()), strides_of(row_));
+      copy_box(box, in.data(), strides_of(in.shape().extents()), values_.data() + (row * Row(unchecked{}, row_).size()),
+               strides_of(row_));
     }
     auto close(index_t) {
       if constexpr (WithLengths) {
@@ -182,9 +187,11 @@ auto plan_leaf(const padding<Value, Target, Given, WithLengths>& rule) {
     return refusal<diagnostic::element_types_differ<value_of<Leaf>, Value>>{};
   } else {
     using T = value_of<Leaf>;
-    padded<T, shape_with<padded_extents<shape_of<Leaf>, Target, Given>()>, WithLengths> plan{T{}, per_axis<Leaf::rank>(rule.lengths), {}, rule.truncate};
+    padded<T, shape_with<padded_extents<shape_of<Leaf>, Target, Given>()>, WithLengths> plan{
+        T{}, per_axis<Leaf::rank>(rule.lengths), {}, rule.truncate};
     if constexpr (!std::same_as<Value, default_pad>) plan.value = scalar_as<T>("padded_batch", rule.value);
-    for (std::size_t axis = 0; axis < Leaf::rank; ++axis) plan.free[axis] = plan.lengths[axis] == dyn && shape_of<Leaf>::static_extents[axis] == dyn;
+    for (std::size_t axis = 0; axis < Leaf::rank; ++axis)
+      plan.free[axis] = plan.lengths[axis] == dyn && shape_of<Leaf>::static_extents[axis] == dyn;
     return plan;
   }
 }
@@ -209,9 +216,11 @@ consteval auto find_rules_fault() {
   } else if constexpr (tuple_like<Element> && tuple_like<Rules>) {
     return type<check<arity<Element>() == arity<Rules>(), diagnostic::elements_differ<Element, Rules>>>;
   } else if constexpr (record_like<Rules> && structure<Element> && !tuple_like<Element>) {
-    return []<class... Fields, class... Named>(std::type_identity<record<Fields...>>, std::type_identity<record<Named...>>) {
-      return type<check_all<check<record<Fields...>::template contains<Named::name>,
-                                  diagnostic::no_such_field<field_name<Named::name>, diagnostic::fields<Fields::name...>>>...>>;
+    return []<class... Fields, class... Named>(std::type_identity<record<Fields...>>,
+                                               std::type_identity<record<Named...>>) {
+      return type<
+          check_all<check<record<Fields...>::template contains<Named::name>,
+                          diagnostic::no_such_field<field_name<Named::name>, diagnostic::fields<Fields::name...>>>...>>;
     }(type<with_leaves<Element, std::type_identity>>, type<Rules>);
   } else {
     return type<diagnostic::elements_differ<Element, Rules>>;
@@ -227,10 +236,12 @@ auto plan_padding(const Rules& rules) {
     return refusal<fault>{};
   } else if constexpr (structure<Element>) {
     return [&]<std::size_t... I>(std::index_sequence<I...>) {
-      using verdict = check_all<refused_t<decltype(plan_padding<member_t<I, Element>>(rule_for<I, Element>(rules)))>...>;
+      using verdict =
+          check_all<refused_t<decltype(plan_padding<member_t<I, Element>>(rule_for<I, Element>(rules)))>...>;
       if constexpr (passes<verdict>) {
-        return rebuilder<Element, std::index_sequence<I...>, decltype(plan_padding<member_t<I, Element>>(rule_for<I, Element>(rules)))...>::make(
-            plan_padding<member_t<I, Element>>(rule_for<I, Element>(rules))...);
+        return rebuilder<Element, std::index_sequence<I...>,
+                         decltype(plan_padding<member_t<I, Element>>(rule_for<I, Element>(
+                             rules)))...>::make(plan_padding<member_t<I, Element>>(rule_for<I, Element>(rules))...);
       } else {
         return refusal<verdict>{};
       }

@@ -23,7 +23,8 @@ class running_pass {
 public:
   using element = element_of<Node>;
 
-  running_pass(const shared<const Node>& node, const pass_mode& mode) : node_(node), state_{mode}, reader_(*node_, context{&state_}) {}
+  running_pass(const shared<const Node>& node, const pass_mode& mode)
+      : node_(node), state_{mode}, reader_(*node_, context{&state_}) {}
 
   /// The current element, read now if it has not been, or null at the end.
   element* peek() { return current_ || reader_.next(current_) ? &*current_ : nullptr; }
@@ -74,7 +75,9 @@ public:
     return *this;
   }
   void operator++(int) { ++*this; }
-  friend bool operator==(const pass_iterator& it, std::default_sentinel_t) { return !it.pass_ || it.pass_->peek() == nullptr; }
+  friend bool operator==(const pass_iterator& it, std::default_sentinel_t) {
+    return !it.pass_ || it.pass_->peek() == nullptr;
+  }
 
 private:
   shared<running_pass<Node>> pass_;

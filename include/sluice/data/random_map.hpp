@@ -42,14 +42,16 @@ struct random_map_node : marking_node<Input, index_t, std::uint64_t> {
   }
   SLUICE_INLINE void visit(const token& held, const auto& sink) const {
     philox random(std::get<2>(held), static_cast<std::uint64_t>(std::get<1>(held)));
-    this->input.visit(std::get<0>(held), [&](const auto& value) { call_into(with_generator<F>{*function, random}, value, sink); });
+    this->input.visit(std::get<0>(held),
+                      [&](const auto& value) { call_into(with_generator<F>{*function, random}, value, sink); });
   }
 
   class cursor {
   public:
     cursor(const random_map_node& node, context where) : input_(node.input, where) {
       const std::uint64_t epoch = node.epochs->take(where);
-      const philox_block key = philox_at(static_cast<std::uint64_t>(node.epochs->seed()), static_cast<std::uint64_t>(node.stream), epoch);
+      const philox_block key =
+          philox_at(static_cast<std::uint64_t>(node.epochs->seed()), static_cast<std::uint64_t>(node.stream), epoch);
       key_ = from_halves(key[0], key[1]);
     }
     bool next(token& out) {
@@ -72,11 +74,13 @@ struct random_map_node : marking_node<Input, index_t, std::uint64_t> {
 template <class F>
 [[nodiscard]] auto random_map(F f, const random_map_options& options = {}) {
   using calls = detail::calls<detail::with_generator<F>, false>;
-  return detail::node_stage<calls>([function = detail::box<F>(std::move(f)), threads = detail::thread_count("random_map", options.threads),
-                             options]<class Input>(const Input& input) {
+  return detail::node_stage<calls>([function = detail::box<F>(std::move(f)),
+                                    threads = detail::thread_count("random_map", options.threads),
+                                    options]<class Input>(const Input& input) {
     using verdict = detail::map_check<detail::with_generator<F>, detail::item_t<Input>, F>;
     if constexpr (detail::passes<verdict>) {
-      return detail::random_map_node<Input, F>{{{input}}, function, threads, options.stream, detail::shared<detail::epoch_counter>::make(options.seed)};
+      return detail::random_map_node<Input, F>{
+          {{input}}, function, threads, options.stream, detail::shared<detail::epoch_counter>::make(options.seed)};
     } else {
       return detail::refusal<verdict>{};
     }

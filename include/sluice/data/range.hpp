@@ -17,7 +17,9 @@ struct range_node : indexed_node {
     const std::size_t distance = step > 0 ? to_size(stop) - to_size(start) : to_size(start) - to_size(stop);
     return integer(((distance - 1) / (step > 0 ? to_size(step) : -to_size(step))) + 1);
   }
-  SLUICE_INLINE void visit(index_t i, const auto& sink) const { sink(static_cast<std::int64_t>(to_size(start) + (to_size(i) * to_size(step)))); }
+  SLUICE_INLINE void visit(index_t i, const auto& sink) const {
+    sink(static_cast<std::int64_t>(to_size(start) + (to_size(i) * to_size(step))));
+  }
   void describe(outline& out) const { out.stage("range", start, stop, step); }
 };
 

@@ -25,7 +25,8 @@ struct repeat_node : adaptor_node<Input> {
 
   class cursor {
   public:
-    cursor(const repeat_node& node, context where) : node_(node), where_(where), left_(node.size() == 0 ? 0 : node.count) {
+    cursor(const repeat_node& node, context where)
+        : node_(node), where_(where), left_(node.size() == 0 ? 0 : node.count) {
       if (left_ != 0) start();
     }
 
@@ -80,7 +81,8 @@ struct repeat_node : adaptor_node<Input> {
 /// `count` passes over the input, each a new epoch. With none or a negative one, passes go on until one
 /// yields nothing.
 [[nodiscard]] inline auto repeat(detail::integer count = -1) {
-  return detail::node_stage([count]<class Input>(const Input& input) { return detail::repeat_node<Input>{{input}, count}; });
+  return detail::node_stage(
+      [count]<class Input>(const Input& input) { return detail::repeat_node<Input>{{input}, count}; });
 }
 
 }  // namespace sluice

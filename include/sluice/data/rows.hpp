@@ -24,7 +24,8 @@ inline index_t row_count(const char* operation, const tensor_map& all) {
   const index_t count = row_count(operation, all.begin()->second);
   for (const auto& [name, x] : all) {
     if (row_count(operation, x) != count) {
-      fail(operation, ": expected ", count, " rows, as in \"", all.begin()->first, "\", got ", x.extent(0), " in \"", name, '"');
+      fail(operation, ": expected ", count, " rows, as in \"", all.begin()->first, "\", got ", x.extent(0), " in \"",
+           name, '"');
     }
   }
   return count;
@@ -106,15 +107,16 @@ struct static_rows<Known, First, Rest...> {
     } else if constexpr (std::is_void_v<Known>) {
       return detail::type<found>;
     } else {
-      return detail::type<std::conditional_t<Known::static_extents[0] == found::static_extents[0], Known, diagnostic::shapes_differ<Known, found>>>;
+      return detail::type<std::conditional_t<Known::static_extents[0] == found::static_extents[0], Known,
+                                             diagnostic::shapes_differ<Known, found>>>;
     }
   }
   using type = typename static_rows<typename decltype(after_first())::type, Rest...>::type;
 };
 
 template <class X, class Rows = typename static_rows<void, plain<X>>::type>
-using slicing_check =
-    check_all<typename decltype(find_slicing_fault<plain<X>>())::type, check<!instance_of<Rows, diagnostic::shapes_differ>, Rows>>;
+using slicing_check = check_all<typename decltype(find_slicing_fault<plain<X>>())::type,
+                                check<!instance_of<Rows, diagnostic::shapes_differ>, Rows>>;
 
 /// The number of rows, which all leaves must share.
 template <class X>
@@ -124,7 +126,8 @@ index_t common_row_count(const char* operation, const X& whole) {
   for_each_leaf(
       [&](const auto& part) {
         const index_t rows = row_count(operation, part);
-        if (leaf > 0 && rows != count) fail(operation, ": expected ", count, " rows, as", in_field<X>(0), ", got ", rows, in_field<X>(leaf));
+        if (leaf > 0 && rows != count)
+          fail(operation, ": expected ", count, " rows, as", in_field<X>(0), ", got ", rows, in_field<X>(leaf));
         count = rows;
         ++leaf;
       },

@@ -106,7 +106,8 @@ struct sample_node {
 
   private:
     [[nodiscard]] std::size_t last_live() const {
-      return to_size(std::find_if(inputs_.begin(), inputs_.end(), [](const auto& input) { return input.has_value(); }) - inputs_.begin());
+      return to_size(std::find_if(inputs_.begin(), inputs_.end(), [](const auto& input) { return input.has_value(); }) -
+                     inputs_.begin());
     }
     void retire(std::size_t ended) {
       for (std::size_t i = 0; i < inputs_.size(); ++i) {
@@ -149,13 +150,18 @@ struct sample_node {
 /// Each element comes from one of `datasets`, chosen at random by weight; with no weights, evenly. One
 /// with weight 0 is never read. Datasets of different types go in as `any_dataset`s.
 template <dataset D>
-[[nodiscard]] auto sample_from_datasets(const std::vector<D>& datasets, std::vector<double> weights = {}, const sample_options& options = {}) {
+[[nodiscard]] auto sample_from_datasets(const std::vector<D>& datasets, std::vector<double> weights = {},
+                                        const sample_options& options = {}) {
   if (weights.empty()) weights.assign(datasets.size(), 1.0);
-  if (weights.size() != datasets.size()) detail::fail("sample_from_datasets: expected ", datasets.size(), " weights, got ", weights.size());
-  detail::sample_node<detail::node_t<D>> node{{}, {}, options, detail::shared<detail::epoch_counter>::make(options.seed)};
+  if (weights.size() != datasets.size())
+    detail::fail("sample_from_datasets: expected ", datasets.size(), " weights, got ", weights.size());
+  detail::sample_node<detail::node_t<D>> node{
+      {}, {}, options, detail::shared<detail::epoch_counter>::make(options.seed)};
   for (std::size_t i = 0; i < datasets.size(); ++i) {
     if (weights[i] == 0) continue;
-    if (!(weights[i] >= 1e-100 && weights[i] <= 1e100)) detail::fail("sample_from_datasets: expected weights of 0, or from 1e-100 to 1e100, got ", weights[i], " for dataset ", i);
+    if (!(weights[i] >= 1e-100 && weights[i] <= 1e100))
+      detail::fail("sample_from_datasets: expected weights of 0, or from 1e-100 to 1e100, got ", weights[i],
+                   " for dataset ", i);
     node.inputs.push_back(detail::node_of(datasets[i]));
     node.weights.push_back(weights[i]);
   }
@@ -164,7 +170,8 @@ template <dataset D>
 }
 
 template <dataset D>
-[[nodiscard]] auto sample_from_datasets(std::initializer_list<D> datasets, std::vector<double> weights = {}, const sample_options& options = {}) {
+[[nodiscard]] auto sample_from_datasets(std::initializer_list<D> datasets, std::vector<double> weights = {},
+                                        const sample_options& options = {}) {
   return sample_from_datasets(std::vector<D>(datasets), std::move(weights), options);
 }
 

@@ -23,13 +23,15 @@ State keep_state(X&& x, pool* from) {
 
 /// A number given as the initial state takes the type that the function returns, so `0` can start a sum of int64s.
 template <class Initial, class Returned>
-using widened_state = typename std::conditional_t<arithmetic<Initial> && arithmetic<Returned>, std::common_type<Initial, plain<Returned>>,
-                                                  std::type_identity<kept_state<Initial>>>::type;
+using widened_state =
+    typename std::conditional_t<arithmetic<Initial> && arithmetic<Returned>, std::common_type<Initial, plain<Returned>>,
+                                std::type_identity<kept_state<Initial>>>::type;
 
 template <class Result>
 concept state_and_output = tuple_like<Result> && std::tuple_size_v<Result> == 2;
 
-template <class Input, class F, class State, class Output = owned_t<member_t<1, result_t<with_state<F, const State&>, item_t<Input>>>>>
+template <class Input, class F, class State,
+          class Output = owned_t<member_t<1, result_t<with_state<F, const State&>, item_t<Input>>>>>
 struct scan_node : producer_node<Output> {
   static constexpr bool resumable = Input::resumable && saveable<State>;
 
@@ -47,7 +49,8 @@ struct scan_node : producer_node<Output> {
 
   class cursor {
   public:
-    cursor(const scan_node& node, context where) : node_(node), buffers_(where.buffers()), input_(node.input, where), state_(*node.initial) {}
+    cursor(const scan_node& node, context where)
+        : node_(node), buffers_(where.buffers()), input_(node.input, where), state_(*node.initial) {}
 
     bool next(std::optional<Output>& out) {
       if (!pull_one(input_, held_)) return false;
@@ -78,15 +81,20 @@ template <class Initial, class F>
 [[nodiscard]] auto scan(Initial initial, F f) {
   using first_state = detail::kept_state<Initial>;
   using step = detail::with_state<F, const first_state&>;
-  return detail::node_stage<detail::calls<step, true>>([start = detail::keep_state<first_state>(std::move(initial), nullptr),
-                             function = detail::box<F>(std::move(f))]<class Input>(const Input& input) {
+  return detail::node_stage<detail::calls<step, true>>([start = detail::keep_state<first_state>(std::move(initial),
+                                                                                                nullptr),
+                                                        function = detail::box<F>(std::move(f))]<class Input>(
+                                                           const Input& input) {
     using held = detail::settled_t<Input>;
-        using result = detail::result_t<step, detail::item_t<held>>;
-    using verdict = detail::check_all<detail::call_check<step, detail::item_t<held>, F>,
-                                      detail::check<detail::state_and_output<result>, diagnostic::function_returns<result, diagnostic::pair_of_state_and_output>>>;
+    using result = detail::result_t<step, detail::item_t<held>>;
+    using verdict =
+        detail::check_all<detail::call_check<step, detail::item_t<held>, F>,
+                          detail::check<detail::state_and_output<result>,
+                                        diagnostic::function_returns<result, diagnostic::pair_of_state_and_output>>>;
     if constexpr (detail::passes<verdict>) {
       using state = detail::widened_state<first_state, detail::member_t<0, result>>;
-      return detail::scan_node<held, F, state>{{}, detail::settle(input), function, detail::box<state>(static_cast<state>(start))};
+      return detail::scan_node<held, F, state>{
+          {}, detail::settle(input), function, detail::box<state>(static_cast<state>(start))};
     } else {
       return detail::refusal<verdict>{};
     }
@@ -102,12 +110,15 @@ using reduce_dataset_check = call_check<with_state<F, kept_state<Initial>>, elem
 template <dataset D, class Initial, class F>
   requires detail::passes<detail::reduce_dataset_check<D, Initial, F>>
 [[nodiscard]] auto reduce(const D& input, Initial initial, const F& f) {
-  using state_t = detail::widened_state<Initial, detail::result_t<detail::with_state<F, detail::kept_state<Initial>>, element_t<D>>>;
+  using state_t =
+      detail::widened_state<Initial,
+                            detail::result_t<detail::with_state<F, detail::kept_state<Initial>>, element_t<D>>>;
   auto state = static_cast<state_t>(detail::keep_state<detail::kept_state<Initial>>(std::move(initial), nullptr));
   for (const auto& element : input) {
-    detail::call_into(detail::with_state<F, state_t>{f, std::move(state)}, element, [&]<class Result>(Result&& result) {  // NOLINT(bugprone-use-after-move): assigned at once
-      state = detail::keep_state<state_t>(std::forward<Result>(result), detail::scratch());
-    });
+    detail::call_into(detail::with_state<F, state_t>{f, std::move(state)}, element,
+                      [&]<class Result>(Result&& result) {  // NOLINT(bugprone-use-after-move): assigned at once
+                        state = detail::keep_state<state_t>(std::forward<Result>(result), detail::scratch());
+                      });
   }
   return state;
 }

@@ -65,7 +65,8 @@ struct selection_node : adaptor_node<Input> {
 };
 
 struct shard_rule {
-  shard_rule(const char* operation, index_t shards, index_t mine) : name(operation), count(positive(operation, "a number of shards", shards)), index(mine) {
+  shard_rule(const char* operation, index_t shards, index_t mine)
+      : name(operation), count(positive(operation, "a number of shards", shards)), index(mine) {
     if (index < 0 || index >= count) fail(operation, ": expected an index in [0, ", count, "), got ", index);
   }
 
@@ -75,12 +76,15 @@ struct shard_rule {
     const index_t ahead = index - (ordinal % count);
     return ahead < 0 ? ahead + count : ahead;
   }
-  [[nodiscard]] index_t size(index_t input) const { return is_known(input) ? ceil_div(std::max<index_t>(input - index, 0), count) : input; }
+  [[nodiscard]] index_t size(index_t input) const {
+    return is_known(input) ? ceil_div(std::max<index_t>(input - index, 0), count) : input;
+  }
   void describe(outline& out) const { out.stage(name, count, index); }
 
   /// Each worker would draw its own order, and the shards would overlap.
   void check_order(const outline& input) const {
-    if (input.unseeded) fail(name, ": the input's order has no seed, so each worker would see another: give it a seed, or shard first");
+    if (input.unseeded)
+      fail(name, ": the input's order has no seed, so each worker would see another: give it a seed, or shard first");
   }
 
   const char* name;

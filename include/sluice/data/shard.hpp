@@ -23,8 +23,9 @@ struct even_shard_node : marking_node<Input, bool> {
   template <class Token>
   SLUICE_INLINE void visit(Token&& held, const auto& sink) const {
     const bool real = std::get<1>(held);
-    this->input.visit(std::get<0>(std::forward<Token>(held)),
-                      [&]<class Item>(Item&& value) { sink(std::tuple<Item&&, bool>(std::forward<Item>(value), real)); });
+    this->input.visit(std::get<0>(std::forward<Token>(held)), [&]<class Item>(Item&& value) {
+      sink(std::tuple<Item&&, bool>(std::forward<Item>(value), real));
+    });
   }
 
   class cursor {
@@ -70,7 +71,9 @@ struct even_shard_node : marking_node<Input, bool> {
 
 /// Every `count`-th element, from number `index` on. Refused after a shuffle that has no seed.
 [[nodiscard]] inline auto shard(detail::integer count, detail::integer index) {
-  return detail::node_stage([rule = detail::shard_rule("shard", count, index)](const auto& input) { return detail::make_shard(input, rule); });
+  return detail::node_stage([rule = detail::shard_rule("shard", count, index)](const auto& input) {
+    return detail::make_shard(input, rule);
+  });
 }
 
 /// As `shard`, but all workers get equally many elements, each a tuple `(element, is_real)`. A worker that

@@ -38,7 +38,9 @@ public:
   std::pair<std::uint64_t, std::uint64_t> seeds;
 
 private:
-  SLUICE_NOINLINE void load() { philox_fill(seeds.first, seeds.second, (drawn_ - (drawn_ % words_.size())) / 4, words_); }
+  SLUICE_NOINLINE void load() {
+    philox_fill(seeds.first, seeds.second, (drawn_ - (drawn_ % words_.size())) / 4, words_);
+  }
 
   std::uint64_t drawn_ = 0;
   std::array<std::uint32_t, 128> words_{};
@@ -81,7 +83,8 @@ struct shuffle_queue {
   }
 
 private:
-  SLUICE_INLINE static void draw(Token* slots, std::size_t size, std::size_t& head, std::uint32_t word, std::size_t among, Token& out) {
+  SLUICE_INLINE static void draw(Token* slots, std::size_t size, std::size_t& head, std::uint32_t word,
+                                 std::size_t among, Token& out) {
     std::size_t place = head + (high_half(among) == 0 ? word % low_half(among) : word);
     place = std::min(place, place - size);  // Wraps without a branch, which would be mispredicted.
     out = std::move(slots[place]);
@@ -110,7 +113,8 @@ struct shuffle_node : adaptor_node<Input> {
 
   class cursor {
   public:
-    cursor(const shuffle_node& node, context where) : node_(node), input_(node.input, where), words_(node.epochs->take_seeds(where, node.reshuffle)) {}
+    cursor(const shuffle_node& node, context where)
+        : node_(node), input_(node.input, where), words_(node.epochs->take_seeds(where, node.reshuffle)) {}
 
     filled fill(std::span<token> out) {
       filled got;
@@ -118,6 +122,9 @@ struct shuffle_node : adaptor_node<Input> {
       if (!ended_ && !got.error) {
         queue_.ring.resize(queue_.length + 1);
         got = pull(input_, out);
+        if (warms_) {
+          for (const token& arrived : out.first(to_size(got.count))) node_.prefetch(arrived);
+        }
         queue_.exchange(out.first(to_size(got.count)), words_);
         ended_ = to_size(got.count) < out.size() && !got.error;
       }
@@ -177,6 +184,8 @@ struct shuffle_node : adaptor_node<Input> {
     word_stream words_;
     shuffle_queue<token> queue_;
     bool ended_ = false;
+    /// If the buffer's rows fit in cache, they are fetched as they arrive: in order, which memory serves faster.
+    bool warms_ = Input::positional && to_size(node_.buffer) <= (std::size_t{2} << 20U) / (node_.footprint() + 1);
   };
 };
 
@@ -185,17 +194,20 @@ struct shuffle_node : adaptor_node<Input> {
 /// TensorFlow's shuffle, order for order: each output is drawn from the next `buffer` elements. Over an
 /// indexable source the buffer holds positions, 8 bytes each; over a stream, elements.
 [[nodiscard]] inline auto shuffle(detail::integer buffer, const shuffle_options& options = {}) {
-  return detail::node_stage([size = detail::positive("shuffle", "a buffer size", buffer), options]<class Input>(const Input& input) {
-    if (size == everything && input.size() == detail::endless) detail::fail("shuffle: an endless input cannot be shuffled whole");
-    const auto make = [&]<class Held>(Held held) {
-      return detail::shuffle_node<Held>{{std::move(held)}, size, options.reshuffle, detail::shared<detail::epoch_counter>::make(options.seed)};
-    };
-    if constexpr (Input::positional) {
-      return make(input);
-    } else {
-      return make(detail::settle(input));
-    }
-  });
+  return detail::node_stage(
+      [size = detail::positive("shuffle", "a buffer size", buffer), options]<class Input>(const Input& input) {
+        if (size == everything && input.size() == detail::endless)
+          detail::fail("shuffle: an endless input cannot be shuffled whole");
+        const auto make = [&]<class Held>(Held held) {
+          return detail::shuffle_node<Held>{
+              {std::move(held)}, size, options.reshuffle, detail::shared<detail::epoch_counter>::make(options.seed)};
+        };
+        if constexpr (Input::positional) {
+          return make(input);
+        } else {
+          return make(detail::settle(input));
+        }
+      });
 }
 
 }  // namespace sluice

@@ -3,20 +3,13 @@
 
 namespace sluice::detail {
 
-/// Asks for the first cache lines of an array. The processor's own prefetcher follows a longer one.
-SLUICE_INLINE void prefetch_bytes(const void* memory, std::size_t bytes) {
-  const char* first = static_cast<const char*>(memory);
-  const std::size_t length = std::min<std::size_t>(bytes, 2048);
-  for (std::size_t offset = 0; offset < length; offset += cache_line) __builtin_prefetch(first + offset);
-  if (length > 0) __builtin_prefetch(first + length - 1);
-}
-
 /// A sparse tensor laid out so that each row is a view: its indices without the leading coordinate, and
 /// where each row begins.
 template <class T, std::size_t Rank>
 class sparse_rows {
 public:
-  explicit sparse_rows(sparse_tensor<T, Rank> x) : whole_(std::move(x)), row_shape_(drop_axis(whole_.dense_shape(), 0)) {
+  explicit sparse_rows(sparse_tensor<T, Rank> x)
+      : whole_(std::move(x)), row_shape_(drop_axis(whole_.dense_shape(), 0)) {
     auto inner = tensor_access::allocate<index_t>(index_shape<Rank - 1>(whole_.nnz()));
     drop_leading_index<Rank>(indices(), whole_.nnz(), inner.data());
     inner_ = std::move(inner);
@@ -33,11 +26,12 @@ public:
   friend index_t row_count(const char*, const sparse_rows& x) { return x.whole_.dense_shape()[0]; }
   SLUICE_INLINE friend sparse_tensor_view<T, Rank - 1> row_of(const sparse_rows& x, index_t row) {
     const index_t first = x.start(row);
-    return {unchecked{}, x.inner_.data() + (to_size(first) * (Rank - 1)), sparse_access::values(x.whole_).data() + first,
-            x.start(row + 1) - first, x.row_shape_};
+    return {unchecked{}, x.inner_.data() + (to_size(first) * (Rank - 1)),
+            sparse_access::values(x.whole_).data() + first, x.start(row + 1) - first, x.row_shape_};
   }
   friend std::size_t row_bytes(const sparse_rows& x) {
-    return to_size(x.whole_.nnz() / std::max<index_t>(x.whole_.dense_shape()[0], 1)) * (sizeof(T) + (sizeof(index_t) * (Rank - 1)));
+    return to_size(x.whole_.nnz() / std::max<index_t>(x.whole_.dense_shape()[0], 1)) *
+           (sizeof(T) + (sizeof(index_t) * (Rank - 1)));
   }
   SLUICE_INLINE friend void prefetch_row(const sparse_rows& x, index_t row) {
     if (x.starts_.empty()) return;

@@ -34,12 +34,14 @@ constexpr auto leaf_shape() {
 
 template <class Element>
 constexpr auto data_types_of() {
-  return transform_leaves([]<class Leaf>(std::type_identity<Leaf>) { return leaf_data_type<Leaf>(); }, with_leaves<Element, std::type_identity>{});
+  return transform_leaves([]<class Leaf>(std::type_identity<Leaf>) { return leaf_data_type<Leaf>(); },
+                          with_leaves<Element, std::type_identity>{});
 }
 
 template <class Element>
 constexpr auto shapes_of() {
-  return transform_leaves([]<class Leaf>(std::type_identity<Leaf>) { return leaf_shape<Leaf>(); }, with_leaves<Element, std::type_identity>{});
+  return transform_leaves([]<class Leaf>(std::type_identity<Leaf>) { return leaf_shape<Leaf>(); },
+                          with_leaves<Element, std::type_identity>{});
 }
 
 }  // namespace sluice::detail

@@ -15,7 +15,8 @@ namespace detail {
 /// Selection sampling: each place joins the first part with probability (still wanted) / (still to come).
 class split_rule {
 public:
-  split_rule(index_t total, index_t count, std::int64_t seed, bool first) : total_(total), count_(count), seed_(seed), first_(first), random_(seed) {}
+  split_rule(index_t total, index_t count, std::int64_t seed, bool first)
+      : total_(total), count_(count), seed_(seed), first_(first), random_(seed) {}
 
   bool keeps(index_t ordinal) {
     if (ordinal >= total_) return false;
@@ -28,7 +29,9 @@ public:
     if (!std::exchange(finished_, true) && seen != total_) fail("split: expected ", total_, " elements, got ", seen);
   }
   [[nodiscard]] index_t size(index_t) const { return first_ ? count_ : total_ - count_; }
-  void describe(outline& out) const { out.stage("split", count_, join("of ", total_), join("seed ", seed_), first_ ? "first" : "second"); }
+  void describe(outline& out) const {
+    out.stage("split", count_, join("of ", total_), join("seed ", seed_), first_ ? "first" : "second");
+  }
 
   void save(state_writer& out) const {
     write_count(out, chosen_);
@@ -57,14 +60,17 @@ template <dataset D>
 [[nodiscard]] auto split(const D& input, detail::integer count, const split_options& options = {}) {
   const auto& node = detail::node_of(input);
   const detail::outline found = detail::outline_of(node);
-  if (found.unseeded || found.reorders) detail::fail("split: the input's order changes, so the parts would mix: split first, then shuffle");
+  if (found.unseeded || found.reorders)
+    detail::fail("split: the input's order changes, so the parts would mix: split first, then shuffle");
   if (input.is_endless()) detail::fail("split: the input is endless: split first, then repeat");
   if (!input.size() && !options.size) detail::fail("split: the input's size is not known: give it as {.size = n}");
   const index_t total = options.size.value_or(node.size());
-  if (input.size().value_or(total) != total) detail::fail("split: expected ", total, " elements, but the input has ", node.size());
+  if (input.size().value_or(total) != total)
+    detail::fail("split: expected ", total, " elements, but the input has ", node.size());
   if (count < 0 || count > total) detail::fail("split: expected a count in [0, ", total, "], got ", count.value);
   const auto part = [&](bool first) {
-    return detail::make_dataset(detail::selection_node<detail::node_t<D>, detail::split_rule>{{node}, {total, count, options.seed, first}});
+    return detail::make_dataset(
+        detail::selection_node<detail::node_t<D>, detail::split_rule>{{node}, {total, count, options.seed, first}});
   };
   return std::pair(part(true), part(false));
 }

@@ -54,7 +54,9 @@ public:
   }
 
 private:
-  [[nodiscard]] shape_of<result> with_rows(index_t rows) const { return {unchecked{}, insert_axis(row_.extents(), 0, rows)}; }
+  [[nodiscard]] shape_of<result> with_rows(index_t rows) const {
+    return {unchecked{}, insert_axis(row_.extents(), 0, rows)};
+  }
 
   shape<Extents...> row_;
   result out_;
@@ -73,7 +75,8 @@ public:
   }
   [[nodiscard]] bool accepts(const auto& x) const {
     const any_tensor row = readable(x);
-    return row.dtype() == out_.dtype() && std::equal(row.shape().begin(), row.shape().end(), out_.shape().begin() + 1, out_.shape().end());
+    return row.dtype() == out_.dtype() &&
+           std::equal(row.shape().begin(), row.shape().end(), out_.shape().begin() + 1, out_.shape().end());
   }
   void put(index_t row, const auto& x) const {
     const any_tensor values = readable(x);
@@ -105,8 +108,9 @@ public:
     for (const auto& [name, x] : first) parts_[name].open(x, rows, from);
   }
   [[nodiscard]] bool accepts(const Map& all) const {
-    return std::equal(all.begin(), all.end(), parts_.begin(), parts_.end(),
-                      [](const auto& x, const auto& part) { return x.first == part.first && part.second.accepts(x.second); });
+    return std::equal(all.begin(), all.end(), parts_.begin(), parts_.end(), [](const auto& x, const auto& part) {
+      return x.first == part.first && part.second.accepts(x.second);
+    });
   }
   void put(index_t row, const Map& all) const {
     for (const auto& [name, x] : all) parts_.at(name).put(row, x);
@@ -151,12 +155,13 @@ public:
   }
   result close(index_t rows) {
     const index_t count = first_entry_of(indices_.data(), Rank + 1, used_, rows);  // Drops a row that failed half way.
-    return {unchecked{}, alias(std::move(indices_), 0, index_shape<Rank + 1>(count)), alias(std::move(values_), 0, shape<dyn>(count)),
-            insert_axis(extents_, 0, rows)};
+    return {unchecked{}, alias(std::move(indices_), 0, index_shape<Rank + 1>(count)),
+            alias(std::move(values_), 0, shape<dyn>(count)), insert_axis(extents_, 0, rows)};
   }
 
 private:
-  SLUICE_INLINE static void prepend_row(index_t row, const index_t* __restrict in, index_t count, index_t* __restrict out) {
+  SLUICE_INLINE static void prepend_row(index_t row, const index_t* __restrict in, index_t count,
+                                        index_t* __restrict out) {
 #pragma GCC unroll 4
     for (index_t entry = 0; entry < count; ++entry, in += Rank, out += Rank + 1) {
       out[0] = row;
@@ -203,7 +208,8 @@ public:
   }
   /// The first row makes room for `capacity` of them.
   SLUICE_INLINE void add(const auto& item, index_t capacity, pool* from) {
-    if (rows_ == 0) [[unlikely]] open(item, capacity, from);
+    if (rows_ == 0) [[unlikely]]
+      open(item, capacity, from);
     for_each_leaf([&](auto& part, const auto& leaf) { part.put(rows_, leaf); }, parts_, item);
     ++rows_;
   }
@@ -219,7 +225,8 @@ public:
         [&](const auto& part, const auto& leaf) {
           if constexpr (requires { part.mismatch(leaf); }) {
             if (!part.accepts(leaf)) {
-              throw_message<invalid_argument>({operation, ": row ", row, " differs from row 0: ", part.mismatch(leaf), in_field<Element>(ordinal)});
+              throw_message<invalid_argument>(
+                  {operation, ": row ", row, " differs from row 0: ", part.mismatch(leaf), in_field<Element>(ordinal)});
             }
           }
           ++ordinal;

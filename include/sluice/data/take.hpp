@@ -21,7 +21,8 @@ struct take_node : adaptor_node<Input> {
 
   class cursor {
   public:
-    cursor(const take_node& node, context where) : input_(node.input, where), left_(node.count < 0 ? max_index : node.count) {}
+    cursor(const take_node& node, context where)
+        : input_(node.input, where), left_(node.count < 0 ? max_index : node.count) {}
 
     filled fill(std::span<token_t<Input>> out) {
       if (left_ == 0) return {};  // Tested first: one more read could block on a queue.
@@ -57,7 +58,9 @@ struct skip_rule {
 
   [[nodiscard]] bool keeps(index_t ordinal) const { return ordinal >= count; }
   [[nodiscard]] index_t gap(index_t ordinal) const { return ordinal < count ? count - ordinal : 0; }
-  [[nodiscard]] index_t size(index_t input) const { return is_known(input) && count > 0 ? std::max<index_t>(input - count, 0) : input; }
+  [[nodiscard]] index_t size(index_t input) const {
+    return is_known(input) && count > 0 ? std::max<index_t>(input - count, 0) : input;
+  }
   void describe(outline& out) const { out.stage("skip", count); }
 };
 
@@ -65,7 +68,8 @@ struct skip_rule {
 
 /// The first `count` elements, or all if `count` is negative. Never reads past them.
 [[nodiscard]] inline auto take(detail::integer count) {
-  return detail::node_stage([count]<class Input>(const Input& input) { return detail::take_node<Input>{{input}, count}; });
+  return detail::node_stage(
+      [count]<class Input>(const Input& input) { return detail::take_node<Input>{{input}, count}; });
 }
 
 /// All but the first `count` elements. A negative `count` skips all, and ends at once.

@@ -25,7 +25,9 @@ struct window_node : producer_node<batch_t<element_of<Input>>> {
   bool drop;
 
   /// From a full window's first member to its last.
-  [[nodiscard]] index_t reach() const { return length - 1 > (max_index - 1) / stride ? max_index : ((length - 1) * stride) + 1; }
+  [[nodiscard]] index_t reach() const {
+    return length - 1 > (max_index - 1) / stride ? max_index : ((length - 1) * stride) + 1;
+  }
   [[nodiscard]] index_t size() const {
     const index_t count = input.size();
     return is_known(count) ? ceil_div(drop ? std::max<index_t>(count - reach() + 1, 0) : count, shift) : count;

@@ -9,7 +9,8 @@ namespace sluice::detail {
 template <class Input, class Job>
 class serial_workshop {
 public:
-  serial_workshop(const Input& input, context where, const staffing&) : input_(input), buffers_(where.buffers()), cursor_(input, where) {}
+  serial_workshop(const Input& input, context where, const staffing&)
+      : input_(input), buffers_(where.buffers()), cursor_(input, where) {}
 
   /// The next job, done, or null at the end.
   Job* next(index_t wanted) {
@@ -49,7 +50,9 @@ class threaded_workshop final : crew, serial_workshop<Input, Job> {
 
 public:
   threaded_workshop(const Input& input, context where, const staffing& staff)
-      : crew(where, staff), serial(input, staff.depth > 0 ? context{where.pass, &ahead()} : where, staff), staff_(staff) {}
+      : crew(where, staff),
+        serial(input, staff.depth > 0 ? context{where.pass, &ahead()} : where, staff),
+        staff_(staff) {}
   threaded_workshop(const threaded_workshop&) = delete;
   threaded_workshop& operator=(const threaded_workshop&) = delete;
   ~threaded_workshop() override { ahead().stop(); }
@@ -75,7 +78,9 @@ private:
     any.last = got.count < staff_.width && !got.error;
     return places(got);
   }
-  void work(read_ahead::task& any) noexcept override { static_cast<job_task&>(any).job.work(this->input_, this->buffers_); }
+  void work(read_ahead::task& any) noexcept override {
+    static_cast<job_task&>(any).job.work(this->input_, this->buffers_);
+  }
   void save_input([[maybe_unused]] state_writer& out) const override {
     if constexpr (Input::resumable) this->cursor_.save(out);
   }
@@ -84,6 +89,7 @@ private:
 };
 
 template <class Input, class Job, bool Threaded>
-using workshop = std::conditional_t<Threaded || Input::threaded, threaded_workshop<Input, Job>, serial_workshop<Input, Job>>;
+using workshop =
+    std::conditional_t<Threaded || Input::threaded, threaded_workshop<Input, Job>, serial_workshop<Input, Job>>;
 
 }  // namespace sluice::detail

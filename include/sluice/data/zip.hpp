@@ -29,7 +29,8 @@ struct zip_node<std::index_sequence<I...>, Inputs...> {
     const std::array sizes{std::get<I>(inputs).size()...};
     if (std::count(sizes.begin(), sizes.end(), 0) > 0) return 0;
     if (std::count(sizes.begin(), sizes.end(), unknown) > 0) return unknown;
-    return *std::min_element(sizes.begin(), sizes.end(), [](index_t a, index_t b) { return to_size(a) < to_size(b); });  // Endless is the largest.
+    return *std::min_element(sizes.begin(), sizes.end(),
+                             [](index_t a, index_t b) { return to_size(a) < to_size(b); });  // Endless is the largest.
   }
   [[nodiscard]] index_t threads() const { return std::max({std::get<I>(inputs).threads()...}); }
   [[nodiscard]] std::size_t footprint() const { return (std::get<I>(inputs).footprint() + ...); }
@@ -81,7 +82,8 @@ struct zip_node<std::index_sequence<I...>, Inputs...> {
 template <dataset... Ds>
   requires(sizeof...(Ds) > 0)
 [[nodiscard]] auto zip(const Ds&... inputs) {
-  return detail::make_dataset(detail::zip_node<std::index_sequence_for<Ds...>, detail::node_t<Ds>...>{{detail::node_of(inputs)...}});
+  return detail::make_dataset(
+      detail::zip_node<std::index_sequence_for<Ds...>, detail::node_t<Ds>...>{{detail::node_of(inputs)...}});
 }
 
 }  // namespace sluice

@@ -28,13 +28,16 @@ public:
 /// The bytes of a file, inflated if it is gzip, whatever its name.
 class byte_reader {
 public:
-  SLUICE_COLD byte_reader(const char* operation, const path& location) : file_(operation, location), input_(std::size_t{1} << 16U) {
+  SLUICE_COLD byte_reader(const char* operation, const path& location)
+      : file_(operation, location), input_(std::size_t{1} << 16U) {
     refill();
     if (pending_.starts_with("\x1f\x8b\x08")) inflater_ = std::make_unique<inflater>(inflater::gzip);
   }
 
   [[nodiscard]] std::string where() const { return file_.where(); }
-  [[noreturn]] SLUICE_COLD void refuse(std::initializer_list<piece> reason) const { throw_message<data_loss>({where(), join_pieces(reason)}); }
+  [[noreturn]] SLUICE_COLD void refuse(std::initializer_list<piece> reason) const {
+    throw_message<data_loss>({where(), join_pieces(reason)});
+  }
   /// The number of bytes in all, if that is known without reading them.
   [[nodiscard]] std::optional<std::uint64_t> size() const { return inflater_ ? std::nullopt : file_.size(); }
 
@@ -70,7 +73,8 @@ private:
       done = to_size(reinterpret_cast<char*>(z.next_out) - out);
       between_members_ = status == Z_STREAM_END;
       if (status == Z_BUF_ERROR && !more) refuse({"the file is cut: its gzip data ends early"});
-      if (status != Z_OK && status != Z_STREAM_END) refuse({"its gzip data is damaged: ", z.msg != nullptr ? z.msg : "no reason given"});
+      if (status != Z_OK && status != Z_STREAM_END)
+        refuse({"its gzip data is damaged: ", z.msg != nullptr ? z.msg : "no reason given"});
     }
     return done;
   }

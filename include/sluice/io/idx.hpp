@@ -10,7 +10,8 @@ class idx_file {
 public:
   SLUICE_COLD explicit idx_file(const path& location) : in_("read_idx", location) {
     const std::uint32_t magic = next_word();
-    constexpr std::array types{dtype::uint8, dtype::int8, dtype::string, dtype::int16, dtype::int32, dtype::float32, dtype::float64};
+    constexpr std::array types{dtype::uint8, dtype::int8,    dtype::string, dtype::int16,
+                               dtype::int32, dtype::float32, dtype::float64};
     const std::uint32_t code = (magic >> 8U) - 8;
     if (code >= types.size() || types[code] == dtype::string) {
       const extents<3> found{magic >> 24U, (magic >> 16U) & 0xFFU, (magic >> 8U) & 0xFFU};
@@ -25,7 +26,8 @@ public:
   /// Memory grows with what has really been read, whatever the header claims.
   SLUICE_COLD std::pair<storage, char*> read(dtype type, std::span<const index_t> wanted, index_t* found) {
     if (type != type_ || !std::equal(shape_.begin(), shape_.end(), wanted.begin(), wanted.end(), may_equal)) {
-      throw_message<invalid_argument>({in_.where(), "expected ", name_of(type), shape_text(wanted), ", but the file holds ", name_of(type_), shape_});
+      throw_message<invalid_argument>({in_.where(), "expected ", name_of(type), shape_text(wanted),
+                                       ", but the file holds ", name_of(type_), shape_});
     }
     std::copy(shape_.begin(), shape_.end(), found);
     const std::size_t total = promised_bytes();
@@ -36,10 +38,13 @@ public:
       std::copy_n(values.second, done, larger.second);
       values.swap(larger);
       done += in_.read(values.second + done, room - done);
-      if (done < room) in_.refuse({"the file is cut: its header promises ", name_of(type_), shape_, ", but only ", done, " bytes follow"});
+      if (done < room)
+        in_.refuse(
+            {"the file is cut: its header promises ", name_of(type_), shape_, ", but only ", done, " bytes follow"});
       if (done == total) break;
     }
-    if (char extra = 0; in_.read(&extra, 1) > 0) in_.refuse({"more bytes follow the ", name_of(type_), shape_, " that its header promises"});
+    if (char extra = 0; in_.read(&extra, 1) > 0)
+      in_.refuse({"more bytes follow the ", name_of(type_), shape_, " that its header promises"});
     return values;
   }
 
@@ -54,7 +59,8 @@ private:
     bool empty = false;
     for (const index_t extent : shape_) {
       empty = empty || extent == 0;
-      if (extent > 0 && __builtin_mul_overflow(bytes, extent, &bytes)) in_.refuse({"its header promises ", name_of(type_), shape_, ", which no file can hold"});
+      if (extent > 0 && __builtin_mul_overflow(bytes, extent, &bytes))
+        in_.refuse({"its header promises ", name_of(type_), shape_, ", which no file can hold"});
     }
     return empty ? 0 : to_size(bytes);
   }
@@ -74,7 +80,8 @@ template <detail::arithmetic T, index_t... Extents>
   using wanted = shape<Extents...>;
   detail::extents<wanted::rank> found{};
   auto [owner, bytes] = detail::idx_file(path).read(dtype_of<T>, wanted::static_extents, found.data());
-  auto result = detail::tensor_access::wrap(std::move(owner), reinterpret_cast<std::remove_const_t<T>*>(bytes), wanted(detail::unchecked{}, found));
+  auto result = detail::tensor_access::wrap(std::move(owner), reinterpret_cast<std::remove_const_t<T>*>(bytes),
+                                            wanted(detail::unchecked{}, found));
   if constexpr (sizeof(T) > 1) {
     for (auto& value : result) value = detail::swap_bytes(value);
   }

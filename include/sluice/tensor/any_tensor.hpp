@@ -9,7 +9,7 @@ namespace detail {
 struct any_access;
 /// Lets argument-dependent lookup find the operators, which tell the user to call `as`.
 struct finds_operators {};
-}
+}  // namespace detail
 
 /// A tensor whose element type and shape are known only at run time. Like `tensor`, it is a shared
 /// handle. `as<T, Extents...>` gives the typed tensor back.
@@ -38,7 +38,8 @@ public:
   [[nodiscard]] std::size_t rank() const { return rank_; }
   [[nodiscard]] std::span<const index_t> shape() const { return {extents_.data(), rank_}; }
   [[nodiscard]] index_t extent(detail::integer axis) const {
-    if (detail::to_size(axis) >= rank_) detail::fail<out_of_range>("extent: the shape ", shape(), " has no axis ", axis.value);
+    if (detail::to_size(axis) >= rank_)
+      detail::fail<out_of_range>("extent: the shape ", shape(), " has no axis ", axis.value);
     return extents_[detail::to_size(axis)];
   }
   [[nodiscard]] index_t size() const { return size_; }
@@ -85,7 +86,8 @@ concept untyped = std::same_as<plain<X>, any_tensor>;
 inline std::string describe(const any_tensor& x) { return join(name_of(x.dtype()), x.shape()); }
 
 struct any_access {
-  static any_tensor wrap(storage owner, const void* data, dtype type, std::span<const index_t> shape, bool read_only = false) {
+  static any_tensor wrap(storage owner, const void* data, dtype type, std::span<const index_t> shape,
+                         bool read_only = false) {
     any_tensor made;
     made.set_shape(shape);
     made.owner_ = std::move(owner);
@@ -116,7 +118,9 @@ struct any_access {
   }
 
   /// Not for strings.
-  static std::string_view bytes(const any_tensor& x) { return {values<const char>(x), to_size(x.size_) * facts_of(x.dtype_).size}; }
+  static std::string_view bytes(const any_tensor& x) {
+    return {values<const char>(x), to_size(x.size_) * facts_of(x.dtype_).size};
+  }
 
   /// Writes all of `from` into `to`, which has its type, from value number `offset` on.
   static void copy(const any_tensor& from, const any_tensor& to, index_t offset) {
@@ -140,7 +144,8 @@ struct any_access {
     if (x.dtype_ != dtype_of<T> || x.rank_ != Shape::rank || !trailing_axes_agree(Shape::static_extents, all)) {
       fail(operation, ": expected ", name_of(dtype_of<T>), shape_text(Shape::static_extents), ", got ", describe(x));
     }
-    if (x.read_only_ && !std::is_const_v<T>) fail(operation, ": the tensor is read-only: ask for const values, or clone it");
+    if (x.read_only_ && !std::is_const_v<T>)
+      fail(operation, ": the tensor is read-only: ask for const values, or clone it");
     return tensor_access::wrap(x.owner_, values<T>(x), Shape(unchecked{}, all));
   }
 };

@@ -14,9 +14,9 @@ struct user_op {
 };
 
 template <class F, class... Xs>
-using user_op_check =
-    check_all<typed_check<Xs...>, broadcast_check<Xs...>,
-              check<std::invocable<const F&, const input_value<Xs>&...>, diagnostic::function_cannot_take<F, std::tuple<input_value<Xs>...>>>>;
+using user_op_check = check_all<typed_check<Xs...>, broadcast_check<Xs...>,
+                                check<std::invocable<const F&, const input_value<Xs>&...>,
+                                      diagnostic::function_cannot_take<F, std::tuple<input_value<Xs>...>>>>;
 
 }  // namespace detail
 

@@ -36,7 +36,9 @@ struct spread_op {
   template <class T>
   static constexpr bool vectorizes = true;
   template <class T>
-  SLUICE_INLINE T operator()(const T& value, const T&) const noexcept(number<T>) { return value; }
+  SLUICE_INLINE T operator()(const T& value, const T&) const noexcept(number<T>) {
+    return value;
+  }
   SLUICE_INLINE static auto packets(auto value, auto) { return value; }
 };
 
@@ -44,10 +46,10 @@ template <class To>
 concept writable = in_memory<To> && !std::is_const_v<typename plain<To>::element_type>;
 
 template <class To, class X>
-using assign_check =
-    check_all<check<writable<To>, diagnostic::not_writable<plain<To>>>, typed_check<X>, mixing_check<value_of<To>, X>,
-              check<(input_shape<X>::rank <= shape_of<To>::rank), diagnostic::shapes_differ<shape_of<To>, input_shape<X>>>,
-              broadcast_check<To, X>>;
+using assign_check = check_all<
+    check<writable<To>, diagnostic::not_writable<plain<To>>>, typed_check<X>, mixing_check<value_of<To>, X>,
+    check<(input_shape<X>::rank <= shape_of<To>::rank), diagnostic::shapes_differ<shape_of<To>, input_shape<X>>>,
+    broadcast_check<To, X>>;
 
 template <class To, class X>
 void assign_operand(const To& to, X&& from) {

@@ -27,8 +27,8 @@ constexpr bool stretches_to(extents<From> from, const extents<To>& to) {
 }
 
 template <class X, class To>
-using stretch_check =
-    check_all<typed_check<X>, check<stretches_to(input_shape<X>::static_extents, To::static_extents), diagnostic::shapes_differ<input_shape<X>, To>>>;
+using stretch_check = check_all<typed_check<X>, check<stretches_to(input_shape<X>::static_extents, To::static_extents),
+                                                      diagnostic::shapes_differ<input_shape<X>, To>>>;
 
 template <class X, class To, class... Sizes>
 using stretch_extents_check = check_all<extent_count_check<To, Sizes...>, stretch_check<X, To>>;

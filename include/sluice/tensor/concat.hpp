@@ -14,7 +14,8 @@ struct concat_op : kernel {
         write_values(part, out);
       } else {
         const auto in = readable(part);
-        for (index_t i = 0; i < whole.outer; ++i) std::copy_n(in.data() + (i * run), run, out + (i * whole.length * whole.inner));
+        for (index_t i = 0; i < whole.outer; ++i)
+          std::copy_n(in.data() + (i * run), run, out + (i * whole.length * whole.inner));
       }
       out += run;
     };
@@ -38,10 +39,12 @@ constexpr extents<Rank> joined_extents(std::size_t axis, extents<Rank> all, cons
 }
 
 template <int Axis, class First, class... Rest>
-using concat_check = check_all<
-    typed_check<First, Rest...>, axis_check<Axis, input_shape<First>>, same_type_check<input_value<First>, input_value<Rest>>...,
-    check<agree_off_axis(input_shape<First>::static_extents, input_shape<Rest>::static_extents, axis_in<Axis, input_shape<First>>),
-          diagnostic::shapes_differ<input_shape<First>, input_shape<Rest>>>...>;
+using concat_check =
+    check_all<typed_check<First, Rest...>, axis_check<Axis, input_shape<First>>,
+              same_type_check<input_value<First>, input_value<Rest>>...,
+              check<agree_off_axis(input_shape<First>::static_extents, input_shape<Rest>::static_extents,
+                                   axis_in<Axis, input_shape<First>>),
+                    diagnostic::shapes_differ<input_shape<First>, input_shape<Rest>>>...>;
 
 template <std::size_t Axis, class First, class... Rest>
 SLUICE_INLINE auto make_concat(First first, Rest... rest) {
@@ -63,7 +66,8 @@ template <int Axis = 0, tensor_like First, tensor_like Second, tensor_like... Re
   requires detail::passes<detail::concat_check<Axis, First, Second, Rest...>>
 [[nodiscard]] SLUICE_INLINE auto concat(First&& first, Second&& second, Rest&&... rest) {
   return detail::make_concat<detail::axis_in<Axis, detail::input_shape<First>>>(
-      detail::operand(std::forward<First>(first)), detail::operand(std::forward<Second>(second)), detail::operand(std::forward<Rest>(rest))...);
+      detail::operand(std::forward<First>(first)), detail::operand(std::forward<Second>(second)),
+      detail::operand(std::forward<Rest>(rest))...);
 }
 template <int Axis = 0, tensor_like First, tensor_like Second, tensor_like... Rest>
   requires(!detail::passes<detail::concat_check<Axis, First, Second, Rest...>>)

@@ -1,5 +1,6 @@
 #pragma once
 #include <sluice/core/codec.hpp>
+#include <sluice/core/intrinsics.hpp>
 
 #include <Eigen/Core>
 
@@ -80,9 +81,19 @@ struct dtype_facts {
 };
 
 [[nodiscard]] constexpr dtype_facts facts_of(dtype which) {
-  constexpr std::array<dtype_facts, 13> all{{{"bool", 1}, {"int8", 1}, {"int16", 2}, {"int32", 4}, {"int64", 8},
-      {"uint8", 1}, {"uint16", 2}, {"uint32", 4}, {"uint64", 8}, {"float16", 2}, {"float32", 4}, {"float64", 8},
-      {"string", sizeof(std::string)}}};
+  constexpr std::array<dtype_facts, 13> all{{{"bool", 1},
+                                             {"int8", 1},
+                                             {"int16", 2},
+                                             {"int32", 4},
+                                             {"int64", 8},
+                                             {"uint8", 1},
+                                             {"uint16", 2},
+                                             {"uint32", 4},
+                                             {"uint64", 8},
+                                             {"float16", 2},
+                                             {"float32", 4},
+                                             {"float64", 8},
+                                             {"string", sizeof(std::string)}}};
   return all.at(static_cast<std::size_t>(which));
 }
 

@@ -6,11 +6,13 @@ namespace sluice {
 namespace detail {
 
 template <class X>
-using matrix_rank_check = check<shape_of<X>::rank == 1 || shape_of<X>::rank == 2, diagnostic::wrong_rank<shape_of<X>, diagnostic::rank_1_or_2>>;
+using matrix_rank_check = check<shape_of<X>::rank == 1 || shape_of<X>::rank == 2,
+                                diagnostic::wrong_rank<shape_of<X>, diagnostic::rank_1_or_2>>;
 
 /// Eigen keeps a single column column-major, which is the same layout.
 template <class T, index_t Rows, index_t Columns = 1>
-using eigen_matrix = Eigen::Matrix<T, static_cast<int>(Rows), static_cast<int>(Columns), Columns == 1 && Rows != 1 ? Eigen::ColMajor : Eigen::RowMajor>;
+using eigen_matrix = Eigen::Matrix<T, static_cast<int>(Rows), static_cast<int>(Columns),
+                                   Columns == 1 && Rows != 1 ? Eigen::ColMajor : Eigen::RowMajor>;
 
 }  // namespace detail
 
@@ -36,7 +38,8 @@ template <class X>
   const auto shape = detail::measure(x);
   auto* values = detail::values_in_place(x);
   if (values == nullptr && shape.size() > 0) {
-    detail::fail("borrow: the Eigen object of shape ", shape, " is not contiguous and row-major: copy it with to_tensor");
+    detail::fail("borrow: the Eigen object of shape ", shape,
+                 " is not contiguous and row-major: copy it with to_tensor");
   }
   return detail::view_of<std::remove_pointer_t<decltype(values)>, detail::input_shape<X>>(values, shape);
 }

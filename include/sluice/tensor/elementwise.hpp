@@ -14,8 +14,9 @@ struct broadcast_rule<Only> {
 template <class A, class B, class... Rest>
 struct broadcast_rule<A, B, Rest...> {
   using rest = broadcast_rule<shape_with<merge_trailing(A::static_extents, B::static_extents)>, Rest...>;
-  using verdict = check_all<check<trailing_axes_agree(A::static_extents, B::static_extents), diagnostic::shapes_differ<A, B>>,
-                            typename rest::verdict>;
+  using verdict =
+      check_all<check<trailing_axes_agree(A::static_extents, B::static_extents), diagnostic::shapes_differ<A, B>>,
+                typename rest::verdict>;
   using type = typename rest::type;
 };
 
@@ -84,7 +85,8 @@ SLUICE_INLINE auto operand_of(const char* operation, X&& x) {
 template <class T>
 using any_domain = void;
 template <class T>
-using number_domain = check<arithmetic<T> && !std::same_as<T, bool>, diagnostic::wrong_element_type<T, diagnostic::number>>;
+using number_domain =
+    check<arithmetic<T> && !std::same_as<T, bool>, diagnostic::wrong_element_type<T, diagnostic::number>>;
 template <class T>
 using integer_domain = check<whole_number<T>, diagnostic::wrong_element_type<T, diagnostic::integer>>;
 template <class T>

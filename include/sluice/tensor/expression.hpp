@@ -25,7 +25,8 @@ class held : public contiguous_values<const T, Shape> {
 public:
   template <owning X>
   SLUICE_INLINE explicit held(X&& x)
-      : contiguous_values<const T, Shape>(x.data(), x.shape()), owner_(take(tensor_access::owner(std::forward<X>(x)))) {}
+      : contiguous_values<const T, Shape>(x.data(), x.shape()),
+        owner_(take(tensor_access::owner(std::forward<X>(x)))) {}
 
 private:
   using reference = counted<reference_cache>;

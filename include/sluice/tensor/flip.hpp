@@ -14,7 +14,8 @@ struct flip_op : kernel {
     const axis_split split(shape.extents(), Axis);
     for (index_t i = 0; i < split.outer; ++i, out += split.length * split.inner) {
       for (index_t front = 0; front < split.length / 2; ++front) {
-        std::swap_ranges(out + (front * split.inner), out + ((front + 1) * split.inner), out + ((split.length - 1 - front) * split.inner));
+        std::swap_ranges(out + (front * split.inner), out + ((front + 1) * split.inner),
+                         out + ((split.length - 1 - front) * split.inner));
       }
     }
   }

@@ -40,7 +40,9 @@ template <class Op, class Out, class T>
 void fold_into(Out* out, const T* row, index_t width) {
   if constexpr (has_packets<T>) {
     const shape<dyn> line(unchecked{}, {width});
-    write_values(make_expression<T>(line, Op{}, tensor_view<const T, dyn>(out, line), tensor_view<const T, dyn>(row, line)), out);
+    write_values(
+        make_expression<T>(line, Op{}, tensor_view<const T, dyn>(out, line), tensor_view<const T, dyn>(row, line)),
+        out);
   } else {
     for (index_t i = 0; i < width; ++i) out[i] = Op{}(out[i], static_cast<Out>(row[i]));
   }

@@ -57,7 +57,8 @@ void copy_values(X& x, const Shape& shape, T* out) {
     index_t position = 0;
     for (auto&& item : x) {
       if constexpr (Shape::rank > 1) {
-        if (measure(item) != row) fail("tensor: ragged rows: expected the shape ", row, ", got ", measure(item), " in row ", position);
+        if (measure(item) != row)
+          fail("tensor: ragged rows: expected the shape ", row, ", got ", measure(item), " in row ", position);
       }
       copy_values(item, row, out + (position++ * row.size()));
     }
@@ -208,7 +209,8 @@ template <class X, class T>
 concept drops_const = in_memory<X> && std::is_const_v<typename plain<X>::element_type> && !std::is_const_v<T>;
 
 template <class X, class T, class Shape>
-using as_check = check_all<input_check<X, T, Shape>, check<!(owning<X> && drops_const<X, T>), diagnostic::not_writable<plain<X>>>>;
+using as_check =
+    check_all<input_check<X, T, Shape>, check<!(owning<X> && drops_const<X, T>), diagnostic::not_writable<plain<X>>>>;
 
 }  // namespace detail
 

@@ -34,12 +34,14 @@ struct eigen_op : floating_op {
     using limits = std::numeric_limits<T>;
     constexpr auto ln_2 = static_cast<T>(0.693147180559945309417);
     const auto all = [](T value) { return simd::pset1<Packet>(value); };
-    if constexpr (std::same_as<Functor<T>, simd::scalar_exp_op<T>> || std::same_as<Functor<T>, simd::scalar_logistic_op<T>>) {
+    if constexpr (std::same_as<Functor<T>, simd::scalar_exp_op<T>> ||
+                  std::same_as<Functor<T>, simd::scalar_logistic_op<T>>) {
       // Eigen's never reach 0, which would give a masked logit a chance.
       return simd::pandnot(Functor<T>().packetOp(x), simd::pcmp_lt(x, all(ln_2 * (limits::min_exponent - 1))));
     } else if constexpr (std::same_as<Functor<T>, simd::scalar_log_op<T>>) {
       // Eigen's takes every subnormal for the smallest normal number.
       const Packet tiny = simd::pcmp_lt(x, all(limits::min()));
+      if (!simd::predux_any(tiny)) return Functor<T>().packetOp(x);
       const Packet scaled = simd::pselect(tiny, simd::pmul(x, all(T(0x1p64))), x);
       return simd::psub(Functor<T>().packetOp(scaled), simd::pand(tiny, all(64 * ln_2)));
     } else {
@@ -102,8 +104,12 @@ template <class Beats>
 struct extreme_op : numeric_op {
   static constexpr const char* name = std::same_as<Beats, less_op> ? "minimum" : "maximum";
   template <class T>
-  SLUICE_INLINE T operator()(T a, T b) const noexcept { return Beats{}(b, a) || not_equal_op{}(b, b) ? b : a; }
-  SLUICE_INLINE static auto packets(auto a, auto b) { return simd::pselect(simd::por(Beats::mask(b, a), isnan_op::mask(b)), b, a); }
+  SLUICE_INLINE T operator()(T a, T b) const noexcept {
+    return Beats{}(b, a) || not_equal_op{}(b, b) ? b : a;
+  }
+  SLUICE_INLINE static auto packets(auto a, auto b) {
+    return simd::pselect(simd::por(Beats::mask(b, a), isnan_op::mask(b)), b, a);
+  }
 };
 using minimum_op = extreme_op<less_op>;
 using maximum_op = extreme_op<greater_op>;
@@ -111,8 +117,12 @@ using maximum_op = extreme_op<greater_op>;
 struct clip_op : numeric_op {
   static constexpr const char* name = "clip";
   template <class T>
-  SLUICE_INLINE T operator()(T x, T low, T high) const noexcept { return minimum_op{}(maximum_op{}(x, low), high); }
-  SLUICE_INLINE static auto packets(auto x, auto low, auto high) { return minimum_op::packets(maximum_op::packets(x, low), high); }
+  SLUICE_INLINE T operator()(T x, T low, T high) const noexcept {
+    return minimum_op{}(maximum_op{}(x, low), high);
+  }
+  SLUICE_INLINE static auto packets(auto x, auto low, auto high) {
+    return minimum_op::packets(maximum_op::packets(x, low), high);
+  }
 };
 
 template <template <class...> class Functor>

@@ -25,13 +25,15 @@ struct matmul_op : kernel {
     const index_t columns = B::rank == 1 ? 1 : b.extent(1);
     const auto left = stored(a);
     const auto right = stored(b);
-    multiply_matrices(out, dynamic_map<T, order<A>>(left.data(), rows, depth), dynamic_map<T, order<B>>(right.data(), depth, columns));
+    multiply_matrices(out, dynamic_map<T, order<A>>(left.data(), rows, depth),
+                      dynamic_map<T, order<B>>(right.data(), depth, columns));
   }
 
 private:
   // A transposed matrix is read where it lies, as column-major.
   template <class X>
-  static constexpr int order = requires { requires std::same_as<typename X::op_type, transpose_op<>>; } ? Eigen::ColMajor : Eigen::RowMajor;
+  static constexpr int order =
+      requires { requires std::same_as<typename X::op_type, transpose_op<>>; } ? Eigen::ColMajor : Eigen::RowMajor;
 
   template <class X>
   static auto stored(const X& x) {
@@ -49,7 +51,8 @@ constexpr bool inner_extents_agree(const extents<A>& a, const extents<B>& b) {
 }
 
 template <std::size_t A, std::size_t B>
-constexpr extents<A + B - 2> product_extents([[maybe_unused]] const extents<A>& a, [[maybe_unused]] const extents<B>& b) {
+constexpr extents<A + B - 2> product_extents([[maybe_unused]] const extents<A>& a,
+                                             [[maybe_unused]] const extents<B>& b) {
   extents<A + B - 2> all{};
   if constexpr (A == 2) all.front() = a.front();
   if constexpr (B == 2) all.back() = b.back();
@@ -57,10 +60,11 @@ constexpr extents<A + B - 2> product_extents([[maybe_unused]] const extents<A>& 
 }
 
 template <class A, class B>
-using matmul_check = check_all<typed_check<A, B>, matrix_rank_check<checked_tensor_t<A>>, matrix_rank_check<checked_tensor_t<B>>,
-                               same_type_check<input_value<A>, input_value<B>>, number_domain<input_value<A>>,
-                               check<inner_extents_agree(input_shape<A>::static_extents, input_shape<B>::static_extents),
-                                     diagnostic::inner_extents_differ<input_shape<A>, input_shape<B>>>>;
+using matmul_check =
+    check_all<typed_check<A, B>, matrix_rank_check<checked_tensor_t<A>>, matrix_rank_check<checked_tensor_t<B>>,
+              same_type_check<input_value<A>, input_value<B>>, number_domain<input_value<A>>,
+              check<inner_extents_agree(input_shape<A>::static_extents, input_shape<B>::static_extents),
+                    diagnostic::inner_extents_differ<input_shape<A>, input_shape<B>>>>;
 
 }  // namespace detail
 
@@ -74,7 +78,8 @@ template <tensor_like A, tensor_like B>
   if (!detail::inner_extents_agree(left.shape().extents(), right.shape().extents())) {
     detail::fail("matmul: the inner extents of ", left.shape(), " and ", right.shape(), " differ");
   }
-  using result = detail::shape_with<detail::product_extents(detail::input_shape<A>::static_extents, detail::input_shape<B>::static_extents)>;
+  using result = detail::shape_with<detail::product_extents(detail::input_shape<A>::static_extents,
+                                                            detail::input_shape<B>::static_extents)>;
   const result shape(detail::unchecked{}, detail::product_extents(left.shape().extents(), right.shape().extents()));
   return detail::make_expression<detail::input_value<A>>(shape, detail::matmul_op{}, std::move(left), std::move(right));
 }

@@ -51,7 +51,8 @@ auto one_hot(X&&) -> detail::one_hot_check<X>;
 template <detail::number T = float, tensor_like X>
   requires detail::passes<detail::one_hot_check<X>>
 [[nodiscard]] SLUICE_INLINE auto one_hot(X&& labels, detail::integer classes) {
-  return detail::make_one_hot<dyn, T>(detail::operand(std::forward<X>(labels)), detail::positive("one_hot", "a class count", classes));
+  return detail::make_one_hot<dyn, T>(detail::operand(std::forward<X>(labels)),
+                                      detail::positive("one_hot", "a class count", classes));
 }
 template <detail::number T = float, tensor_like X>
   requires(!detail::passes<detail::one_hot_check<X>>)

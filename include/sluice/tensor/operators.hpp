@@ -17,14 +17,18 @@ SLUICE_INLINE auto wrapping(T x) {
 struct add_op : numeric_op {
   static constexpr const char* name = "operator+";
   template <class T>
-  SLUICE_INLINE T operator()(T a, T b) const noexcept { return static_cast<T>(wrapping(a) + wrapping(b)); }
+  SLUICE_INLINE T operator()(T a, T b) const noexcept {
+    return static_cast<T>(wrapping(a) + wrapping(b));
+  }
   SLUICE_INLINE static auto packets(auto a, auto b) { return simd::padd(a, b); }
 };
 
 struct subtract_op : numeric_op {
   static constexpr const char* name = "operator-";
   template <class T>
-  SLUICE_INLINE T operator()(T a, T b) const noexcept { return static_cast<T>(wrapping(a) - wrapping(b)); }
+  SLUICE_INLINE T operator()(T a, T b) const noexcept {
+    return static_cast<T>(wrapping(a) - wrapping(b));
+  }
   SLUICE_INLINE static auto packets(auto a, auto b) { return simd::psub(a, b); }
 };
 
@@ -44,7 +48,9 @@ struct multiply_op : numeric_op {
 struct negate_op : numeric_op {
   static constexpr const char* name = "operator-";
   template <class T>
-  SLUICE_INLINE T operator()(T a) const noexcept { return static_cast<T>(-wrapping(a)); }
+  SLUICE_INLINE T operator()(T a) const noexcept {
+    return static_cast<T>(-wrapping(a));
+  }
   SLUICE_INLINE static auto packets(auto a) {
     using P = decltype(a);
     return simd::pxor(a, simd::pset1<P>(-typename simd::unpacket_traits<P>::type{0}));  // Eigen's loses the sign of 0.
@@ -75,7 +81,9 @@ struct remainder_op {
   template <class T>
   using domain = integer_domain<T>;
   template <class T>
-  SLUICE_INLINE T operator()(T a, T b) const { return check_divisor(name, b) ? T{0} : static_cast<T>(a % b); }
+  SLUICE_INLINE T operator()(T a, T b) const {
+    return check_divisor(name, b) ? T{0} : static_cast<T>(a % b);
+  }
 };
 
 struct comparison_op {
@@ -133,23 +141,23 @@ concept operands = (ours<A> || ours<B>) && tensor_like<A> && tensor_like<B>;
 
 // Each operator comes with its refusal, whose undefined return type is the error message.
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define SLUICE_BINARY_OPERATOR(symbol, op)                                   \
-  template <class A, class B>                                                \
-    requires(operands<A, B> && passes<elementwise_check<op, A, B>>)          \
-  [[nodiscard]] SLUICE_INLINE auto operator symbol(A&& a, B&& b) {           \
-    return apply_op<op>(std::forward<A>(a), std::forward<B>(b));             \
-  }                                                                          \
-  template <class A, class B>                                                \
-    requires(operands<A, B> && !passes<elementwise_check<op, A, B>>)         \
+#define SLUICE_BINARY_OPERATOR(symbol, op)                           \
+  template <class A, class B>                                        \
+    requires(operands<A, B> && passes<elementwise_check<op, A, B>>)  \
+  [[nodiscard]] SLUICE_INLINE auto operator symbol(A&& a, B&& b) {   \
+    return apply_op<op>(std::forward<A>(a), std::forward<B>(b));     \
+  }                                                                  \
+  template <class A, class B>                                        \
+    requires(operands<A, B> && !passes<elementwise_check<op, A, B>>) \
   auto operator symbol(A&&, B&&)->elementwise_check<op, A, B>;
 
-#define SLUICE_UNARY_OPERATOR(symbol, op)                                    \
-  template <ours A>                                                          \
-    requires passes<elementwise_check<op, A>>                                \
-  [[nodiscard]] SLUICE_INLINE auto operator symbol(A&& a) {                  \
-    return apply_op<op>(std::forward<A>(a));                                 \
-  }                                                                          \
-  template <ours A>                                                          \
+#define SLUICE_UNARY_OPERATOR(symbol, op)                   \
+  template <ours A>                                         \
+    requires passes<elementwise_check<op, A>>               \
+  [[nodiscard]] SLUICE_INLINE auto operator symbol(A&& a) { \
+    return apply_op<op>(std::forward<A>(a));                \
+  }                                                         \
+  template <ours A>                                         \
   auto operator symbol(A&&)->elementwise_check<op, A>;
 // NOLINTEND(bugprone-macro-parentheses)
 

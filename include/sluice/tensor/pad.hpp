@@ -26,14 +26,16 @@ SLUICE_INLINE auto make_pad(X x, index_t before, index_t after, const Value& val
   using T = value_of<X>;
   constexpr std::size_t axis = axis_in<Axis, shape_of<X>>;
   constexpr index_t known = shape_of<X>::static_extents[axis];
-  using result = shape_with<replace_extent(shape_of<X>::static_extents, axis, known == dyn || Added == dyn ? dyn : known + Added)>;
+  using result =
+      shape_with<replace_extent(shape_of<X>::static_extents, axis, known == dyn || Added == dyn ? dyn : known + Added)>;
   auto all = x.shape().extents();
   if (before < 0 || after < 0 || before > max_index - all[axis] - after) {
     fail("pad: cannot add ", before, " values before and ", after, " after on axis ", axis, " of ", all);
   }
   all[axis] += before + after;
   if constexpr (Added == dyn) (void)checked_size("pad", all);
-  return make_expression<T>(result(unchecked{}, all), pad_op<axis, T>{{}, before, scalar_as<T>("pad", value)}, std::move(x));
+  return make_expression<T>(result(unchecked{}, all), pad_op<axis, T>{{}, before, scalar_as<T>("pad", value)},
+                            std::move(x));
 }
 
 template <int Axis, class X, class Value>

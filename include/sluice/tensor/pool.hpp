@@ -1,5 +1,6 @@
 #pragma once
 #include <sluice/core/integer.hpp>
+#include <sluice/core/intrinsics.hpp>
 #include <sluice/tensor/shared.hpp>
 
 #include <sys/mman.h>
@@ -12,8 +13,6 @@
 #include <new>
 
 namespace sluice::detail {
-
-inline constexpr std::size_t cache_line = 64;
 
 class shelves;
 

@@ -41,7 +41,8 @@ void print_values(std::string& out, const T* values, std::span<const index_t> al
 template <structure X, std::size_t... I>
 void print_members(std::string& out, const X& x, std::index_sequence<I...>) {
   out += tuple_like<X> ? '(' : '{';
-  ((out += join(I == 0 ? "" : ", ", tuple_like<X> ? "" : join(member_label<I, X>(), ": ")), print(out, member<I>(x))), ...);
+  ((out += join(I == 0 ? "" : ", ", tuple_like<X> ? "" : join(member_label<I, X>(), ": ")), print(out, member<I>(x))),
+   ...);
   out += tuple_like<X> ? ')' : '}';
 }
 

@@ -69,7 +69,8 @@ struct position_reduction {
         best[0] = fold_run<extreme_op<Beats>, T>(in, count);
       } else {
         std::copy_n(in + first, columns, best.data());
-        for (index_t row = 1; row < count; ++row) fold_into<extreme_op<Beats>>(best.data(), in + first + (row * width), columns);
+        for (index_t row = 1; row < count; ++row)
+          fold_into<extreme_op<Beats>>(best.data(), in + first + (row * width), columns);
       }
       for (index_t i = 0; i < columns; ++i) out[first + i] = find(in + first + i, width, best[to_size(i)]);
     }
@@ -102,13 +103,15 @@ struct reduce_op : kernel {
     const auto in = readable(x);
     const axis_split split(in.shape().extents(), Axis);
     for (index_t i = 0; i < split.outer; ++i) {
-      reduce_rows<Reduction>(out + (i * split.inner), in.data() + (i * split.length * split.inner), split.length, split.inner);
+      reduce_rows<Reduction>(out + (i * split.inner), in.data() + (i * split.length * split.inner), split.length,
+                             split.inner);
     }
   }
 };
 
 template <class Reduction, class X, int... Axis>
-using reduce_check = check_all<typed_check<X>, typename Reduction::template domain<input_value<X>>, axis_check<Axis, input_shape<X>>...>;
+using reduce_check =
+    check_all<typed_check<X>, typename Reduction::template domain<input_value<X>>, axis_check<Axis, input_shape<X>>...>;
 
 template <class Reduction, class X>
 SLUICE_INLINE auto reduce_tensor(X&& x) {
@@ -121,23 +124,25 @@ template <class Reduction, int Axis, class X>
 SLUICE_INLINE auto reduce_tensor(X&& x) {
   constexpr std::size_t axis = axis_in<Axis, input_shape<X>>;
   auto in = operand(std::forward<X>(x));
-  const shape_with<drop_axis(input_shape<X>::static_extents, axis)> shape(unchecked{}, drop_axis(in.shape().extents(), axis));
-  return make_expression<typename Reduction::template result<input_value<X>>>(shape, reduce_op<Reduction, axis>{}, std::move(in));
+  const shape_with<drop_axis(input_shape<X>::static_extents, axis)> shape(unchecked{},
+                                                                          drop_axis(in.shape().extents(), axis));
+  return make_expression<typename Reduction::template result<input_value<X>>>(shape, reduce_op<Reduction, axis>{},
+                                                                              std::move(in));
 }
 
 }  // namespace detail
 
 // `sum(x)` reduces every value to one, at once. `sum<Axis>(x)` is an expression without that axis.
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define SLUICE_REDUCTION(name)                                                                                      \
-  template <int... Axis, tensor_like X>                                                                             \
-    requires(sizeof...(Axis) <= 1 && detail::passes<detail::reduce_check<detail::name##_reduction, X, Axis...>>)    \
-  [[nodiscard]] SLUICE_INLINE auto name(X&& x) {                                                                    \
-    return detail::reduce_tensor<detail::name##_reduction, Axis...>(std::forward<X>(x));                            \
-  }                                                                                                                 \
-  template <int... Axis, tensor_like X>                                                                             \
-    requires(!detail::passes<detail::reduce_check<detail::name##_reduction, X, Axis...>>)                           \
-  auto name(X&&)->detail::reduce_check<detail::name##_reduction, X, Axis...>;
+#define SLUICE_REDUCTION(name)                                                                                   \
+  template <int... Axis, tensor_like X>                                                                          \
+    requires(sizeof...(Axis) <= 1 && detail::passes<detail::reduce_check<detail::name##_reduction, X, Axis...>>) \
+  [[nodiscard]] SLUICE_INLINE auto name(X&& x) {                                                                 \
+    return detail::reduce_tensor<detail::name##_reduction, Axis...>(std::forward<X>(x));                         \
+  }                                                                                                              \
+  template <int... Axis, tensor_like X>                                                                          \
+    requires(!detail::passes<detail::reduce_check<detail::name##_reduction, X, Axis...>>)                        \
+  auto name(X&&) -> detail::reduce_check<detail::name##_reduction, X, Axis...>;
 // NOLINTEND(bugprone-macro-parentheses)
 
 SLUICE_REDUCTION(sum)

@@ -29,8 +29,9 @@ template <class To, class... Sizes>
 concept inferable = To::dynamic_rank == 1 && sizeof...(Sizes) == 0 && static_part<To> > 0;
 
 template <class X, class To, class... Sizes>
-using reshape_check = check_all<typed_check<X>, std::conditional_t<inferable<To, Sizes...>, void, extent_count_check<To, Sizes...>>,
-                                check<sizes_may_agree<input_shape<X>, To>(), diagnostic::sizes_differ<input_shape<X>, To>>>;
+using reshape_check =
+    check_all<typed_check<X>, std::conditional_t<inferable<To, Sizes...>, void, extent_count_check<To, Sizes...>>,
+              check<sizes_may_agree<input_shape<X>, To>(), diagnostic::sizes_differ<input_shape<X>, To>>>;
 
 template <class To, class From, class... Sizes>
 SLUICE_INLINE To reshaped(const From& from, Sizes... sizes) {

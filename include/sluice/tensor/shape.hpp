@@ -25,7 +25,8 @@ struct unchecked {};
   bool empty = false;
   for (const index_t extent : all) {
     if (extent < 0) fail(operation, ": expected extents of 0 or more, got ", all);
-    if (extent > 0 && __builtin_mul_overflow(size, extent, &size)) fail(operation, ": the shape ", all, " is too large");
+    if (extent > 0 && __builtin_mul_overflow(size, extent, &size))
+      fail(operation, ": the shape ", all, " is too large");
     empty = empty || extent == 0;
   }
   return empty ? 0 : size;
@@ -62,7 +63,8 @@ public:
     return {(Extents == dyn ? dynamic_[slot++] : Extents)...};
   }
   [[nodiscard]] SLUICE_INLINE constexpr index_t operator[](detail::integer axis) const {
-    if (detail::to_size(axis) >= rank) detail::fail<out_of_range>("extent: the shape ", *this, " has no axis ", axis.value);
+    if (detail::to_size(axis) >= rank)
+      detail::fail<out_of_range>("extent: the shape ", *this, " has no axis ", axis.value);
     return extents()[detail::to_size(axis)];
   }
   /// The number of values.

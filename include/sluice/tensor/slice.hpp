@@ -26,7 +26,8 @@ SLUICE_INLINE auto make_slice(X&& x, index_t start, index_t count) {
     if (start < 0 || count < 0 || count > split.length - start) {
       fail<out_of_range>("slice: ", count, " values from ", start, " do not lie on axis ", axis, " of ", x.shape());
     }
-    const shape_with<replace_extent(shape_of<X>::static_extents, axis, Count)> shape(unchecked{}, replace_extent(x.shape().extents(), axis, count));
+    const shape_with<replace_extent(shape_of<X>::static_extents, axis, Count)> shape(
+        unchecked{}, replace_extent(x.shape().extents(), axis, count));
     if constexpr (axis == 0 && in_memory<X>) {
       return alias(std::forward<X>(x), start * split.inner, shape);
     } else {
@@ -45,8 +46,9 @@ consteval bool may_hold() {
 }
 
 template <int Axis, index_t Count, class X>
-using slice_check = check_all<input_axis_check<Axis, X>, check<may_hold<Axis, Count, input_shape<X>>(),
-                                                               diagnostic::slice_is_longer_than_axis<Count, Axis, input_shape<X>>>>;
+using slice_check =
+    check_all<input_axis_check<Axis, X>, check<may_hold<Axis, Count, input_shape<X>>(),
+                                               diagnostic::slice_is_longer_than_axis<Count, Axis, input_shape<X>>>>;
 
 }  // namespace detail
 

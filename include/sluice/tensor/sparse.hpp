@@ -66,8 +66,10 @@ struct dense_shape_argument {
   template <std::ranges::sized_range Range>
     requires(whole_number<std::ranges::range_value_t<Range>> && may_equal(static_length<Range>(), index_t{Rank}))
   dense_shape_argument(const Range& range) {
-    if (!std::cmp_equal(std::ranges::size(range), Rank)) fail("sparse_tensor: expected ", Rank, " extents, got ", std::ranges::size(range));
-    std::transform(std::ranges::begin(range), std::ranges::end(range), all.begin(), [](integer extent) { return extent.value; });
+    if (!std::cmp_equal(std::ranges::size(range), Rank))
+      fail("sparse_tensor: expected ", Rank, " extents, got ", std::ranges::size(range));
+    std::transform(std::ranges::begin(range), std::ranges::end(range), all.begin(),
+                   [](integer extent) { return extent.value; });
   }
 };
 
@@ -76,7 +78,8 @@ inline void check_entry_counts(const char* operation, index_t indices, index_t v
 }
 
 /// Throws for the first entry that is out of range, out of order or repeated.
-SLUICE_NOINLINE inline void check_entries(const char* operation, const index_t* indices, index_t count, std::span<const index_t> dense_shape) {
+SLUICE_NOINLINE inline void check_entries(const char* operation, const index_t* indices, index_t count,
+                                          std::span<const index_t> dense_shape) {
   for (const index_t extent : dense_shape) {
     if (extent < 0) fail(operation, ": expected extents of 0 or more, got ", dense_shape);
   }
@@ -91,8 +94,10 @@ SLUICE_NOINLINE inline void check_entries(const char* operation, const index_t* 
     if (entry == 0) continue;
     const std::span previous(index.data() - rank, rank);
     if (std::lexicographical_compare(previous.begin(), previous.end(), index.begin(), index.end())) continue;
-    if (std::equal(previous.begin(), previous.end(), index.begin())) fail(operation, ": entry ", entry, " repeats the index ", index);
-    fail(operation, ": entry ", entry, " has the index ", index, ", which is out of order after ", previous, ": sort the entries with reorder");
+    if (std::equal(previous.begin(), previous.end(), index.begin()))
+      fail(operation, ": entry ", entry, " repeats the index ", index);
+    fail(operation, ": entry ", entry, " has the index ", index, ", which is out of order after ", previous,
+         ": sort the entries with reorder");
   }
 }
 
@@ -122,9 +127,11 @@ public:
   }
   template <tensor_like Indices, tensor_like Values>
     requires(!detail::passes<detail::sparse_check<Indices, Values, T, Rank>>)
-  sparse_tensor(Indices&&, Values&&, detail::dense_shape_argument<Rank>, detail::sparse_check<Indices, Values, T, Rank> = {});
+  sparse_tensor(Indices&&, Values&&, detail::dense_shape_argument<Rank>,
+                detail::sparse_check<Indices, Values, T, Rank> = {});
 
-  sparse_tensor(detail::unchecked, index_tensor indices, tensor<T, dyn> values, const std::array<index_t, Rank>& dense_shape)
+  sparse_tensor(detail::unchecked, index_tensor indices, tensor<T, dyn> values,
+                const std::array<index_t, Rank>& dense_shape)
       : base(std::move(indices), std::move(values), dense_shape) {}
 
   /// Copies a view.
@@ -136,7 +143,8 @@ private:
   /// Indices that the caller could still write to are copied, or the check would not last.
   template <class Indices>
   static index_tensor keep_indices(Indices&& indices) {
-    auto kept = detail::keep_as<const index_t, detail::index_shape<Rank>>("sparse_tensor", std::forward<Indices>(indices));
+    auto kept =
+        detail::keep_as<const index_t, detail::index_shape<Rank>>("sparse_tensor", std::forward<Indices>(indices));
     constexpr bool read_only = detail::owning<Indices> && detail::drops_const<Indices, index_t>;
     return read_only || detail::tensor_access::owner(kept).unique() ? kept : index_tensor(kept.clone());
   }
@@ -152,14 +160,17 @@ private:
 
 /// What a pipeline's function sees of a sparse element: read-only, and valid for that element.
 template <class T, std::size_t Rank>
-class sparse_tensor_view : public detail::sparse_parts<tensor_view<const index_t, dyn, index_t{Rank}>, tensor_view<const T, dyn>> {
+class sparse_tensor_view
+    : public detail::sparse_parts<tensor_view<const index_t, dyn, index_t{Rank}>, tensor_view<const T, dyn>> {
   using base = detail::sparse_parts<tensor_view<const index_t, dyn, index_t{Rank}>, tensor_view<const T, dyn>>;
 
 public:
   SLUICE_INLINE sparse_tensor_view(const sparse_tensor<T, Rank>& x)
       : base(detail::sparse_access::indices(x), detail::sparse_access::values(x), x.dense_shape()) {}
-  SLUICE_INLINE sparse_tensor_view(detail::unchecked, const index_t* indices, const T* values, index_t nnz, const std::array<index_t, Rank>& dense_shape)
-      : base({indices, {detail::unchecked{}, {nnz, index_t{Rank}}}}, {values, {detail::unchecked{}, {nnz}}}, dense_shape) {}
+  SLUICE_INLINE sparse_tensor_view(detail::unchecked, const index_t* indices, const T* values, index_t nnz,
+                                   const std::array<index_t, Rank>& dense_shape)
+      : base({indices, {detail::unchecked{}, {nnz, index_t{Rank}}}}, {values, {detail::unchecked{}, {nnz}}},
+             dense_shape) {}
 };
 
 namespace detail {
@@ -173,7 +184,8 @@ SLUICE_INLINE sparse_tensor_view<value_of<X>, X::rank> sparse_view(const X& x) {
 template <class T, std::size_t Rank>
 struct sparse_draft {
   explicit sparse_draft(index_t nnz, pool* from = nullptr)
-      : indices(tensor_access::allocate<index_t>(index_shape<Rank>(nnz), from)), values(tensor_access::allocate<T>(shape<dyn>(nnz), from)) {}
+      : indices(tensor_access::allocate<index_t>(index_shape<Rank>(nnz), from)),
+        values(tensor_access::allocate<T>(shape<dyn>(nnz), from)) {}
 
   [[nodiscard]] sparse_tensor<T, Rank> finish(const extents<Rank>& dense_shape) && {
     return {unchecked{}, std::move(indices), std::move(values), dense_shape};

@@ -27,7 +27,8 @@ concept eigen_sparse = requires(const M& m) {
 template <class Index>
 void check_index_type(const char* operation, index_t nnz, const extents<2>& dense_shape) {
   if (!fits<Index>(std::max({nnz, dense_shape[0], dense_shape[1]}))) {
-    fail(operation, ": ", nnz, " entries in the shape ", dense_shape, " do not fit indices of type ", type_name<Index>());
+    fail(operation, ": ", nnz, " entries in the shape ", dense_shape, " do not fit indices of type ",
+         type_name<Index>());
   }
 }
 
@@ -35,7 +36,8 @@ template <class... Xs>
 using vector_check = check_all<typed_check<Xs...>, same_shape_check<input_shape<Xs>, shape<dyn>>...>;
 
 template <class Offsets, class Columns, class Values>
-using csr_check = check_all<vector_check<Offsets, Columns, Values>, integer_domain<input_value<Offsets>>, integer_domain<input_value<Columns>>>;
+using csr_check = check_all<vector_check<Offsets, Columns, Values>, integer_domain<input_value<Offsets>>,
+                            integer_domain<input_value<Columns>>>;
 
 }  // namespace detail
 
@@ -56,17 +58,19 @@ template <detail::whole_number Index = index_t, detail::sparse_matrix X>
 /// The columns of a row may come in any order, as SciPy allows; a repeated one is refused.
 template <tensor_like Offsets, tensor_like Columns, tensor_like Values>
   requires detail::passes<detail::csr_check<Offsets, Columns, Values>>
-[[nodiscard]] auto from_csr(Offsets&& row_offsets, Columns&& columns, Values&& values, detail::dense_shape_argument<2> dense_shape) {
+[[nodiscard]] auto from_csr(Offsets&& row_offsets, Columns&& columns, Values&& values,
+                            detail::dense_shape_argument<2> dense_shape) {
   const auto offsets = detail::readable(row_offsets);
   const auto at = detail::readable(columns);
   const auto entries = detail::readable(values);
   const index_t rows = dense_shape.all[0];
   detail::check_entry_counts("from_csr", at.size(), entries.size());
-  if (rows < 0 || offsets.size() - 1 != rows) detail::fail("from_csr: expected an offset for each of ", rows, " rows and one more, got ", offsets.size());
+  if (rows < 0 || offsets.size() - 1 != rows)
+    detail::fail("from_csr: expected an offset for each of ", rows, " rows and one more, got ", offsets.size());
   const auto offset = [&](index_t row) { return detail::integer(offsets.data()[row]).value; };
   if (offset(0) != 0 || offset(rows) != at.size() || !std::is_sorted(offsets.begin(), offsets.end())) {
-    detail::fail("from_csr: expected row offsets that rise from 0 to ", at.size(), ", got ", offset(0), " to ", offset(rows),
-                 std::is_sorted(offsets.begin(), offsets.end()) ? "" : " with a fall between");
+    detail::fail("from_csr: expected row offsets that rise from 0 to ", at.size(), ", got ", offset(0), " to ",
+                 offset(rows), std::is_sorted(offsets.begin(), offsets.end()) ? "" : " with a fall between");
   }
   const auto indices = detail::tensor_access::allocate<index_t>(detail::index_shape<2>(at.size()));
   for (index_t row = 0; row < rows; ++row) {
@@ -79,7 +83,8 @@ template <tensor_like Offsets, tensor_like Columns, tensor_like Values>
 }
 template <tensor_like Offsets, tensor_like Columns, tensor_like Values>
   requires(!detail::passes<detail::csr_check<Offsets, Columns, Values>>)
-auto from_csr(Offsets&&, Columns&&, Values&&, detail::dense_shape_argument<2>) -> detail::csr_check<Offsets, Columns, Values>;
+auto from_csr(Offsets&&, Columns&&, Values&&, detail::dense_shape_argument<2>)
+    -> detail::csr_check<Offsets, Columns, Values>;
 
 /// A copy as an Eigen sparse matrix of either order: `to_eigen<Eigen::SparseMatrix<float>>(x)`.
 template <detail::eigen_sparse Matrix, detail::sparse_matrix X>
@@ -91,7 +96,8 @@ template <detail::eigen_sparse Matrix, detail::sparse_matrix X>
   Matrix matrix(x.dense_shape()[0], x.dense_shape()[1]);
   if (x.nnz() == 0) return matrix;
   std::vector<typename Matrix::StorageIndex> counts(detail::to_size(matrix.outerSize()));
-  for (index_t entry = 0; entry < x.nnz(); ++entry) ++counts[detail::to_size(indices(entry, Matrix::IsRowMajor ? 0 : 1))];
+  for (index_t entry = 0; entry < x.nnz(); ++entry)
+    ++counts[detail::to_size(indices(entry, Matrix::IsRowMajor ? 0 : 1))];
   matrix.reserve(counts);
   for (index_t entry = 0; entry < x.nnz(); ++entry) matrix.insert(indices(entry, 0), indices(entry, 1)) = values(entry);
   matrix.makeCompressed();
@@ -110,7 +116,8 @@ template <detail::eigen_sparse Matrix>
       entries.values(next) = entry.value();
     }
   }
-  return detail::sorted_entries<typename Matrix::Scalar, 2>("to_sparse_tensor", entries.indices.data(), entries.values, {matrix.rows(), matrix.cols()});
+  return detail::sorted_entries<typename Matrix::Scalar, 2>("to_sparse_tensor", entries.indices.data(), entries.values,
+                                                            {matrix.rows(), matrix.cols()});
 }
 
 }  // namespace sluice

@@ -9,9 +9,12 @@ namespace sluice {
 namespace detail {
 
 template <class T, std::size_t Rank, class Values>
-sparse_tensor<T, Rank> sorted_entries(const char* operation, const index_t* indices, const Values& values, const extents<Rank>& dense_shape) {
+sparse_tensor<T, Rank> sorted_entries(const char* operation, const index_t* indices, const Values& values,
+                                      const extents<Rank>& dense_shape) {
   const auto index = [&](index_t entry) { return indices + (to_size(entry) * Rank); };
-  const auto before = [&](index_t a, index_t b) { return std::lexicographical_compare(index(a), index(a) + Rank, index(b), index(b) + Rank); };
+  const auto before = [&](index_t a, index_t b) {
+    return std::lexicographical_compare(index(a), index(a) + Rank, index(b), index(b) + Rank);
+  };
   std::vector<index_t> order(to_size(values.size()));
   std::iota(order.begin(), order.end(), 0);
   if (!std::is_sorted(order.begin(), order.end(), before)) std::sort(order.begin(), order.end(), before);
@@ -43,7 +46,8 @@ template <class X, index_t... Extents>
 using dense_shape_for = std::conditional_t<sizeof...(Extents) == 0, dynamic_shape<X::rank>, shape<Extents...>>;
 
 template <class X, class Fill, index_t... Extents>
-using to_dense_check = check_all<mixing_check<value_of<X>, Fill>, same_shape_check<dynamic_shape<X::rank>, dense_shape_for<X, Extents...>>>;
+using to_dense_check = check_all<mixing_check<value_of<X>, Fill>,
+                                 same_shape_check<dynamic_shape<X::rank>, dense_shape_for<X, Extents...>>>;
 
 template <class X, class Values>
 using new_values_check = check_all<typed_check<Values>, same_shape_check<input_shape<Values>, shape<dyn>>>;
@@ -52,9 +56,11 @@ using new_values_check = check_all<typed_check<Values>, same_shape_check<input_s
 
 /// A sparse tensor from entries in any order: `reorder<float, 2>(indices, values, {rows, columns})`.
 /// A repeated index is still refused.
-template <class T, std::size_t Rank, tensor_like Indices = tensor<index_t, dyn, index_t{Rank}>, tensor_like Values = tensor<T, dyn>>
+template <class T, std::size_t Rank, tensor_like Indices = tensor<index_t, dyn, index_t{Rank}>,
+          tensor_like Values = tensor<T, dyn>>
   requires detail::passes<detail::sparse_check<Indices, Values, T, Rank>>
-[[nodiscard]] sparse_tensor<T, Rank> reorder(Indices&& indices, Values&& values, detail::dense_shape_argument<Rank> dense_shape) {
+[[nodiscard]] sparse_tensor<T, Rank> reorder(Indices&& indices, Values&& values,
+                                             detail::dense_shape_argument<Rank> dense_shape) {
   const auto at = detail::readable_as<index_t, detail::index_shape<Rank>>("reorder", indices);
   const auto entries = detail::readable_as<T, shape<dyn>>("reorder", values);
   detail::check_entry_counts("reorder", at.extent(0), entries.size());
@@ -86,14 +92,15 @@ template <detail::sparse X, tensor_like Values>
   const auto shape = detail::measure(values);
   detail::check_entry_counts("with_values", x.nnz(), shape.size());
   auto made = detail::copy_of(values, detail::scratch());
-  const auto indices = [&]() -> tensor<const index_t, dyn, index_t{X::rank}> {
+  const auto indices = [&]() -> tensor<const index_t, dyn, index_t { X::rank }> {
     if constexpr (detail::owning<decltype(x.indices())>) {
       return x.indices();
     } else {
       return detail::materialize(x.indices(), detail::scratch());
     }
   };
-  return sparse_tensor<detail::input_value<Values>, X::rank>(detail::unchecked{}, indices(), std::move(made), x.dense_shape());
+  return sparse_tensor<detail::input_value<Values>, X::rank>(detail::unchecked{}, indices(), std::move(made),
+                                                             x.dense_shape());
 }
 template <detail::sparse X, tensor_like Values>
   requires(!detail::passes<detail::new_values_check<X, Values>>)

@@ -30,7 +30,8 @@ void copy_list(const List& list, const extents<Rank>& all, T*& out) {
   if constexpr (Axis == Rank) {
     *out++ = list;
   } else {
-    if (std::ssize(list) != all[Axis]) fail("tensor: expected ", all[Axis], " values on axis ", Axis, " of ", all, ", got ", list.size());
+    if (std::ssize(list) != all[Axis])
+      fail("tensor: expected ", all[Axis], " values on axis ", Axis, " of ", all, ", got ", list.size());
     for (const auto& item : list) copy_list<Axis + 1>(item, all, out);
   }
 }
@@ -95,7 +96,8 @@ public:
   }
 
   /// From nested braces. Rows of the wrong length throw `invalid_argument`.
-  tensor(std::initializer_list<typename detail::nested_list<value_type, base::rank == 0 ? 0 : base::rank - 1>::type> rows)
+  tensor(
+      std::initializer_list<typename detail::nested_list<value_type, base::rank == 0 ? 0 : base::rank - 1>::type> rows)
     requires(base::rank > 0)
       : tensor(from_list(rows)) {}
   explicit tensor(const value_type& value)
@@ -106,7 +108,8 @@ public:
   template <detail::owning X>
     requires(detail::viewable_as<X, T, shape_type> && !std::same_as<detail::plain<X>, tensor>)
   SLUICE_INLINE tensor(X&& other)
-      : base(other.data(), {detail::unchecked{}, other.shape().extents()}), owner_(access::owner(std::forward<X>(other))) {}
+      : base(other.data(), {detail::unchecked{}, other.shape().extents()}),
+        owner_(access::owner(std::forward<X>(other))) {}
 
   /// Declared so that the error names both shapes, which GCC's own does not. `as` checks at run time.
   template <detail::owning X>
@@ -144,7 +147,8 @@ public:
 private:
   friend access;
 
-  SLUICE_INLINE tensor(detail::storage owner, T* data, const shape_type& shape) : base(data, shape), owner_(std::move(owner)) {}
+  SLUICE_INLINE tensor(detail::storage owner, T* data, const shape_type& shape)
+      : base(data, shape), owner_(std::move(owner)) {}
 
   template <class List>
   static tensor<value_type, Extents...> from_list(const List& list) {

@@ -130,7 +130,8 @@ using same_shape_check = check<may_be_same_shape<A, B>, diagnostic::shapes_diffe
 /// Passes if `X` is, or may turn out to be, a tensor of `T` in `Shape`.
 template <class X, class T, class Shape>
 using input_check = std::conditional_t<
-    typed_input<X>, check_all<same_type_check<input_value<X>, std::remove_const_t<T>>, same_shape_check<input_shape<X>, Shape>>, void>;
+    typed_input<X>,
+    check_all<same_type_check<input_value<X>, std::remove_const_t<T>>, same_shape_check<input_shape<X>, Shape>>, void>;
 
 template <int Axis, class X>
 using input_axis_check = check_all<typed_check<X>, axis_check<Axis, input_shape<X>>>;

@@ -29,12 +29,14 @@ consteval bool is_permutation() {
   std::array<int, sizeof...(Axes)> axes{Axes...};
   std::sort(axes.begin(), axes.end());
   int expected = 0;
-  return axes.empty() || (axes.size() == Rank && std::all_of(axes.begin(), axes.end(), [&](int axis) { return axis == expected++; }));
+  return axes.empty() ||
+         (axes.size() == Rank && std::all_of(axes.begin(), axes.end(), [&](int axis) { return axis == expected++; }));
 }
 
 template <class X, int... Axes>
-using transpose_check = check_all<typed_check<X>, check<is_permutation<input_shape<X>::rank, Axes...>(),
-                                                        diagnostic::not_a_permutation_of_axes<input_shape<X>, Axes...>>>;
+using transpose_check =
+    check_all<typed_check<X>, check<is_permutation<input_shape<X>::rank, Axes...>(),
+                                    diagnostic::not_a_permutation_of_axes<input_shape<X>, Axes...>>>;
 
 }  // namespace detail
 
@@ -44,7 +46,8 @@ template <int... Axes, tensor_like X>
 [[nodiscard]] SLUICE_INLINE auto transpose(X&& x) {
   using op = detail::transpose_op<Axes...>;
   auto in = detail::operand(std::forward<X>(x));
-  const detail::shape_with<op::permute(detail::input_shape<X>::static_extents)> shape(detail::unchecked{}, op::permute(in.shape().extents()));
+  const detail::shape_with<op::permute(detail::input_shape<X>::static_extents)> shape(
+      detail::unchecked{}, op::permute(in.shape().extents()));
   return detail::make_expression<detail::input_value<X>>(shape, op{}, std::move(in));
 }
 template <int... Axes, tensor_like X>

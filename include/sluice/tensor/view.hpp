@@ -72,7 +72,8 @@ private:
 };
 
 template <class X>
-concept in_memory = dense<X> && std::derived_from<plain<X>, contiguous_values<typename plain<X>::element_type, shape_of<X>>>;
+concept in_memory =
+    dense<X> && std::derived_from<plain<X>, contiguous_values<typename plain<X>::element_type, shape_of<X>>>;
 
 template <class X>
 concept lazy = dense<X> && !in_memory<X>;
@@ -150,7 +151,8 @@ template <index_t... Extents, class T, detail::whole_number... Sizes>
   requires detail::passes<detail::extent_count_check<shape<Extents...>, Sizes...>>
 [[nodiscard]] tensor_view<T, Extents...> borrow(T* data, Sizes... sizes) {
   const tensor_view<T, Extents...> view(data, shape<Extents...>(sizes...));
-  if (data == nullptr && !view.empty()) detail::fail("borrow: expected memory for the shape ", view.shape(), ", got null");
+  if (data == nullptr && !view.empty())
+    detail::fail("borrow: expected memory for the shape ", view.shape(), ", got null");
   return view;
 }
 template <index_t... Extents, class T, detail::whole_number... Sizes>

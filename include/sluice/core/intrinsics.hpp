@@ -1,0 +1,36 @@
+#pragma once
+#include <sluice/core/attributes.hpp>
+
+#include <cstddef>
+
+// GCC 12 warns about its own AVX-512 header wherever it is inlined, unless it is first included like this.
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+#if defined(__SSE4_2__)
+#include <immintrin.h>
+#elif defined(__SSE2__)
+#include <emmintrin.h>
+#endif
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic pop
+#endif
+
+namespace sluice::detail {
+
+inline constexpr std::size_t cache_line = 64;
+
+/// Into the second-level cache, which can have several times as many misses under way as the first.
+SLUICE_INLINE void prefetch_line(const void* memory) { __builtin_prefetch(memory, 0, 2); }
+
+/// Asks for the first cache lines of an array. The processor's own prefetcher follows a longer one.
+SLUICE_INLINE void prefetch_bytes(const void* memory, std::size_t bytes) {
+  const char* first = static_cast<const char*>(memory);
+  const std::size_t length = bytes < 2048 ? bytes : 2048;
+  for (std::size_t offset = 0; offset < length; offset += cache_line) prefetch_line(first + offset);
+  if (length > 0) prefetch_line(first + length - 1);
+}
+
+}  // namespace sluice::detail
