@@ -123,7 +123,7 @@ TEST_CASE("a tuple's members become the arguments of a function that takes that 
 
 TEST_CASE("a map runs at most once for each element") {
   std::array<std::atomic<int>, 10> calls{};
-  const auto counted = sl::range(10) | sl::map([&calls](std::size_t x) { return ++calls.at(x), x; });
+  const auto counted = sl::range(10) | sl::map([&calls](auto x) { return ++calls.at(static_cast<std::size_t>(x)), x; });
   const auto windows = counted | sl::filter([](auto x) { return x > 0; }) | sl::window(3, {.shift = 1});
   CHECK(test::places(windows.pass()).size() == 9);
   CHECK(std::count(calls.begin(), calls.end(), 1) == 10);

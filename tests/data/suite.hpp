@@ -40,7 +40,7 @@ inline auto streamed_input(const setup& given) { return indexable_input(given).c
 
 /// `apply(input, setup)` gives the dataset to check. It must give the same over both inputs.
 template <class Apply>
-void check_both_paths(Apply apply) {
+void check_both_paths(const Apply& apply) {
   const builder fused = [=](const setup& given) -> text_dataset {
     return apply(indexable_input(given), given) | sl::map(as_text{});
   };

@@ -38,7 +38,7 @@ std::string test::gzip(std::string_view bytes) {
 }
 
 fs::path test::folder_from(const char* variable, const char* fallback) {
-  const char* given = std::getenv(variable);
+  const char* given = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe): nothing sets one
   return given != nullptr && *given != '\0' ? fs::path(given) : fs::path(SLUICE_TESTS) / fallback;
 }
 

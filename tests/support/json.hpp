@@ -48,7 +48,8 @@ struct json {
     if (!is_array()) return {as<T>()};
     std::vector<T> all;
     for (const json& item : items) {
-      for (const T& value : item.flat<T>()) all.push_back(value);
+      const std::vector<T> values = item.flat<T>();
+      all.insert(all.end(), values.begin(), values.end());
     }
     return all;
   }

@@ -4,7 +4,7 @@
 #include <ranges>
 
 TEST_CASE("every kind of input becomes a tensor of its type and static shape") {
-  const auto check = []<class Expected>(Expected, auto&& input, const char* text) {
+  const auto check = []<class Expected>(const Expected&, auto&& input, const char* text) {
     CHECK(is<Expected>(sl::to_tensor(input)));
     CHECK_SHOWS(text, sl::to_tensor(input));
   };
@@ -29,7 +29,8 @@ TEST_CASE("an rvalue is moved in and a foreign lvalue is copied") {
   std::vector<int> values{1, 2, 3};
   const int* storage = values.data();
   CHECK(sl::to_tensor(values).data() != storage);
-  CHECK(sl::to_tensor(std::move(values)).data() == storage);
+  const auto moved = sl::to_tensor(std::move(values));
+  CHECK(moved.data() == storage);
 }
 
 TEST_CASE("a variant's result type does not depend on what it holds") {

@@ -39,6 +39,18 @@ public:
     return done;
   }
 
+  void seek(std::uint64_t offset) const {
+    if (::lseek(descriptor_, static_cast<off_t>(offset), SEEK_SET) < 0) refuse("seek");
+  }
+
+  /// Fewer than `count` bytes if the file ends.
+  [[nodiscard]] std::string read_at(std::uint64_t offset, std::size_t count) const {
+    seek(offset);
+    std::string bytes(count, '\0');
+    bytes.resize(read(bytes.data(), count));
+    return bytes;
+  }
+
   void write(std::string_view bytes) const {
     while (!bytes.empty()) {
       const ssize_t put = ::write(descriptor_, bytes.data(), bytes.size());

@@ -85,6 +85,7 @@ using rebuilt = typename rebuilder<plain<T>, Indices, Members...>::type;
 template <class F, class T, std::size_t... I>
 SLUICE_INLINE constexpr auto transform_members(const F& f, T&& whole, std::index_sequence<I...>) {
   using builder = rebuilder<plain<T>, std::index_sequence<I...>, decltype(f(member<I>(std::forward<T>(whole))))...>;
+  // NOLINTNEXTLINE(bugprone-use-after-move): each use takes another member
   return builder::make(f(member<I>(std::forward<T>(whole)))...);
 }
 

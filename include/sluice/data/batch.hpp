@@ -167,7 +167,7 @@ struct batch_node : producer_node<decltype(fix_rows<Rows>(std::declval<batch_t<e
         loose_.add_error(piece.error);
         const index_t count = piece.value ? rows_in(*piece.value) : 0;
         for (index_t row = 0; row < count; ++row) {
-          copy_row(*piece.value, row, 1);  // NOLINT(bugprone-unchecked-optional-access)
+          copy_row(*piece.value, row, 1);
           loose_.add(builder_.close());
         }
       }
@@ -191,7 +191,7 @@ struct batch_node : producer_node<decltype(fix_rows<Rows>(std::declval<batch_t<e
       }
       for (std::size_t row = 0; row < to_size(count); ++row) {
         try {
-          copy_row(*loose_[row].value, 0, count);  // NOLINT(bugprone-unchecked-optional-access): no error is among them
+          copy_row(*loose_[row].value, 0, count);
         } catch (const invalid_argument&) {
           loose_.remove(row);
           throw;

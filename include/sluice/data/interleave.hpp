@@ -59,8 +59,8 @@ struct interleave_node : producer_node<element_of<Inner>> {
         if (!in.read<bool>()) continue;
         in.read(each.held);
         open(each);
-        in.read(*each.reader);                       // NOLINT(bugprone-unchecked-optional-access): just opened
-        outline_of(*each.inner).restore_shared(in);  // NOLINT(bugprone-unchecked-optional-access)
+        in.read(*each.reader);
+        outline_of(*each.inner).restore_shared(in);
       }
       at_ = to_size(read_at_most(in, std::ssize(slots_)));
       taken_ = read_at_most(in, node_.block - 1);
@@ -83,7 +83,7 @@ struct interleave_node : producer_node<element_of<Inner>> {
       ++busy_;
     }
     bool read(slot& from, token_t<interleave_node>& out) {
-      const filled got = pull(*from.reader, std::span(&out, 1));  // NOLINT(bugprone-unchecked-optional-access)
+      const filled got = pull(*from.reader, std::span(&out, 1));
       if (places(got) == 0) {
         from.reader.reset();
         from.inner.reset();

@@ -121,7 +121,7 @@ struct producer_node : root_node {
 
   template <class Token>
   SLUICE_INLINE static void visit(Token&& held, const auto& sink) {
-    sink(*std::forward<Token>(held));  // NOLINT(bugprone-unchecked-optional-access): a yielded token is never empty
+    sink(*std::forward<Token>(held));
   }
 };
 

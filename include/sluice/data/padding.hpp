@@ -48,6 +48,7 @@ template <detail::pad_value Value = detail::default_pad>
 /// Pads each axis to a length, or with `dyn` to the batch's longest: `pad_to({32, dyn})`.
 template <std::size_t Rank, detail::pad_value Value = detail::default_pad>
 [[nodiscard]] detail::padding<detail::pad_value_t<Value>, detail::dynamic_shape<Rank>, true> pad_to(
+    // NOLINTNEXTLINE(*-avoid-c-arrays): deduces the rank from braces
     const detail::integer (&lengths)[Rank],
     const Value& value = {}) {  // NOLINT(*-avoid-c-arrays): deduces the rank from braces
   detail::extents<Rank> all{};

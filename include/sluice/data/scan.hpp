@@ -57,6 +57,7 @@ struct scan_node : producer_node<Output> {
       node_.input.visit(std::as_const(held_), [&](const auto& item) {
         call_into(with_state<F, const State&>{*node_.function, state_}, item, [&]<class Result>(Result&& result) {
           out = own(std::get<1>(std::forward<Result>(result)), buffers_);  // First: it may read the old state.
+          // NOLINTNEXTLINE(bugprone-use-after-move): each use takes another member
           state_ = keep_state<State>(std::get<0>(std::forward<Result>(result)), buffers_);
         });
       });

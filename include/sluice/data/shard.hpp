@@ -35,6 +35,7 @@ struct even_shard_node : marking_node<Input, bool> {
     bool next(token& out) {
       auto& [held, real] = out;
       for (;;) {
+        // NOLINTNEXTLINE(bugprone-use-after-move): it is written here
         const filled got = pull(input_, std::span(&held, 1));
         if (places(got) == 0) break;
         real = rule_.keeps(seen_++);
@@ -81,7 +82,11 @@ struct even_shard_node : marking_node<Input, bool> {
 [[nodiscard]] inline auto shard_evenly(detail::integer count, detail::integer index) {
   return detail::node_stage([rule = detail::shard_rule("shard_evenly", count, index)]<class Input>(const Input& input) {
     rule.check_order(detail::outline_of(input));
-    return detail::even_shard_node<Input>{{{input}}, rule};
+    if constexpr (detail::encodable<detail::token_t<Input>>) {
+      return detail::even_shard_node<Input>{{{input}}, rule};
+    } else {  // The filler must be saveable.
+      return detail::even_shard_node<detail::settled_t<Input>>{{{detail::settle(input)}}, rule};
+    }
   });
 }
 

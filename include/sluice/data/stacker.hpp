@@ -30,7 +30,7 @@ public:
     (void)checked_size("batch", with_rows(rows).extents());
     out_ = tensor_access::allocate<T>(with_rows(rows), from);
   }
-  SLUICE_INLINE bool accepts([[maybe_unused]] const auto& x) const {
+  [[nodiscard]] SLUICE_INLINE bool accepts([[maybe_unused]] const auto& x) const {
     if constexpr (shape<Extents...>::dynamic_rank == 0) {
       return true;
     } else {

@@ -36,9 +36,9 @@ struct unbatch_node : producer_node<owned_t<slice_t<Whole>>> {
         where_.check_wanted();
         row_ = rows_ = 0;
         if (!input_.next(whole_)) return false;
-        rows_ = common_row_count("unbatch", *whole_);  // NOLINT(bugprone-unchecked-optional-access)
+        rows_ = common_row_count("unbatch", *whole_);
       }
-      out = own(slice_element(*whole_, row_++), where_.buffers());  // NOLINT(bugprone-unchecked-optional-access)
+      out = own(slice_element(*whole_, row_++), where_.buffers());
       return true;
     }
     void save(state_writer& out) const {

@@ -27,6 +27,7 @@ public:
         data_(typed.data()),  // NOLINT(bugprone-use-after-move): only the owner was moved
         dtype_(dtype_of<T>),
         read_only_(std::is_const_v<T>) {
+    // NOLINTNEXTLINE(bugprone-use-after-move): only the owner was moved
     set_shape(typed.shape().extents());
   }
   /// Evaluates an expression, or copies a view.

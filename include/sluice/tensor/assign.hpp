@@ -11,7 +11,7 @@ namespace detail {
 template <class X, class To>
 bool can_write_in_place(const X& x, const To& to) {
   if constexpr (in_memory<X>) {
-    const std::less_equal<const void*> not_after;
+    const auto not_after = [](const void* a, const void* b) { return std::less_equal<>()(a, b); };
     const bool apart = not_after(x.end(), to.begin()) || not_after(to.end(), x.begin());
     return apart || (static_cast<const void*>(x.begin()) == to.begin() &&
                      static_cast<const void*>(x.end()) == to.end() && x.size() == to.size());

@@ -1,8 +1,7 @@
 #pragma once
 #include <sluice/tensor/elementwise.hpp>
 
-namespace sluice {
-namespace detail {
+namespace sluice::detail {
 
 /// Integers are computed unsigned, so that overflow wraps round as in NumPy.
 template <class T>
@@ -181,5 +180,4 @@ SLUICE_UNARY_OPERATOR(!, not_op)
 #undef SLUICE_BINARY_OPERATOR
 #undef SLUICE_UNARY_OPERATOR
 
-}  // namespace detail
-}  // namespace sluice
+}  // namespace sluice::detail
