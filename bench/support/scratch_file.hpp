@@ -6,18 +6,17 @@
 
 namespace bench {
 
-/// A name in the temporary folder, removed at the end.
-struct scratch_file {
-  explicit scratch_file(const std::string& name)
-      : path(std::filesystem::temp_directory_path() / ("sluice-" + std::to_string(::getpid()) + "-" + name)) {}
-  scratch_file(const scratch_file&) = delete;
-  scratch_file& operator=(const scratch_file&) = delete;
-  ~scratch_file() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path, ignored);
-  }
-
-  std::filesystem::path path;
-};
+/// A name in a temporary folder that is removed when the program ends.
+inline std::filesystem::path scratch_file(const std::string& name) {
+  static const struct folder {
+    std::filesystem::path path = std::filesystem::temp_directory_path() / ("sluice-" + std::to_string(::getpid()));
+    folder() { std::filesystem::create_directory(path); }
+    ~folder() {
+      std::error_code ignored;
+      std::filesystem::remove_all(path, ignored);
+    }
+  } scratch;
+  return scratch.path / name;
+}
 
 }  // namespace bench

@@ -71,7 +71,7 @@ TEST_CASE("huge arguments allocate only what the data needs") {
 
 TEST_CASE("an IDX header cannot claim memory that the file does not fill") {
   const test::working_folder folder;
-  const std::string header("\0\0\x08\2\x7f\xff\xff\xff\0\0\1\0 few bytes", 22);
+  const std::string header("\0\0\x08\2\0\xff\xff\xff\0\0\1\0 few bytes", 22);
   for (const std::string& bytes : {header, test::gzip(header)}) {
     test::write_file("a.idx", bytes);
     CHECK(test::peak_of([] { CHECK_FAILS("data_loss: *cut*", sl::read_idx<std::uint8_t, dyn, dyn>("a.idx")); }) <

@@ -1,4 +1,4 @@
-#include "data/suite.hpp"
+#include "support/suite.hpp"
 
 #include <list>
 

@@ -9,9 +9,10 @@ foreach(page IN LISTS pages)
   file(READ ${page} rest)
   set(outside "")
   set(inside "")
-  while(rest MATCHES "```cpp\n([^`]*)```(.*)")
-    set(block "${CMAKE_MATCH_1}")
-    set(rest "${CMAKE_MATCH_2}")
+  while(rest MATCHES "```cpp\n(.*)")
+    set(rest "${CMAKE_MATCH_1}")
+    string(FIND "${rest}" "```" end)
+    string(SUBSTRING "${rest}" 0 ${end} block)
     if(block MATCHES "^(struct|template|#include)")
       string(APPEND outside "${block}")
     else()
@@ -27,6 +28,7 @@ foreach(page IN LISTS pages)
     file(CONFIGURE OUTPUT ${source} CONTENT [[
 #include "support/files.hpp"
 #include "support/test.hpp"
+#include <fstream>
 #include <iostream>
 #pragma GCC diagnostic ignored "-Wunused-variable"
 #pragma GCC diagnostic ignored "-Wunused-but-set-variable"

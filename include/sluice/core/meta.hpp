@@ -3,6 +3,7 @@
 
 #include <concepts>
 #include <cstddef>
+#include <optional>
 #include <string_view>
 #include <type_traits>
 #include <utility>
@@ -28,6 +29,11 @@ concept whole_number = std::integral<plain<T>> && !std::same_as<plain<T>, bool>;
 
 template <class T>
 concept text = std::convertible_to<const plain<T>&, std::string_view> && !std::is_null_pointer_v<plain<T>>;
+
+template <class T>
+struct without_optional : std::type_identity<T> {};
+template <class T>
+struct without_optional<std::optional<T>> : std::type_identity<T> {};
 
 /// A type as a value, so that `if constexpr` chains can compute types.
 template <class T>

@@ -1,0 +1,101 @@
+#pragma once
+#include <sluice/core/file.hpp>
+#include <sluice/core/fingerprint.hpp>
+#include <sluice/core/ranges.hpp>
+#include <sluice/io/number.hpp>
+
+#include <glob.h>
+#include <sys/stat.h>
+
+namespace sluice {
+namespace detail {
+
+/// Runs of digits compare as numbers, so part 2 comes before part 10.
+inline bool natural_less(std::string_view a, std::string_view b) {
+  const auto take_part = [](std::string_view& text) {
+    if (!is_digit(text[0])) return std::exchange(text, text.substr(1)).substr(0, 1);
+    while (text.size() > 1 && text[0] == '0' && is_digit(text[1])) text.remove_prefix(1);
+    const std::size_t length = std::min(text.find_first_not_of("0123456789"), text.size());
+    return std::exchange(text, text.substr(length)).substr(0, length);
+  };
+  std::string_view x = a;
+  std::string_view y = b;
+  while (!x.empty() && !y.empty()) {
+    const std::string_view p = take_part(x);
+    const std::string_view q = take_part(y);
+    if (p != q) return is_digit(p[0]) && is_digit(q[0]) && p.size() != q.size() ? p.size() < q.size() : p < q;
+  }
+  return x.empty() && y.empty() ? a < b : x.empty();
+}
+
+inline std::string escape_glob(std::string_view name) {
+  std::string pattern;
+  for (const char c : name) pattern += join(std::string_view("*?[\\").find(c) == std::string_view::npos ? "" : "\\", c);
+  return pattern;
+}
+
+}  // namespace detail
+
+/// The files that match a pattern such as `train/part-*.csv`, or those in a folder, in natural order: part 2
+/// before part 10. Hidden files are left out. No match throws `io_error`.
+[[nodiscard]] inline std::vector<std::string> list_files(const detail::path& pattern) {
+  struct stat status {};
+  const bool exists = ::stat(pattern.name.c_str(), &status) == 0;
+  if (exists && !S_ISDIR(status.st_mode)) return {pattern.name};
+  const std::string wanted = exists ? detail::escape_glob(pattern.name) + (pattern.name.ends_with('/') ? "*" : "/*") : pattern.name;
+  glob_t found{};
+  const int code = ::glob(wanted.c_str(), GLOB_MARK | GLOB_NOSORT, nullptr, &found);  // NOLINT(concurrency-mt-unsafe): only with GLOB_TILDE
+  std::vector<std::string> names;
+  for (std::size_t i = 0; code == 0 && i < found.gl_pathc; ++i) {
+    if (!std::string_view(found.gl_pathv[i]).ends_with('/')) names.emplace_back(found.gl_pathv[i]);
+  }
+  ::globfree(&found);
+  if (names.empty()) detail::fail<io_error>("list_files: no file matches ", pattern.name);
+  std::sort(names.begin(), names.end(), detail::natural_less);
+  return names;
+}
+
+namespace detail {
+
+/// A parameter that takes a path, a pattern, a folder, or a list of these, which keeps its order.
+struct file_list {
+  std::vector<std::string> names;
+
+  template <std::convertible_to<path> Pattern>
+  file_list(const Pattern& pattern) : names(list_files(pattern)) {}
+  file_list(std::initializer_list<path> patterns) { add(patterns); }
+  template <std::ranges::input_range Patterns>
+    requires(!std::convertible_to<Patterns, path> && std::convertible_to<std::ranges::range_value_t<Patterns>, path>)
+  file_list(const Patterns& patterns) {
+    add(patterns);
+  }
+
+  /// Of the contents, not the names, so that data may move. Large files are sampled.
+  [[nodiscard]] SLUICE_COLD std::uint64_t digest() const {
+    constexpr std::size_t block = std::size_t{1} << 20U;
+    std::uint64_t digest = names.size();
+    for (const std::string& name : names) {
+      struct stat status {};
+      if (::stat(name.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) continue;  // Opening a pipe would disturb it.
+      const file source("digest", name);
+      const std::size_t size = source.size().value_or(0);
+      digest = combine_hashes(digest, size);
+      sample_evenly(size, std::max(digest_limit / names.size(), block), [&](std::size_t first, std::size_t count) {
+        for (std::size_t done = 0; done < count; done += block) {
+          digest = combine_hashes(digest, fingerprint64(source.read_at(first + done, std::min(block, count - done))));
+        }
+      });
+    }
+    return digest;
+  }
+
+private:
+  void add(const auto& patterns) {
+    for (const auto& pattern : patterns) {
+      for (std::string& name : list_files(pattern)) names.push_back(std::move(name));
+    }
+  }
+};
+
+}  // namespace detail
+}  // namespace sluice

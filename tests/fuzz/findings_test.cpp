@@ -1,0 +1,11 @@
+#include "fuzz/targets.hpp"
+#include "support/files.hpp"
+#include "support/test.hpp"
+
+TEST_CASE("what the fuzzers found stays fixed") {
+  for (const auto& entry : std::filesystem::directory_iterator(SLUICE_TESTS "/fixtures/fuzz")) {
+    const std::string name = entry.path().filename();
+    INFO(name);
+    CHECK_NOTHROW(fuzz::run(name.substr(0, name.find('-')), entry.path(), test::read_file(entry)));
+  }
+}
