@@ -11,6 +11,7 @@
 #include <sluice/io/libsvm.hpp>
 #include <sluice/io/npy.hpp>
 #include <sluice/io/npz.hpp>
+#include <sluice/io/partitions.hpp>
 #include <sluice/io/text_lines.hpp>
 #include <sluice/io/tfrecord.hpp>
 #include <sluice/io/tfrecord_writer.hpp>

@@ -4,5 +4,7 @@
 // Every module but interop.
 #include <sluice/core.hpp>
 #include <sluice/data.hpp>
+#include <sluice/feed.hpp>
 #include <sluice/io.hpp>
+#include <sluice/lookup.hpp>
 #include <sluice/tensor.hpp>

@@ -41,14 +41,27 @@ sl::any_tensor tensor_from(const std::vector<T>& values, const ints& shape) {
   return made;
 }
 
-inline sl::any_tensor tensor_from(const json& x) {
+inline sl::dtype dtype_named(const std::string& name) {
   for (int code = 0; code <= static_cast<int>(sl::dtype::string); ++code) {
-    if (sl::name_of(static_cast<sl::dtype>(code)) != x["dtype"].text) continue;
-    return sl::detail::visit_dtype(static_cast<sl::dtype>(code), [&]<class T>(std::type_identity<T>) {
-      return tensor_from(x["data"].flat<T>(), x["shape"].flat());
-    });
+    if (sl::name_of(static_cast<sl::dtype>(code)) == name) return static_cast<sl::dtype>(code);
   }
-  unknown("dtype " + x["dtype"].text);
+  unknown("dtype " + name);
+}
+
+inline sl::any_tensor tensor_from(const json& x) {
+  return sl::detail::visit_dtype(dtype_named(x["dtype"].text), [&]<class T>(std::type_identity<T>) {
+    return tensor_from(x["data"].flat<T>(), x["shape"].flat());
+  });
+}
+
+/// For an interpreter that compares with `expect` where there is one, and otherwise lets the error out.
+template <void (*Run)(const json&)>
+void run_or_refuse(const json& recorded) {
+  if (recorded.has("error")) {
+    CHECK_FAILS(recorded["error"].text + ": *", Run(recorded));
+  } else {
+    Run(recorded);
+  }
 }
 
 /// Type, shape and every value.

@@ -110,6 +110,12 @@ struct codec<T> {
   }
 };
 
+/// Reads what an object wrote to say what kind it is, and refuses another.
+inline void expect_label(state_reader& in, std::string_view label) {
+  const std::string_view saved = read_raw(in, read_length(in));
+  if (saved != label) fail("expected a ", label, ", but a ", saved, " was saved");
+}
+
 /// A type in words that do not depend on the compiler, such as `{x: float32[?, 3], y: int64}`.
 template <class T>
 std::string type_name() {

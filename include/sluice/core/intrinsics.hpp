@@ -25,6 +25,14 @@ inline constexpr std::size_t cache_line = 64;
 /// Into the second-level cache, which can have several times as many misses under way as the first.
 SLUICE_INLINE void prefetch_line(const void* memory) { __builtin_prefetch(memory, 0, 2); }
 
+/// `first` unless it is null, chosen without a branch.
+template <class T>
+SLUICE_INLINE T* either(T* first, T* second) {
+  T* chosen = first != nullptr ? first : second;
+  asm("" : "+r"(chosen));  // Or the compiler moves the load into two branches.
+  return chosen;
+}
+
 /// Asks for the first cache lines of an array. The processor's own prefetcher follows a longer one.
 SLUICE_INLINE void prefetch_bytes(const void* memory, std::size_t bytes) {
   const char* first = static_cast<const char*>(memory);

@@ -46,7 +46,9 @@ public:
   template <fixed_string Name>
   static constexpr bool contains = position<Name> < sizeof...(Fields);
 
-  constexpr record() = default;
+  constexpr record()
+    requires(std::is_default_constructible_v<typename Fields::type> && ...)
+  = default;
   constexpr record(Fields... fields)
     requires(sizeof...(Fields) > 0)
       : fields_(std::move(fields)...) {}

@@ -24,6 +24,8 @@ struct zip_node<std::index_sequence<I...>, Inputs...> {
   static constexpr bool resumable = (Inputs::resumable && ...);
 
   std::tuple<Inputs...> inputs;
+  /// If set, the inputs must end together, and this begins the error if they do not.
+  const char* mismatch = nullptr;
 
   [[nodiscard]] index_t size() const {
     const std::array sizes{std::get<I>(inputs).size()...};
@@ -55,17 +57,21 @@ struct zip_node<std::index_sequence<I...>, Inputs...> {
 
   class cursor : branch_cursor<I, Inputs>... {
   public:
-    cursor(const zip_node& node, context where) : branch_cursor<I, Inputs>(std::get<I>(node.inputs), where)... {}
+    cursor(const zip_node& node, context where) : branch_cursor<I, Inputs>(std::get<I>(node.inputs), where)..., mismatch_(node.mismatch) {}
 
     /// If one input fails, the others still move on, so that they stay in step.
     bool next(token& out) {
       std::exception_ptr error;
+      std::size_t going = 0;
+      const bool read_all = mismatch_ != nullptr && !ended_;
       const auto read = [&](auto& input, auto& held) {
         filled got = pull(input, std::span(&held, 1));
-        ended_ = places(got) == 0;
+        ended_ = ended_ || places(got) == 0;
+        going += to_size(places(got));
         if (!error) error = std::move(got.error);
       };
-      ((ended_ ? void() : read(branch_cursor<I, Inputs>::branch, std::get<I>(out))), ...);
+      ((ended_ && !read_all ? void() : read(branch_cursor<I, Inputs>::branch, std::get<I>(out))), ...);
+      if (read_all && ended_ && going > 0) fail(mismatch_, ": one ended before the other");
       if (error) std::rethrow_exception(error);
       return !ended_;
     }
@@ -73,6 +79,7 @@ struct zip_node<std::index_sequence<I...>, Inputs...> {
     void restore(state_reader& in) { in.read(ended_, branch_cursor<I, Inputs>::branch...); }
 
   private:
+    const char* mismatch_;
     bool ended_ = false;
   };
 };

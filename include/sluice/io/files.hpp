@@ -71,7 +71,7 @@ struct file_list {
   }
 
   /// Of the contents, not the names, so that data may move. Large files are sampled.
-  [[nodiscard]] SLUICE_COLD std::uint64_t digest() const {
+  [[nodiscard]] SLUICE_COLD std::uint64_t digest(std::size_t limit = digest_limit) const {
     constexpr std::size_t block = std::size_t{1} << 20U;
     std::uint64_t digest = names.size();
     for (const std::string& name : names) {
@@ -80,7 +80,7 @@ struct file_list {
       const file source("digest", name);
       const std::size_t size = source.size().value_or(0);
       digest = combine_hashes(digest, size);
-      sample_evenly(size, std::max(digest_limit / names.size(), block), [&](std::size_t first, std::size_t count) {
+      sample_evenly(size, std::max(limit / names.size(), block), [&](std::size_t first, std::size_t count) {
         for (std::size_t done = 0; done < count; done += block) {
           digest = combine_hashes(digest, fingerprint64(source.read_at(first + done, std::min(block, count - done))));
         }

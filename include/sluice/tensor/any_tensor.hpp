@@ -83,6 +83,16 @@ namespace detail {
 template <class X>
 concept untyped = std::same_as<plain<X>, any_tensor>;
 
+/// The extents in a typed tensor's shape, or in an `any_tensor`'s.
+template <class Shape>
+auto extents_of(const Shape& shape) {
+  if constexpr (requires { shape.extents(); }) {
+    return shape.extents();
+  } else {
+    return shape;
+  }
+}
+
 /// Such as `float32[2, 3]`.
 inline std::string describe(const any_tensor& x) { return join(name_of(x.dtype()), x.shape()); }
 

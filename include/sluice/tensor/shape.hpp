@@ -2,6 +2,7 @@
 #include <sluice/core/diagnostic.hpp>
 #include <sluice/core/integer.hpp>
 
+#include <algorithm>
 #include <array>
 #include <span>
 
@@ -164,6 +165,13 @@ template <std::size_t Rank>
 SLUICE_INLINE constexpr extents<Rank> replace_extent(extents<Rank> all, std::size_t axis, index_t extent) {
   all[axis] = extent;
   return all;
+}
+
+template <std::size_t A, std::size_t B>
+SLUICE_INLINE constexpr extents<A + B> followed_by(const extents<A>& a, const extents<B>& b) {
+  extents<A + B> both{};
+  std::copy(b.begin(), b.end(), std::copy(a.begin(), a.end(), both.begin()));
+  return both;
 }
 
 template <class Shape>

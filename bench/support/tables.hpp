@@ -1,0 +1,79 @@
+#pragma once
+#include "support/workloads.hpp"
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <malloc.h>
+
+namespace bench {
+
+inline std::int64_t random_number(std::int64_t i) { return static_cast<std::int64_t>(hash(7, i)); }
+
+inline std::string random_word(std::int64_t i) {
+  std::string word;
+  for (auto digits = static_cast<std::uint64_t>(i); word.size() < 16; digits /= 26) {
+    if (word.size() == 5) digits = hash(6, i);
+    word += static_cast<char>('a' + (digits % 26));
+  }
+  return word.substr(0, static_cast<std::size_t>(5 + below(5, i, 12)));
+}
+
+template <class Key>
+class table_workload {
+  using boost_map = boost::unordered_flat_map<Key, std::int64_t>;
+
+public:
+  table_workload(std::int64_t size, std::int64_t universe, Key (*key)(std::int64_t))
+      : keys_(sl::zeros<Key, sl::dyn>(size)), values_(sl::zeros<std::int64_t, sl::dyn>(size)), queries_(sl::zeros<Key, sl::dyn>(universe > 0 ? 4'000'000 : 0)) {
+    for (std::int64_t i = 0; i < size; ++i) keys_(i) = key(values_(i) = i);
+    for (std::int64_t q = 0; q < queries_.size(); ++q) queries_(q) = key(below(8, q, static_cast<std::uint64_t>(universe)));
+  }
+
+  void add_lookups(const std::string& name, bool with_boost = false) const {
+    add_loop(name, "sluice", [table = ours()](const auto& batch) { return table.lookup(batch); });
+    if (!with_boost) return;
+    add_loop(name, "boost_flat_map", [map = std::make_shared<boost_map>(boosts()), out = sl::zeros<std::int64_t, 4096>()](const auto& batch) {
+      std::transform(batch.begin(), batch.end(), out.begin(), [&](const Key& key) {
+        const auto place = map->find(key);
+        return place == map->end() ? -1 : place->second;
+      });
+      return sl::slice<0>(out, 0, batch.size());
+    });
+  }
+
+  void add_builds(const std::string& name) const {
+    add_build(name, "sluice", [*this] { return ours(); });
+    add_build(name, "boost_flat_map", [*this] { return boosts(); });
+  }
+
+private:
+  [[nodiscard]] sl::hash_table<Key, std::int64_t> ours() const { return {sl::lookup_table_tensor_initializer(keys_, values_), -1}; }
+  [[nodiscard]] boost_map boosts() const {
+    boost_map map;
+    map.reserve(static_cast<std::size_t>(keys_.size()));
+    for (std::int64_t i = 0; i < keys_.size(); ++i) map.emplace(keys_(i), values_(i));
+    return map;
+  }
+
+  void add_loop(const std::string& name, const char* peer, const auto& look_up) const {
+    const auto pass = [queries = queries_, look_up](const auto& consume) {
+      for (std::int64_t first = 0; first < queries.size(); first += 4096) consume(look_up(sl::slice<0>(queries, first, std::min<std::int64_t>(4096, queries.size() - first))));
+    };
+    add_batches({name, peer, queries_.size()}, pass, [](const auto& values) { return static_cast<double>(sl::sum(values)); });
+  }
+
+  void add_build(const std::string& name, const char* peer, const auto& build) const {
+    const auto bytes_an_entry = [build, size = keys_.size()] {
+      const auto in_use = [] { return static_cast<double>(mallinfo2().uordblks + mallinfo2().hblkhd); };
+      const double before = in_use();
+      const auto table = build();
+      return (in_use() - before) / static_cast<double>(size);
+    };
+    add({name, peer, keys_.size()}, bytes_an_entry, [build] { benchmark::DoNotOptimize(build()); });
+  }
+
+  sl::tensor<Key, sl::dyn> keys_;
+  sl::tensor<std::int64_t, sl::dyn> values_;
+  sl::tensor<Key, sl::dyn> queries_;
+};
+
+}  // namespace bench
