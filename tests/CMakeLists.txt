@@ -25,12 +25,13 @@ function(add_test_program label)
   endforeach()
 endfunction()
 
-foreach(label core tensor data io lookup feed allocation conformance samples fuzz)
+foreach(label core tensor data io lookup feed seq2seq boosting allocation conformance samples fuzz)
   file(GLOB sources CONFIGURE_DEPENDS ${label}/*_test.cpp)
   add_test_program(${label} ${sources})
 endforeach()
 # These are large enough to keep a core busy each.
-set_source_files_properties(conformance/datasets_test.cpp conformance/feeders_test.cpp conformance/lookup_test.cpp conformance/sparse_test.cpp
+set_source_files_properties(conformance/datasets_test.cpp conformance/feeders_test.cpp conformance/lookup_test.cpp 
+                            conformance/samplers_test.cpp conformance/sparse_test.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_sources(tests_allocation PRIVATE allocation/heap.cpp)
 

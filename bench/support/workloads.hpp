@@ -11,6 +11,13 @@ using namespace sl::literals;
 
 namespace bench {
 
+template <sl::index_t... Extents>
+sl::tensor<float, Extents...> uniform_tensor(std::uint64_t stream) {
+  sl::tensor<float, Extents...> x;
+  for (sl::index_t i = 0; i < x.size(); ++i) x.data()[i] = uniform(stream, i);
+  return x;
+}
+
 struct fashion_mnist {
   static constexpr float scale = 1 / (255 * 0.353f);
   static constexpr float shift = -0.286f / 0.353f;

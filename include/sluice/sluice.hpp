@@ -2,9 +2,11 @@
 #include <sluice/core/diagnostic.hpp>  // First: errors print the chain of includes that led to it.
 
 // Every module but interop.
+#include <sluice/boosting.hpp>
 #include <sluice/core.hpp>
 #include <sluice/data.hpp>
 #include <sluice/feed.hpp>
 #include <sluice/io.hpp>
 #include <sluice/lookup.hpp>
+#include <sluice/seq2seq.hpp>
 #include <sluice/tensor.hpp>

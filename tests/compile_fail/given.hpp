@@ -13,6 +13,11 @@ extern const sl::any_tensor any;
 extern const sl::tensor<std::uint8_t, dyn, 28, 28> images;
 extern const sl::tensor<std::uint8_t, dyn> labels;
 
+template <sl::index_t Width>
+using rows_of = sl::tensor<float, dyn, Width>;
+template <sl::index_t Width>
+using steps_of = sl::tensor<float, dyn, dyn, Width>;
+
 inline auto rows() {
   return sl::from_tensor_slices(sl::record{"image"_f = images, "label"_f = labels}) | sl::shuffle(9);
 }

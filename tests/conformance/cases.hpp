@@ -64,6 +64,32 @@ void run_or_refuse(const json& recorded) {
   }
 }
 
+template <class T, index_t... Extents>
+sl::tensor<T, Extents...> typed(const json& x) {
+  return sl::as<T, Extents...>(tensor_from(x));
+}
+
+inline std::optional<index_t> maybe(const json& x) { return x.is_null() ? std::nullopt : std::optional(x.integer()); }
+
+/// The same type and shape, and each value equal or within `tolerance * (1 + |expected|)`.
+inline void check_near(const sl::any_tensor& found, const json& expected, double tolerance = 1e-4) {
+  const sl::any_tensor wanted = tensor_from(expected);
+  INFO("found " << found << ", expected " << wanted);
+  REQUIRE(sl::detail::describe(found) == sl::detail::describe(wanted));
+  const auto at = [](const sl::any_tensor& x, index_t i) {
+    return sl::detail::visit_dtype(x.dtype(), [&]<class T>(std::type_identity<T>) -> long double {
+      if constexpr (std::is_arithmetic_v<T>) return static_cast<const T*>(x.data())[i];
+      unknown("a comparison of " + sl::detail::describe(x));
+    });
+  };
+  bool near = true;
+  for (index_t i = 0; i < found.size(); ++i) {
+    const long double value = at(wanted, i);
+    near = near && (at(found, i) == value || std::abs(at(found, i) - value) <= tolerance * (1 + std::abs(value)));
+  }
+  CHECK(near);
+}
+
 /// Type, shape and every value.
 inline std::string in_full(const sl::any_tensor& x) {
   std::string text = sl::detail::describe(x);

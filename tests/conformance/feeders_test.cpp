@@ -5,15 +5,10 @@ namespace {
 
 using test::in_full;
 using test::json;
+using test::maybe;
 using test::tensor_from;
+using test::typed;
 using test::unknown;
-
-template <class T, index_t... Extents>
-sl::tensor<T, Extents...> typed(const json& x) {
-  return sl::as<T, Extents...>(tensor_from(x));
-}
-
-std::optional<index_t> maybe(const json& x) { return x.is_null() ? std::nullopt : std::optional(x.integer()); }
 
 /// Labels compare by shape and value only.
 void check_tensors(const auto& found, const json& expected, bool labels) {

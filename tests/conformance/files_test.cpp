@@ -6,7 +6,7 @@ TEST_CASE("every file of cases has an interpreter") {
     const std::string name = entry.path().filename();
     if (!name.ends_with(".jsonl")) continue;
     INFO(name);
-    const std::array known{"datasets", "sparse", "lookup", "feeders"};
+    const std::array known{"datasets", "sparse", "lookup", "feeders", "samplers", "stats"};
     CHECK(std::ranges::any_of(known, [&](const char* stem) { return name.starts_with(stem); }));
     ++files;
   }

@@ -56,6 +56,7 @@ struct dense_tensor;
 struct an_element;
 struct a_dataset;
 struct pair_of_state_and_output;
+struct pair_of_outputs_and_state;
 
 }  // namespace sluice::diagnostic
 

@@ -91,6 +91,16 @@ inline u64 above_64(const char* s, u64 n) {
 
 namespace detail {
 
+__extension__ using uint128 = unsigned __int128;
+
+SLUICE_INLINE std::uint64_t folded_product(std::uint64_t a, std::uint64_t b) {
+  const uint128 product = uint128{a} * b;
+  return static_cast<std::uint64_t>(product >> 64U) ^ static_cast<std::uint64_t>(product);
+}
+
+/// For placing a key in a table; nothing that is saved depends on it. Two rounds, since one leaves patterns in strided keys.
+SLUICE_INLINE std::uint64_t hash_word(std::uint64_t word) { return folded_product(word ^ farmhash::k0, farmhash::k1) * farmhash::k2; }
+
 constexpr std::uint64_t combine_hashes(std::uint64_t a, std::uint64_t b) {
   return farmhash::mix(a + farmhash::k0, b, farmhash::k2);
 }

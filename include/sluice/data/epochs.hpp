@@ -1,10 +1,9 @@
 #pragma once
 #include <sluice/core/codec.hpp>
 #include <sluice/core/philox.hpp>
+#include <sluice/core/seed.hpp>
 #include <sluice/data/context.hpp>
 #include <sluice/data/outline.hpp>
-
-#include <sys/random.h>
 
 namespace sluice::detail {
 
@@ -53,12 +52,6 @@ public:
   }
 
 private:
-  static std::int64_t fresh_seed() {
-    std::int64_t seed = 0;
-    if (::getentropy(&seed, sizeof seed) != 0) fail<io_error>("seed: the system gives no random numbers: pass a seed");
-    return seed;
-  }
-
   std::optional<std::int64_t> given_;
   std::atomic<std::int64_t> seed_;
   std::atomic<std::uint64_t> next_ = 0;

@@ -7,16 +7,6 @@
 // Hashes for placing keys in a table. Nothing that is saved depends on them.
 namespace sluice::detail {
 
-__extension__ using uint128 = unsigned __int128;
-
-SLUICE_INLINE std::uint64_t folded_product(std::uint64_t a, std::uint64_t b) {
-  const uint128 product = uint128{a} * b;
-  return static_cast<std::uint64_t>(product >> 64U) ^ static_cast<std::uint64_t>(product);
-}
-
-/// Two rounds, since one leaves patterns in strided keys.
-SLUICE_INLINE std::uint64_t hash_word(std::uint64_t word) { return folded_product(word ^ farmhash::k0, farmhash::k1) * farmhash::k2; }
-
 /// Text of up to 16 bytes as two words, which with its length identify it. From 4 bytes on there is no branch on
 /// the length, which would be mispredicted.
 struct short_text {

@@ -59,7 +59,7 @@ SLUICE_INLINE auto with_keys(const char* operation, X& keys, const Use& use) {
       return with_keys<Key>(operation, held, [&](auto all, const auto& found) { return use(all, input_shape<X>(unchecked{}, found.extents())); });
     }, keys);
   } else if constexpr (input_shape<X>::rank == 1 && requires { requires std::ranges::contiguous_range<X&> && text<std::ranges::range_value_t<X&>>; }) {
-    return use(std::span<const std::ranges::range_value_t<X&>>(std::ranges::data(keys), std::ranges::size(keys)), measure(keys));
+    return use(std::span<const std::ranges::range_value_t<X&>>(std::ranges::data(keys), to_size(std::ranges::ssize(keys))), measure(keys));
   } else if constexpr (has_stable_text<X&>()) {
     const auto views = tensor_access::allocate<std::string_view>(measure(keys), scratch());
     copy_values(keys, views.shape(), views.data());

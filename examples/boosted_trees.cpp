@@ -1,0 +1,18 @@
+// Trains boosted trees: shirts against T-shirts in Fashion-MNIST, or with `FILE.csv LABEL FEATURE...` a table of yours.
+#include "boosted_trees/data.hpp"
+#include "boosted_trees/trainer.hpp"
+
+#include <cstdio>
+
+int main(int argc, char** argv) try {
+  const auto [train, test] = trees::choose_task({argv + 1, argv + argc});
+  const auto& [x, labels] = train;
+  const trees::settings given;
+  const auto buckets = trees::find_buckets(x, given);
+  const trees::model model = trees::trainer(buckets, buckets(x, {.threads = given.threads}), labels, given).train();
+  const trees::score score = trees::evaluate(model.predict(std::get<0>(test)), std::get<1>(test));
+  std::printf("held-out accuracy %.3f, log loss %.3f, AUC %.3f\n", score.accuracy, score.log_loss, score.auc);
+} catch (const std::exception& e) {
+  (void)std::fprintf(stderr, "%s\n", e.what());
+  return 1;
+}

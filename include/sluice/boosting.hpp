@@ -1,0 +1,9 @@
+#pragma once
+#include <sluice/core/diagnostic.hpp>  // First: errors print the chain of includes that led to it.
+
+// The stats accumulator, buckets and splits.
+#include <sluice/boosting/bucketizer.hpp>
+#include <sluice/boosting/quantile_sketch.hpp>
+#include <sluice/boosting/splits.hpp>
+#include <sluice/boosting/stats_accumulator.hpp>
+#include <sluice/tensor.hpp>

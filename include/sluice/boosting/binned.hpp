@@ -1,0 +1,156 @@
+#pragma once
+#include <sluice/boosting/stats_rows.hpp>
+#include <sluice/core/threads.hpp>
+
+#include <numeric>
+
+// Adding a whole binned matrix. Rows are grouped by partition, in their order, and threads share out the columns.
+// So each cell sees its rows in one order, whatever the number of threads.
+namespace sluice {
+
+struct binned_options {
+  /// The rows to add. By default, all.
+  std::optional<std::span<const std::int32_t>> rows{};
+  detail::integer threads = 1;
+};
+
+namespace detail {
+
+/// The chosen rows, by partition.
+class row_groups {
+public:
+  /// `partition_ids` is an integer, or points to one for each of `total` rows.
+  template <class Ids>
+  row_groups(const Ids& partition_ids, index_t total, const binned_options& options, index_t partitions) : starts_(to_size(partitions) + 2) {
+    if (!fits<std::int32_t>(total)) fail("add_binned: expected fewer than 2^31 rows, got ", total);
+    const index_t count = options.rows ? std::ssize(*options.rows) : total;
+    rows_ = options.rows ? options.rows->data() : nullptr;
+    const auto partition_of = [&](index_t i) {
+      const index_t row = this->row(i);
+      if (to_size(row) >= to_size(total)) fail("add_binned: expected rows in [0, ", total, "), got ", row);
+      index_t partition = 0;
+      if constexpr (whole_number<Ids>) {
+        partition = integer(partition_ids);
+      } else {
+        partition = integer(partition_ids[row]);
+      }
+      if (to_size(partition) >= to_size(partitions)) fail("add_binned: row ", row, ": expected a partition in [0, ", partitions, "), got ", partition);
+      return to_size(partition);
+    };
+    if constexpr (whole_number<Ids>) {
+      for (index_t i = 0; i < (rows_ != nullptr ? count : 0); ++i) (void)partition_of(i);
+      if (count > 0) starts_[partition_of(0) + 1] = count;
+      std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+    } else {
+      for (index_t i = 0; i < count; ++i) ++starts_[partition_of(i) + 2];
+      std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+      sorted_ = tensor_access::allocate<std::int32_t>(shape<dyn>(count), scratch());
+      for (index_t i = 0; i < count; ++i) sorted_.data()[starts_[to_size(integer(partition_ids[row(i)])) + 1]++] = static_cast<std::int32_t>(row(i));
+      rows_ = sorted_.data();
+    }
+  }
+
+  [[nodiscard]] SLUICE_INLINE index_t row(index_t i) const { return rows_ != nullptr ? rows_[i] : i; }
+  [[nodiscard]] index_t start(index_t partition) const { return starts_[to_size(partition)]; }
+  [[nodiscard]] index_t size() const { return starts_.back(); }
+
+private:
+  std::vector<index_t> starts_;
+  tensor<std::int32_t, dyn> sorted_;
+  const std::int32_t* rows_;
+};
+
+template <class Layout, class Bin, class T>
+struct binned_adder {
+  /// The histograms of this many columns fit in the first-level cache.
+  static constexpr index_t widest_tile = 8;
+  static constexpr index_t block = 1024;
+  using pair = double __attribute__((vector_size(16)));
+
+  Layout layout;
+  const Bin* bins;
+  index_t columns;
+  index_t buckets;
+  const T* gradients;
+  const T* hessians;
+  const row_groups& groups;
+
+  [[nodiscard]] index_t tiles() const { return ceil_div(columns, widest_tile); }
+  [[nodiscard]] index_t tile_start(index_t tile) const { return columns * tile / tiles(); }
+
+  void check_bins() const {
+    for (index_t i = 0; i < groups.size() && std::cmp_less_equal(buckets, std::numeric_limits<Bin>::max()); ++i) {
+      const Bin largest = *std::max_element(bins + (groups.row(i) * columns), bins + ((groups.row(i) + 1) * columns));
+      if (largest >= buckets) fail("add_binned: row ", groups.row(i), ": expected buckets below ", buckets, ", got ", +largest);
+    }
+  }
+
+  void add(double* cells, index_t first, index_t end, index_t first_tile, index_t end_tile) const {
+    if constexpr (Layout::is_scalar && sizeof(Bin) == 1) {
+      if (columns >= widest_tile) {
+        for (; first < end; first += block) {
+          for (index_t tile = first_tile; tile < end_tile; tile += 4) add_block(cells, first, std::min(block, end - first), tile, std::min<index_t>(4, end_tile - tile));
+        }
+      }
+    }
+    for (; first < end; ++first) {
+      const index_t row = groups.row(first);
+      for (index_t column = tile_start(first_tile); column < tile_start(end_tile); ++column) {
+        layout.add_row(cells + (((column * buckets) + bins[(row * columns) + column]) * layout.width()), gradients, hessians, row);
+      }
+    }
+  }
+
+private:
+  /// Gathers a block's scattered rows once, a tile's bins as one word, and then runs over it for each tile.
+  SLUICE_NOINLINE void add_block(double* cells, index_t first, index_t count, index_t tile, index_t tiles_here) const {
+    std::array<pair, block> values;
+    std::array<std::array<std::uint64_t, block>, 4> words;
+    std::array<index_t, 4> offsets{};
+    for (index_t t = 0; t < tiles_here; ++t) offsets[to_size(t)] = std::min(tile_start(tile + t), columns - widest_tile);
+    const index_t last_byte = offsets[to_size(tiles_here - 1)] + widest_tile - 1;
+    for (index_t i = 0; i < count; ++i) {
+      const index_t coming = groups.row(std::min(first + i + 24, groups.size() - 1));
+      prefetch_line(bins + (coming * columns) + offsets[0]);
+      prefetch_line(bins + (coming * columns) + last_byte);
+      prefetch_line(gradients + coming);
+      prefetch_line(hessians + coming);
+      const index_t row = groups.row(first + i);
+      values[to_size(i)] = pair{static_cast<double>(gradients[row]), static_cast<double>(hessians[row])} + 0.0;
+      for (std::size_t t = 0; t < to_size(tiles_here); ++t) words[t][to_size(i)] = load_little<std::uint64_t>(reinterpret_cast<const char*>(bins) + (row * columns) + offsets[t]);
+    }
+    for (index_t t = 0; t < tiles_here; ++t) {
+      const index_t start = tile_start(tile + t);
+      const auto* bytes = reinterpret_cast<const std::uint8_t*>(words[to_size(t)].data()) + (start - offsets[to_size(t)]);
+      add_tile<widest_tile>(tile_start(tile + t + 1) - start, reinterpret_cast<pair*>(cells) + (start * buckets), bytes, values.data(), count);
+    }
+  }
+
+  template <index_t Width>
+  SLUICE_INLINE void add_tile(index_t width, pair* __restrict cells, const std::uint8_t* __restrict bytes, const pair* __restrict values, index_t count) const {
+    if constexpr (Width > widest_tile / 2) {
+      if (width < Width) return add_tile<Width - 1>(width, cells, bytes, values, count);
+    }
+    const index_t stride = buckets;
+    for (index_t i = 0; i < count; ++i) {
+      const pair value = values[i];
+#pragma GCC unroll 8
+      for (index_t column = 0; column < Width; ++column) (cells + (column * stride))[bytes[(i * widest_tile) + column]] += value;
+    }
+  }
+};
+
+template <class Layout, class Bin, class T>
+void add_groups(stats_table<Layout>& table, const binned_adder<Layout, Bin, T>& adder, index_t threads) {
+  std::vector<std::pair<index_t, double*>> used;
+  for (index_t partition = 0; partition < table.bounds->partitions; ++partition) {
+    if (adder.groups.start(partition) < adder.groups.start(partition + 1)) used.emplace_back(partition, table.open(partition));
+  }
+  // Starting a thread costs as much as some 50,000 additions.
+  share_out(adder.tiles(), std::min(threads, 1 + (adder.groups.size() * adder.columns / 100'000)), [&](index_t first, index_t end) {
+    for (const auto& [partition, cells] : used) adder.add(cells, adder.groups.start(partition), adder.groups.start(partition + 1), first, end);
+  });
+}
+
+}  // namespace detail
+}  // namespace sluice

@@ -1,0 +1,118 @@
+#pragma once
+#include <sluice/boosting/stats_table.hpp>
+
+#include <Eigen/LU>
+
+namespace sluice {
+
+struct leaf_options {
+  /// For scalars only.
+  double l1 = 0;
+  double l2 = 0;
+  /// A node whose hessian is no larger has no weight and no gain.
+  double min_node_weight = 0;
+};
+
+/// `Weight` is a float, or a tensor with one for each class.
+template <class Weight>
+struct leaf_value {
+  Weight weight;
+  /// With no factor of a half.
+  double gain;
+};
+
+namespace detail {
+
+template <class Gradient>
+using weight_for = std::conditional_t<Gradient::rank == 0, float, tensor_of<float, Gradient>>;
+
+/// The best weight for summed stats, and its gain.
+template <class Gradient, class Hessian>
+class leaf_solver {
+  using layout = stats_layout<Gradient, Hessian>;
+
+public:
+  leaf_solver(const char* operation, layout rows, const leaf_options& options) : layout_(rows), options_(options), weights_(to_size(rows.classes)) {
+    if (!(options.l1 >= 0 && options.l2 >= 0 && options.min_node_weight >= 0)) fail(operation, ": expected l1, l2 and min_node_weight of 0 or more");
+    if (!layout::is_scalar && options.l1 != 0) fail(operation, ": l1 applies only to scalar hessians, got ", options.l1);
+  }
+
+  /// Of `scale` times the sums. Leaves the weights in the solver.
+  SLUICE_INLINE double gain(const double* sums, double scale) {
+    if constexpr (layout::is_scalar) {
+      const double g = sums[0] * scale;
+      const double h = sums[1] * scale;
+      const double shrunk = std::abs(g) - options_.l1;
+      const bool zero = h <= options_.min_node_weight || shrunk <= 0 || (std::abs(g) <= negligible && h <= negligible);
+      scalar_weight_ = zero ? 0 : -std::copysign(shrunk, g) / (h + options_.l2);
+      return zero ? 0 : shrunk * std::abs(scalar_weight_);
+    } else {
+      return vector_gain(sums, scale);
+    }
+  }
+
+  leaf_value<weight_for<Gradient>> solve(const double* sums, double scale) {
+    const double found = gain(sums, scale);
+    if constexpr (layout::is_scalar) {
+      return {static_cast<float>(scalar_weight_), found};
+    } else {
+      return {cast<float>(view_of<const double, Gradient>(weights_.data(), layout_.gradient())), found};
+    }
+  }
+
+  [[nodiscard]] double hessian_norm(const double* sums) const {
+    return Eigen::Map<const vector>(sums + layout_.classes, layout_.hessian().size()).norm();
+  }
+
+private:
+  static constexpr double negligible = 1e-6;
+  using real = std::conditional_t<layout::is_scalar, double, double>;  // Dependent, so that only users compile Eigen's part.
+  using vector = Eigen::Matrix<real, Eigen::Dynamic, 1>;
+  using matrix = Eigen::Matrix<real, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+  double vector_gain(const double* sums, double scale) {
+    const index_t c = layout_.classes;
+    const Eigen::Map<const vector> g(sums, c);
+    Eigen::Map<vector> w(weights_.data(), c);
+    const double size = hessian_norm(sums) * scale;
+    w.setZero();
+    if (size <= options_.min_node_weight || (size <= negligible && g.norm() * scale <= negligible)) return 0;
+    if constexpr (Hessian::rank == 1) {
+      for (index_t i = 0; i < c; ++i) {
+        const double divisor = (sums[c + i] * scale) + options_.l2;
+        w(i) = divisor == 0 ? 0 : -g(i) * scale / divisor;
+      }
+    } else {
+      matrix h = Eigen::Map<const matrix>(sums + c, c, c) * scale;
+      h.diagonal().array() += options_.l2;
+      // Sums of floats are singular only up to a float's precision, and solving for that noise gives huge weights.
+      w = Eigen::FullPivLU<matrix>(h).setThreshold(static_cast<double>(c) * 1e-7).solve(-g * scale);
+    }
+    return -g.dot(w) * scale;
+  }
+
+  layout layout_;
+  leaf_options options_;
+  std::vector<double> weights_;
+  double scalar_weight_ = 0;
+};
+
+}  // namespace detail
+
+/// The weight and gain of a node with this summed gradient and hessian, in any of the three layouts. A full hessian
+/// must be symmetric; if it is singular, the weights are one of the finite solutions.
+template <detail::typed_input G, detail::typed_input H>
+  requires detail::passes<detail::check_all<detail::floating_domain<detail::input_value<G>>, detail::floating_domain<detail::input_value<H>>, detail::broadcast_check<G, H>>>
+[[nodiscard]] auto leaf_weight(const G& gradient, const H& hessian, const leaf_options& options = {}) {
+  using gradient_shape = detail::input_shape<G>;
+  using hessian_shape = detail::shape_with<detail::filled_extents<detail::input_shape<H>::rank>(gradient_shape::dynamic_rank > 0 ? dyn : gradient_shape{}.size())>;
+  const auto g = detail::readable(gradient);
+  const auto h = detail::readable(hessian);
+  const detail::stats_layout<gradient_shape, hessian_shape> layout{g.size()};
+  if (h.shape() != layout.hessian()) detail::fail("leaf_weight: expected a hessian of the shape ", layout.hessian(), ", got ", h.shape());
+  std::vector<double> sums(g.begin(), g.end());
+  sums.insert(sums.end(), h.begin(), h.end());
+  return detail::leaf_solver("leaf_weight", layout, options).solve(sums.data(), 1);
+}
+
+}  // namespace sluice

@@ -1,0 +1,81 @@
+#pragma once
+#include <sluice/seq2seq/steps.hpp>
+
+#include <functional>
+
+// Samplers made of the user's functions, which may return expressions.
+namespace sluice {
+namespace detail {
+
+template <class X>
+tensor<bool, dyn> finished_flags(const char* operation, X&& x) {
+  return conform<tensor<bool, dyn>>(operation, std::forward<X>(x));
+}
+
+}  // namespace detail
+
+/// The sample is `sample_fn(outputs)`, a row ends when `end_fn(sample)` says so, and the next inputs are
+/// `next_inputs_fn(sample)`: by default the sample itself.
+template <class SampleFn, class EndFn, class NextInputsFn = std::identity>
+class inference_sampler {
+public:
+  inference_sampler(SampleFn sample_fn, EndFn end_fn, NextInputsFn next_inputs_fn = {})
+      : sample_(std::move(sample_fn)), end_(std::move(end_fn)), next_(std::move(next_inputs_fn)) {}
+
+  template <class Inputs>
+  first_step<detail::kept_t<Inputs>> initialize(Inputs&& start_inputs) {
+    auto first = detail::keep(std::forward<Inputs>(start_inputs));
+    detail::for_each_leaf([&](const auto& x) { rows_ = x.extent(0); }, first);
+    return {detail::flags(batch_size(), false), std::move(first)};
+  }
+
+  auto sample(detail::integer, const auto& outputs, const auto&) { return detail::keep(sample_(outputs)); }
+
+  template <class State>
+  auto next_inputs(detail::integer, const auto&, State&& state, const auto& sample_ids) {
+    auto inputs = detail::keep(next_(sample_ids));
+    return next_step<decltype(inputs), detail::kept_t<State>>{detail::finished_flags("end_fn", end_(sample_ids)), std::move(inputs), detail::keep(std::forward<State>(state))};
+  }
+
+  [[nodiscard]] index_t batch_size() const { return detail::initialized("batch_size", rows_); }
+
+private:
+  SampleFn sample_;
+  EndFn end_;
+  NextInputsFn next_;
+  std::optional<index_t> rows_;
+};
+
+/// Each member is a function. `initialize_fn(arguments...)` returns a tuple of finished flags and inputs, and
+/// `next_inputs_fn(time, outputs, state, ids)` one of flags, inputs and state.
+template <class InitializeFn, class SampleFn, class NextInputsFn>
+class custom_sampler {
+public:
+  custom_sampler(InitializeFn initialize_fn, SampleFn sample_fn, NextInputsFn next_inputs_fn)
+      : initialize_(std::move(initialize_fn)), sample_(std::move(sample_fn)), next_(std::move(next_inputs_fn)) {}
+
+  template <class... Arguments>
+  auto initialize(Arguments&&... arguments) {
+    const auto& [finished, inputs] = initialize_(std::forward<Arguments>(arguments)...);
+    first_step<detail::kept_t<decltype(inputs)>> first{detail::finished_flags("initialize_fn", finished), detail::keep(inputs)};
+    rows_ = first.finished.size();
+    return first;
+  }
+
+  auto sample(detail::integer time, const auto& outputs, const auto& state) { return detail::keep(sample_(time.value, outputs, state)); }
+
+  auto next_inputs(detail::integer time, const auto& outputs, const auto& state, const auto& sample_ids) {
+    const auto& [finished, inputs, next] = next_(time.value, outputs, state, sample_ids);
+    return next_step<detail::kept_t<decltype(inputs)>, detail::kept_t<decltype(next)>>{detail::finished_flags("next_inputs_fn", finished), detail::keep(inputs), detail::keep(next)};
+  }
+
+  [[nodiscard]] index_t batch_size() const { return detail::initialized("batch_size", rows_); }
+
+private:
+  InitializeFn initialize_;
+  SampleFn sample_;
+  NextInputsFn next_;
+  std::optional<index_t> rows_;
+};
+
+}  // namespace sluice

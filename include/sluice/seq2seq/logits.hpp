@@ -1,0 +1,73 @@
+#pragma once
+#include <sluice/seq2seq/steps.hpp>
+
+// Searching one row of logits.
+namespace sluice::detail {
+
+/// The first position from `at` on whose value is at least `floor`, or `count`.
+template <class T>
+SLUICE_INLINE index_t next_at_least(const T* values, index_t at, index_t count, T floor) {
+  if constexpr (has_packets<T>) {
+    const auto bar = simd::pset1<packet<T>>(floor);
+    const auto reaches = [&](index_t part) { return simd::pcmp_le(bar, load_packet(values + at + (part * lanes<T>))); };
+    while (at + (2 * lanes<T>) <= count && !simd::predux_any(simd::por(reaches(0), reaches(1)))) at += 2 * lanes<T>;
+  }
+  while (at < count && values[at] < floor) ++at;
+  return at;
+}
+
+/// The largest logit. Throws for NaN, +infinity, or no finite one.
+template <class T>
+T largest_logit(const char* operation, index_t row, std::span<const T> logits) {
+  if (logits.empty()) fail(operation, ": expected at least one class, got none");
+  const T largest = fold_run<maximum_op, T>(logits.data(), std::ssize(logits));
+  if (!std::isfinite(largest)) fail(operation, ": row ", row, largest < 0 ? " has no finite logit" : " has a logit that is NaN or +infinity");
+  return largest;
+}
+
+/// Along the last axis. The lowest index wins a tie.
+template <class X>
+auto argmax_ids(const char* operation, const X& logits) {
+  const auto all = logits.shape().extents();
+  using result = shape_with<drop_axis(shape_of<X>::static_extents, X::rank - 1)>;
+  auto ids = tensor_access::allocate<std::int32_t>(result(unchecked{}, drop_axis(all, X::rank - 1)), scratch());
+  for (index_t at = 0; at < ids.size(); ++at) {
+    const std::span<const value_of<X>> row(logits.data() + (at * all.back()), to_size(all.back()));
+    const auto largest = largest_logit(operation, at / (ids.size() / all[0]), row);
+    ids.data()[at] = static_cast<std::int32_t>(next_at_least(row.data(), 0, all.back(), largest));
+  }
+  return ids;
+}
+
+/// Writes the ids of the `best.size()` largest logits, largest first and lower ids first among equals.
+template <std::floating_point T>
+void find_top(std::span<const T> logits, std::span<std::int32_t> best) {
+  const T* const values = logits.data();
+  const auto better = [values](std::int32_t a, std::int32_t b) { return values[a] > values[b] || (values[a] == values[b] && a < b); };
+  std::iota(best.begin(), best.end(), 0);
+  std::make_heap(best.begin(), best.end(), better);
+  // Few values beat the worst of the best so far, so most are passed over a packet at a time.
+  for (index_t at = std::ssize(best); (at = next_at_least(values, at, std::ssize(logits), values[best[0]])) < std::ssize(logits); ++at) {
+    if (values[at] == values[best[0]]) continue;
+    std::pop_heap(best.begin(), best.end(), better);
+    best.back() = static_cast<std::int32_t>(at);
+    std::push_heap(best.begin(), best.end(), better);
+  }
+  std::sort_heap(best.begin(), best.end(), better);
+}
+
+/// Logits as a matrix that stays valid while `x` does.
+template <class X>
+auto logit_rows(const char* operation, X&& x) {
+  return readable_as<std::conditional_t<typed_input<X>, input_value<X>, float>, shape<dyn, dyn>>(operation, x);
+}
+
+template <class X>
+using logits_check = std::conditional_t<typed_input<X>, check_all<floating_domain<input_value<X>>, same_shape_check<input_shape<X>, shape<dyn, dyn>>>, void>;
+
+template <class X>
+std::span<const value_of<X>> row_span(const X& matrix, index_t row) {
+  return {matrix.data() + (row * matrix.extent(1)), to_size(matrix.extent(1))};
+}
+
+}  // namespace sluice::detail

@@ -1,0 +1,64 @@
+#include "../../examples/boosted_trees/trainer.hpp"
+#include "support/files.hpp"
+#include "support/test.hpp"
+
+TEST_CASE("boundaries are within epsilon of the true quantiles, in any order and after merging") {
+  const test::working_folder folder;
+  constexpr int count = 60'000;
+  constexpr double epsilon = 0.02;
+  const auto weight_of = [](int value) { return 1.0 + (value % 7) + (value > 50'000 ? 20 : 0); };
+  std::vector<double> below(count + 1);
+  for (std::size_t value = 0; value < count; ++value) below[value + 1] = below[value] + weight_of(static_cast<int>(value));
+  for (const int stride : {1, count - 1, 7919}) {
+    std::array<sl::quantile_sketch<>, 3> parts{sl::quantile_sketch(epsilon), sl::quantile_sketch(epsilon), sl::quantile_sketch(epsilon)};
+    for (std::int64_t i = 0; i < count; ++i) {
+      const auto value = static_cast<int>(i * stride % count);
+      parts.at(static_cast<std::size_t>(3 * i / count)).add(static_cast<float>(value - 100), weight_of(value));
+    }
+    sl::save("a.ckpt", parts[0]);
+    sl::quantile_sketch whole;
+    sl::restore("a.ckpt", whole);
+    whole.merge(parts[1]);
+    whole.merge(parts[2]);
+    const auto boundaries = whole.boundaries(10);
+    REQUIRE(boundaries.size() == 10);
+    for (int i = 0; i < 9; ++i) CHECK(std::abs((below[static_cast<std::size_t>(boundaries(i) + 101)] / below.back()) - ((i + 1) / 10.0)) <= epsilon);
+  }
+}
+
+TEST_CASE("few values each get a bucket, and NaN the last") {
+  const float missing = std::nanf("");
+  sl::quantile_sketch sketch;
+  sketch.add({3, -1, 3, missing, 0, -0.f});
+  CHECK_SHOWS("[-1, 0, inf]", sketch.boundaries(255));
+  CHECK_FAILS("invalid_argument: *weight 1: *got -1", sketch.add({1, 2}, std::vector{1, -1}));
+  const sl::bucketizer buckets({sketch.boundaries(255), {0.5f}});
+  CHECK_SHOWS("[[0, 0], [1, 1], [2, 255]]", buckets(sl::tensor<float, 3, 2>{{-5, 0.5f}, {0, 0.6f}, {1e30f, missing}}, {.threads = 2}));
+  CHECK_FAILS("invalid_argument: bucketizer: column 0: *rise*", sl::bucketizer({sl::tensor<float, dyn>{2, 1}}));
+}
+
+TEST_CASE("the direction of missing values is learned") {
+  for (const float gradient : {-1.f, 1.f}) {
+    sl::stats_accumulator<> stats(0);
+    stats.add(0, 0, {{0, 0}, {1, 0}, {9, 0}}, {-1, 1, gradient}, {1, 1, 1});
+    const auto split = sl::best_splits(stats.flush(0, 1), {10, 20}, {.missing_bucket = 9}).at(0);
+    CHECK_SHOWS("(10, 1, -1)", std::tuple(split.threshold, split.left, split.right));
+    CHECK(split.missing_goes_left == (gradient < 0));
+  }
+}
+
+TEST_CASE("the example's trainer learns a rule that needs missing values, alike on any threads") {
+  sl::philox random(1);
+  const trees::features x = sl::zeros<float, 2000, 9>();
+  for (float& value : x) value = random() % 5 == 0 ? std::nanf("") : random.uniform();
+  const auto columns = sl::eval(sl::transpose(x));
+  const trees::column labels = sl::cast<float>((columns[2] < 0.4f || sl::isnan(columns[2])) && columns[7] > 0.3f);
+  const auto predict = [&](int threads) {
+    const trees::settings given{.trees = 8, .depth = 3, .rate = 0.5f, .threads = threads};
+    const auto buckets = trees::find_buckets(x, given);
+    return trees::trainer(buckets, buckets(x), labels, given).train().predict(x);
+  };
+  const auto predicted = predict(1);
+  CHECK(trees::evaluate(predicted, labels).accuracy > 0.99);
+  CHECK(sl::all(predicted == predict(3)));
+}
