@@ -25,6 +25,18 @@ require() {
   fi
 }
 
+# require_for NAME...: installs what programs or labels that end in torch or mpi need, and sets `components`.
+require_for() {
+  local name
+  components=
+  for name in "$@"; do
+    case $name in
+      *torch) require libtorch-dev && components+='torch;' ;;
+      *mpi) require libopenmpi-dev openmpi-bin && components+='mpi;' ;;
+    esac
+  done
+}
+
 # configure NAME [CMAKE_OPTION...]: sets build_dir to a folder of its own for this compiler and these CXXFLAGS.
 configure() {
   local generator=()

@@ -9,9 +9,7 @@ target_compile_definitions(bench_support PRIVATE SLUICE_VERSION="${PROJECT_VERSI
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 list(FILTER sources EXCLUDE REGEX "/(support|inputs)/[^/]*$")
 foreach(source IN LISTS sources)
-  cmake_path(GET source STEM name)
-  add_executable(bench_${name} ${source})
-  target_link_libraries(bench_${name} PRIVATE bench_support)
+  sluice_add_program(bench ${source} bench_support)
 endforeach()
 
 set(includes "$<TARGET_PROPERTY:bench_support,INCLUDE_DIRECTORIES>")

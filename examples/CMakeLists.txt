@@ -1,6 +1,4 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 foreach(source IN LISTS sources)
-  cmake_path(GET source STEM name)
-  add_executable(example_${name} ${source})
-  target_link_libraries(example_${name} PRIVATE sluice_strict)
+  sluice_add_program(example ${source} sluice_strict)
 endforeach()

@@ -10,8 +10,7 @@ int main(int argc, char** argv) try {
   const trees::settings given;
   const auto buckets = trees::find_buckets(x, given);
   const trees::model model = trees::trainer(buckets, buckets(x, {.threads = given.threads}), labels, given).train();
-  const trees::score score = trees::evaluate(model.predict(std::get<0>(test)), std::get<1>(test));
-  std::printf("held-out accuracy %.3f, log loss %.3f, AUC %.3f\n", score.accuracy, score.log_loss, score.auc);
+  trees::report(model, test);
 } catch (const std::exception& e) {
   (void)std::fprintf(stderr, "%s\n", e.what());
   return 1;

@@ -38,7 +38,8 @@ int main(int argc, char** argv) try {
   }
 
   sl::index_t right = 0;
-  for (const auto& [x, label, qid] : held_out | sl::batch(256)) right += sl::sum((multiply<0>(x, weights) + bias > 0) == (label > 0));
+  for (const auto& [x, label, qid] : held_out | sl::batch(256))
+    right += sl::sum((multiply<0>(x, weights) + bias > 0) == (label > 0));
   std::printf("held-out accuracy %.3f\n", static_cast<double>(right) / static_cast<double>(*held_out.size()));
 } catch (const std::exception& e) {
   (void)std::fprintf(stderr, "%s\n", e.what());

@@ -31,7 +31,8 @@ void write_partitions(const fs::path& folder) {
 sl::tensor<float, 784, 10> train(const fs::path& folder, const fs::path& checkpoint, int killed_at = -1) {
   const auto x = sl::open_npy_stack<std::uint8_t, sl::dyn, 784>(folder / "x");
   const auto y = sl::open_npy_stack<std::uint8_t, sl::dyn>(folder / "y");
-  auto batches = sl::setup_train_data_feeder(x, y, sl::classes<10>(), {.batch_size = 128, .epochs = 2}).create_initializable_iterator();
+  auto batches = sl::setup_train_data_feeder(x, y, sl::classes<10>(), {.batch_size = 128, .epochs = 2})
+                     .create_initializable_iterator();
   sl::standardizer<float, 784> standardize;
   sl::tensor<float, 784, 10> weights;
   int step = 0;
@@ -46,7 +47,8 @@ sl::tensor<float, 784, 10> train(const fs::path& folder, const fs::path& checkpo
   while (const auto batch = batches.next()) {
     const auto& [pixels, labels] = *batch;
     const auto inputs = sl::eval(standardize(pixels));
-    sl::assign(weights, weights - sl::matmul(sl::transpose(inputs), sl::softmax(sl::matmul(inputs, weights)) - labels) * 2e-4f);
+    sl::assign(weights,
+               weights - sl::matmul(sl::transpose(inputs), sl::softmax(sl::matmul(inputs, weights)) - labels) * 2e-4f);
     if (++step % 100 == 0) sl::save(checkpoint, batches, standardize, weights, step);
     if (step == killed_at) (void)std::raise(SIGKILL);
   }

@@ -12,11 +12,14 @@ target_precompile_headers(test_support PRIVATE support/test.hpp)
 
 # A folder is a label and a program, `tests_<label>`, and each *_test.cpp in it is one CTest test.
 # Files are compiled several at a time, because they instantiate much the same templates.
-function(add_test_program label)
+function(add_test_executable label)
   add_executable(tests_${label} ${ARGN})
   target_link_libraries(tests_${label} PRIVATE test_main test_support)
   target_precompile_headers(tests_${label} REUSE_FROM test_support)
   set_target_properties(tests_${label} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 4)
+endfunction()
+function(add_test_program label)
+  add_test_executable(${label} ${ARGN})
   foreach(source IN LISTS ARGN)
     cmake_path(GET source STEM stem)
     string(REGEX REPLACE "_test$" "" name ${label}.${stem})
@@ -30,7 +33,7 @@ foreach(label core tensor data io lookup feed seq2seq boosting allocation confor
   add_test_program(${label} ${sources})
 endforeach()
 # These are large enough to keep a core busy each.
-set_source_files_properties(conformance/datasets_test.cpp conformance/feeders_test.cpp conformance/lookup_test.cpp 
+set_source_files_properties(conformance/datasets_test.cpp conformance/feeders_test.cpp conformance/lookup_test.cpp
                             conformance/samplers_test.cpp conformance/sparse_test.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_sources(tests_allocation PRIVATE allocation/heap.cpp)
@@ -55,3 +58,20 @@ foreach(route installed subdirectory fetched)
   add_script_test(package ${route} ${here}/package/check ${route} ${CMAKE_CXX_COMPILER})
 endforeach()
 add_script_test(package plain ${here}/package/check plain ${compile})
+
+foreach(component IN LISTS SLUICE_COMPONENTS)
+  file(GLOB sources CONFIGURE_DEPENDS interop/${component}*_test.cpp)
+  list(APPEND sources ${page_sources_${component}})
+  if(component STREQUAL mpi)
+    add_test_executable(mpi ${sources})
+    foreach(ranks 1 2 4)
+      add_script_test(mpi ranks_${ranks} ${PROJECT_SOURCE_DIR}/.ci/ranks ${ranks} $<TARGET_FILE:tests_mpi>)
+      set_tests_properties(mpi.ranks_${ranks} PROPERTIES PROCESSORS ${ranks})
+    endforeach()
+  else()
+    add_test_program(${component} ${sources})
+  endif()
+  target_link_libraries(tests_${component} PRIVATE sluice::${component})
+  set_target_properties(tests_${component} PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
+  add_script_test(${component} package ${here}/package/check installed ${CMAKE_CXX_COMPILER} ${component})
+endforeach()

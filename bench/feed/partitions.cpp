@@ -31,7 +31,9 @@ void bench::define_workload() {
     sl::write_npy(y / (std::to_string(part) + ".npy"), sl::full<std::int64_t, rows>(part % 10));
   }
 
-  const auto feeder = sl::setup_train_data_feeder(sl::open_npy_stack<float, sl::dyn, 256>(x), sl::open_npy_stack<std::int64_t, sl::dyn>(y), sl::classes<10>(), {.batch_size = 256, .epochs = 1});
+  const auto feeder = sl::setup_train_data_feeder(sl::open_npy_stack<float, sl::dyn, 256>(x),
+                                                  sl::open_npy_stack<std::int64_t, sl::dyn>(y), sl::classes<10>(),
+                                                  {.batch_size = 256, .epochs = 1});
   add_pass({"partitions", "sluice", parts * rows, 2}, [feeder] {
     for (const auto& batch : feeder) benchmark::DoNotOptimize(batch);
   });
@@ -39,7 +41,8 @@ void bench::define_workload() {
     std::string buffer(std::size_t{1} << 20U, '\0');
     for (const auto& folder : {x, y}) {
       for (const std::string& name : sl::list_files(folder)) {
-        for (std::ifstream in(name, std::ios::binary); in.read(buffer.data(), std::ssize(buffer));) benchmark::DoNotOptimize(buffer);
+        for (std::ifstream in(name, std::ios::binary); in.read(buffer.data(), std::ssize(buffer));)
+          benchmark::DoNotOptimize(buffer);
       }
     }
   });

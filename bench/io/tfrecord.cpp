@@ -12,9 +12,13 @@ void bench::define_workload() {
     }
     writer.close();
 
-    const auto digest = [](const auto& batch) { return static_cast<double>(sl::sum(sl::sum<1>(batch["image"_f]) * (batch["label"_f] + 1))); };
-    const auto examples = sl::tfrecord_dataset(file, sl::raw_feature<"image", std::uint8_t, 784>(), sl::feature<"label", std::int64_t>());
-    add_dataset({times == 1 ? "tfrecord" : "tfrecord_x10", "sluice", times * 60'000}, examples | sl::batch(256), digest);
+    const auto digest = [](const auto& batch) {
+      return static_cast<double>(sl::sum(sl::sum<1>(batch["image"_f]) * (batch["label"_f] + 1)));
+    };
+    const auto examples =
+        sl::tfrecord_dataset(file, sl::raw_feature<"image", std::uint8_t, 784>(), sl::feature<"label", std::int64_t>());
+    add_dataset({times == 1 ? "tfrecord" : "tfrecord_x10", "sluice", times * 60'000}, examples | sl::batch(256),
+                digest);
     if (times == 1) add_dataset({"tfrecord", "sluice", 60'000, 2}, examples | sl::batch(256, {.threads = 2}), digest);
   }
 }

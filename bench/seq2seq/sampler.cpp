@@ -6,7 +6,8 @@ void bench::define_workload() {
   const auto auxiliary = uniform_tensor<256, 100, 32>(10);
   const auto outputs = uniform_tensor<256, 256>(11);
   const auto lengths = sl::full<int, 256>(100);
-  using sampler_type = sl::scheduled_output_training_sampler<sl::tensor<float, sl::dyn, 256>, sl::tensor<float, sl::dyn, 32>>;
+  using sampler_type =
+      sl::scheduled_output_training_sampler<sl::tensor<float, sl::dyn, 256>, sl::tensor<float, sl::dyn, 32>>;
   const auto sampler = std::make_shared<sampler_type>(0.5f, sl::scheduled_output_options{.seed = 0});
 
   const auto pass = [=](const auto& consume) {

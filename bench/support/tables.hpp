@@ -1,8 +1,8 @@
 #pragma once
 #include "support/workloads.hpp"
 
-#include <boost/unordered/unordered_flat_map.hpp>
 #include <malloc.h>
+#include <boost/unordered/unordered_flat_map.hpp>
 
 namespace bench {
 
@@ -23,21 +23,25 @@ class table_workload {
 
 public:
   table_workload(std::int64_t size, std::int64_t universe, Key (*key)(std::int64_t))
-      : keys_(sl::zeros<Key, sl::dyn>(size)), values_(sl::zeros<std::int64_t, sl::dyn>(size)), queries_(sl::zeros<Key, sl::dyn>(universe > 0 ? 4'000'000 : 0)) {
+      : keys_(sl::zeros<Key, sl::dyn>(size)),
+        values_(sl::zeros<std::int64_t, sl::dyn>(size)),
+        queries_(sl::zeros<Key, sl::dyn>(universe > 0 ? 4'000'000 : 0)) {
     for (std::int64_t i = 0; i < size; ++i) keys_(i) = key(values_(i) = i);
-    for (std::int64_t q = 0; q < queries_.size(); ++q) queries_(q) = key(below(8, q, static_cast<std::uint64_t>(universe)));
+    for (std::int64_t q = 0; q < queries_.size(); ++q)
+      queries_(q) = key(below(8, q, static_cast<std::uint64_t>(universe)));
   }
 
   void add_lookups(const std::string& name, bool with_boost = false) const {
     add_loop(name, "sluice", [table = ours()](const auto& batch) { return table.lookup(batch); });
     if (!with_boost) return;
-    add_loop(name, "boost_flat_map", [map = std::make_shared<boost_map>(boosts()), out = sl::zeros<std::int64_t, 4096>()](const auto& batch) {
-      std::transform(batch.begin(), batch.end(), out.begin(), [&](const Key& key) {
-        const auto place = map->find(key);
-        return place == map->end() ? -1 : place->second;
-      });
-      return sl::slice<0>(out, 0, batch.size());
-    });
+    add_loop(name, "boost_flat_map",
+             [map = std::make_shared<boost_map>(boosts()), out = sl::zeros<std::int64_t, 4096>()](const auto& batch) {
+               std::transform(batch.begin(), batch.end(), out.begin(), [&](const Key& key) {
+                 const auto place = map->find(key);
+                 return place == map->end() ? -1 : place->second;
+               });
+               return sl::slice<0>(out, 0, batch.size());
+             });
   }
 
   void add_builds(const std::string& name) const {
@@ -46,7 +50,9 @@ public:
   }
 
 private:
-  [[nodiscard]] sl::hash_table<Key, std::int64_t> ours() const { return {sl::lookup_table_tensor_initializer(keys_, values_), -1}; }
+  [[nodiscard]] sl::hash_table<Key, std::int64_t> ours() const {
+    return {sl::lookup_table_tensor_initializer(keys_, values_), -1};
+  }
   [[nodiscard]] boost_map boosts() const {
     boost_map map;
     map.reserve(static_cast<std::size_t>(keys_.size()));
@@ -56,9 +62,11 @@ private:
 
   void add_loop(const std::string& name, const char* peer, const auto& look_up) const {
     const auto pass = [queries = queries_, look_up](const auto& consume) {
-      for (std::int64_t first = 0; first < queries.size(); first += 4096) consume(look_up(sl::slice<0>(queries, first, std::min<std::int64_t>(4096, queries.size() - first))));
+      for (std::int64_t first = 0; first < queries.size(); first += 4096)
+        consume(look_up(sl::slice<0>(queries, first, std::min<std::int64_t>(4096, queries.size() - first))));
     };
-    add_batches({name, peer, queries_.size()}, pass, [](const auto& values) { return static_cast<double>(sl::sum(values)); });
+    add_batches({name, peer, queries_.size()}, pass,
+                [](const auto& values) { return static_cast<double>(sl::sum(values)); });
   }
 
   void add_build(const std::string& name, const char* peer, const auto& build) const {

@@ -18,9 +18,13 @@ struct question {
 
   question() = default;
   explicit question(const sl::tree_split<float>& split)
-      : feature(split.dimension), shift(split.missing_goes_left ? 1 : 0), last_left(static_cast<std::uint8_t>(split.bucket + shift)) {}
+      : feature(split.dimension),
+        shift(split.missing_goes_left ? 1 : 0),
+        last_left(static_cast<std::uint8_t>(split.bucket + shift)) {}
 
-  [[nodiscard]] bool goes_right(const std::uint8_t* row) const { return static_cast<std::uint8_t>(row[feature] + shift) > last_left; }
+  [[nodiscard]] bool goes_right(const std::uint8_t* row) const {
+    return static_cast<std::uint8_t>(row[feature] + shift) > last_left;
+  }
 };
 
 /// A complete tree, in which node `n` has the children `2n + 1` and `2n + 2`.
@@ -30,7 +34,9 @@ struct tree {
 
   explicit tree(int depth) : questions((std::size_t{1} << depth) - 1), weights((2 * questions.size()) + 1) {}
 
-  [[nodiscard]] std::size_t child(std::size_t node, const std::uint8_t* row) const { return (2 * node) + (questions[node].goes_right(row) ? 2 : 1); }
+  [[nodiscard]] std::size_t child(std::size_t node, const std::uint8_t* row) const {
+    return (2 * node) + 1 + std::size_t{questions[node].goes_right(row)};
+  }
 
   [[nodiscard]] float predict(const std::uint8_t* row) const {
     std::size_t node = 0;
@@ -68,7 +74,8 @@ inline score evaluate(const column& predicted, const column& labels) {
   double pairs_in_order = 0;
   for (auto from = order.begin(), to = from; from != order.end(); from = to) {
     to = std::find_if(from, order.end(), [&](auto row) { return predicted(row) != predicted(*from); });
-    const auto tied_negatives = static_cast<double>(std::count_if(from, to, [&](auto row) { return labels(row) == 0; }));
+    const auto tied_negatives =
+        static_cast<double>(std::count_if(from, to, [&](auto row) { return labels(row) == 0; }));
     pairs_in_order += (static_cast<double>(to - from) - tied_negatives) * (negatives + (tied_negatives / 2));
     negatives += tied_negatives;
   }

@@ -16,8 +16,8 @@ struct settings {
   double least_hessian = 1;
   int threads = 2;
   /// For training on several machines: these add up what each has, sketches and a level's new histograms.
-  std::function<void(std::vector<sl::quantile_sketch<>>&)> combine_sketches{};
-  std::function<void(sl::stats_accumulator<>&, std::int32_t first_node)> combine_stats{};
+  std::function<void(std::vector<sl::quantile_sketch>&)> combine_sketches{};
+  std::function<void(sl::stats_accumulator<>&, int stamp, std::int32_t first_node)> combine_stats{};
 };
 
 /// Calls `work(share, first, end)` on each thread's share of [0, count).
@@ -31,7 +31,7 @@ inline void in_parallel(sl::index_t count, int threads, const auto& work) {
 /// Up to 255 quantile buckets a column, from evenly spaced rows.
 inline sl::bucketizer<> find_buckets(const features& x, const settings& given) {
   const sl::index_t step = 1 + (x.extent(0) / 200'001);
-  std::vector<sl::quantile_sketch<>> sketches(static_cast<std::size_t>(x.extent(1)));
+  std::vector<sl::quantile_sketch> sketches(static_cast<std::size_t>(x.extent(1)));
   in_parallel(x.extent(1), given.threads, [&](int, sl::index_t first, sl::index_t end) {
     for (sl::index_t row = 0; row < x.extent(0); row += step) {
       for (sl::index_t c = first; c < end; ++c) sketches[static_cast<std::size_t>(c)].add(x(row, c), step);
@@ -40,7 +40,8 @@ inline sl::bucketizer<> find_buckets(const features& x, const settings& given) {
   if (given.combine_sketches) given.combine_sketches(sketches);
   std::vector<column> boundaries(sketches.size());
   in_parallel(x.extent(1), given.threads, [&](int, sl::index_t first, sl::index_t end) {
-    std::transform(sketches.begin() + first, sketches.begin() + end, boundaries.begin() + first, [](const auto& sketch) { return sketch.boundaries(255); });
+    std::transform(sketches.begin() + first, sketches.begin() + end, boundaries.begin() + first,
+                   [](const auto& sketch) { return sketch.boundaries(255); });
   });
   return sl::bucketizer<>(boundaries);
 }
@@ -70,13 +71,14 @@ private:
   tree grow(int stamp) {
     tree grown(given_.depth);
     stats_.add_binned(stamp, x_, 0, gradients_, hessians_, {.threads = given_.threads});
-    if (given_.combine_stats) given_.combine_stats(stats_, 0);
+    if (given_.combine_stats) given_.combine_stats(stats_, stamp, 0);
     for (int first = 0;; first = (2 * first) + 1) {
       const int end = (2 * first) + 1;
       const std::vector<std::uint8_t> is_smaller = split_level(grown, first);
       if (end == std::ssize(grown.questions)) return grown;
-      stats_.add_binned(stamp, x_, nodes_, gradients_, hessians_, {.rows = move_down(grown, is_smaller), .threads = given_.threads});
-      if (given_.combine_stats) given_.combine_stats(stats_, end);
+      stats_.add_binned(stamp, x_, nodes_, gradients_, hessians_,
+                        {.rows = move_down(grown, is_smaller), .threads = given_.threads});
+      if (given_.combine_stats) given_.combine_stats(stats_, stamp, end);
       for (int node = first; node < end; ++node) {
         const int left = (2 * node) + 1;
         const int smaller = left + 1 - is_smaller[static_cast<std::size_t>(left)];
@@ -88,8 +90,11 @@ private:
   /// Splits the level that begins at node `first`, and marks the smaller child of each node.
   std::vector<std::uint8_t> split_level(tree& grown, int first) const {
     std::vector<std::uint8_t> is_smaller(grown.weights.size());
-    for (auto node = static_cast<std::size_t>(first); std::cmp_less_equal(node, 2 * first); ++node) grown.weights[(2 * node) + 1] = grown.weights[node];
-    for (const auto& split : sl::best_splits(stats_, buckets_, {.l2 = given_.l2, .min_node_weight = given_.least_hessian, .average = false, .first_partition = first})) {
+    for (auto node = static_cast<std::size_t>(first); std::cmp_less_equal(node, 2 * first); ++node)
+      grown.weights[(2 * node) + 1] = grown.weights[node];
+    for (const auto& split : sl::best_splits(
+             stats_, buckets_,
+             {.l2 = given_.l2, .min_node_weight = given_.least_hessian, .average = false, .first_partition = first})) {
       const auto node = static_cast<std::size_t>(split.partition_id);
       if (split.gain <= 1e-6) continue;
       grown.questions[node] = question(split);
@@ -119,7 +124,8 @@ private:
       listed[static_cast<std::size_t>(share)] = {rows_.data() + first, out};
     });
     std::int32_t* end = rows_.data();
-    for (const auto part : listed) end = part.data() == end ? end + part.size() : std::copy(part.begin(), part.end(), end);
+    for (const auto part : listed)
+      end = part.data() == end ? end + part.size() : std::copy(part.begin(), part.end(), end);
     return {rows_.data(), end};
   }
 

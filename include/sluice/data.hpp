@@ -7,6 +7,7 @@
 #include <sluice/data/concatenate.hpp>
 #include <sluice/data/custom_stage.hpp>
 #include <sluice/data/enumerate.hpp>
+#include <sluice/data/explain.hpp>
 #include <sluice/data/filter.hpp>
 #include <sluice/data/from_generator.hpp>
 #include <sluice/data/from_range.hpp>
@@ -17,6 +18,8 @@
 #include <sluice/data/map.hpp>
 #include <sluice/data/padded_batch.hpp>
 #include <sluice/data/prefetch.hpp>
+#include <sluice/data/profile.hpp>
+#include <sluice/data/progress.hpp>
 #include <sluice/data/random_map.hpp>
 #include <sluice/data/range.hpp>
 #include <sluice/data/repeat.hpp>

@@ -59,7 +59,8 @@ TEST_CASE("a binned matrix equals keyed adds, bit for bit, on any number of thre
     const auto keys = sl::zeros<std::int64_t, dyn, 2>(columns);
     for (const int row : rows) {
       for (index_t c = 0; c < columns; ++c) std::tie(keys(c, 0), keys(c, 1)) = std::pair(bins(row, c), c);
-      keyed.add(0, partitions(row), keys, sl::full<float, dyn>(g(row), columns), sl::full<float, dyn>(-g(row), columns));
+      keyed.add(0, partitions(row), keys, sl::full<float, dyn>(g(row), columns),
+                sl::full<float, dyn>(-g(row), columns));
     }
     keyed.subtract(0, 0, 2, 1);
     const auto expected = keyed.flush(0, 1);
@@ -68,7 +69,8 @@ TEST_CASE("a binned matrix equals keyed adds, bit for bit, on any number of thre
       CHECK(dense.add_binned(0, bins, partitions, g, -g, {.rows = rows, .threads = threads}));
       dense.subtract(0, 0, 2, 1);
       const auto found = dense.flush(0, 1);
-      CHECK((sl::all(found.partition_ids == expected.partition_ids) && sl::all(found.feature_ids == expected.feature_ids)));
+      CHECK((sl::all(found.partition_ids == expected.partition_ids) &&
+             sl::all(found.feature_ids == expected.feature_ids)));
       CHECK((sl::all(found.gradients == expected.gradients) && sl::all(found.hessians == expected.hessians)));
     }
   }
@@ -78,11 +80,15 @@ TEST_CASE("keys outside the bounds are refused, and change nothing") {
   sl::stats_accumulator<> stats(0, {.bounds = sl::stats_bounds{2, 1, 4}});
   const std::vector ones{1.f, 1.f};
   using matrix = sl::tensor<std::uint8_t, 2, 1>;
-  CHECK_FAILS("invalid_argument: add: row 1: *[0, 0, 4] are outside the bounds [2, 1, 4]", stats.add(0, 0, {{0, 0}, {4, 0}}, ones, ones));
-  CHECK_FAILS("invalid_argument: add_binned: row 1: expected buckets below 4, got 4", stats.add_binned(0, matrix{{0}, {4}}, 0, ones, ones));
-  CHECK_FAILS("invalid_argument: add_binned: row 1: expected a partition*", stats.add_binned(0, matrix{}, ints{0, 2}, ones, ones));
+  CHECK_FAILS("invalid_argument: add: row 1: *[0, 0, 4] are outside the bounds [2, 1, 4]",
+              stats.add(0, 0, {{0, 0}, {4, 0}}, ones, ones));
+  CHECK_FAILS("invalid_argument: add_binned: row 1: expected buckets below 4, got 4",
+              stats.add_binned(0, matrix{{0}, {4}}, 0, ones, ones));
+  CHECK_FAILS("invalid_argument: add_binned: row 1: expected a partition*",
+              stats.add_binned(0, matrix{}, ints{0, 2}, ones, ones));
   const std::vector rows{0, 2};
-  CHECK_FAILS("invalid_argument: add_binned: expected rows in [0, 2), got 2", stats.add_binned(0, matrix{}, 0, ones, ones, {.rows = rows}));
+  CHECK_FAILS("invalid_argument: add_binned: expected rows in [0, 2), got 2",
+              stats.add_binned(0, matrix{}, 0, ones, ones, {.rows = rows}));
   CHECK(state_of(stats) == "(0, 0, [], [], [], [])");
 }
 
@@ -97,7 +103,9 @@ TEST_CASE("each add lands whole in exactly one flush, or is reported stale") {
   };
   {
     const auto add = [&] {
-      for (int round = 0; round < 300; ++round) applied += stats.add(stats.stamp(), counting<int, 50>(), 0, sl::full<float, 50>(1), sl::full<float, 50>(1)) ? 1 : 0;
+      for (int round = 0; round < 300; ++round)
+        applied +=
+            stats.add(stats.stamp(), counting<int, 50>(), 0, sl::full<float, 50>(1), sl::full<float, 50>(1)) ? 1 : 0;
     };
     const std::array adders{std::jthread(add), std::jthread(add), std::jthread(add)};
     for (int round = 0; round < 300; ++round) flush();

@@ -8,9 +8,11 @@ TEST_CASE("boundaries are within epsilon of the true quantiles, in any order and
   constexpr double epsilon = 0.02;
   const auto weight_of = [](int value) { return 1.0 + (value % 7) + (value > 50'000 ? 20 : 0); };
   std::vector<double> below(count + 1);
-  for (std::size_t value = 0; value < count; ++value) below[value + 1] = below[value] + weight_of(static_cast<int>(value));
+  for (std::size_t value = 0; value < count; ++value)
+    below[value + 1] = below[value] + weight_of(static_cast<int>(value));
   for (const int stride : {1, count - 1, 7919}) {
-    std::array<sl::quantile_sketch<>, 3> parts{sl::quantile_sketch(epsilon), sl::quantile_sketch(epsilon), sl::quantile_sketch(epsilon)};
+    std::array<sl::quantile_sketch, 3> parts{sl::quantile_sketch(epsilon), sl::quantile_sketch(epsilon),
+                                             sl::quantile_sketch(epsilon)};
     for (std::int64_t i = 0; i < count; ++i) {
       const auto value = static_cast<int>(i * stride % count);
       parts.at(static_cast<std::size_t>(3 * i / count)).add(static_cast<float>(value - 100), weight_of(value));
@@ -22,7 +24,9 @@ TEST_CASE("boundaries are within epsilon of the true quantiles, in any order and
     whole.merge(parts[2]);
     const auto boundaries = whole.boundaries(10);
     REQUIRE(boundaries.size() == 10);
-    for (int i = 0; i < 9; ++i) CHECK(std::abs((below[static_cast<std::size_t>(boundaries(i) + 101)] / below.back()) - ((i + 1) / 10.0)) <= epsilon);
+    for (int i = 0; i < 9; ++i)
+      CHECK(std::abs((below[static_cast<std::size_t>(boundaries(i) + 101)] / below.back()) - ((i + 1) / 10.0)) <=
+            epsilon);
   }
 }
 
@@ -33,7 +37,8 @@ TEST_CASE("few values each get a bucket, and NaN the last") {
   CHECK_SHOWS("[-1, 0, inf]", sketch.boundaries(255));
   CHECK_FAILS("invalid_argument: *weight 1: *got -1", sketch.add({1, 2}, std::vector{1, -1}));
   const sl::bucketizer buckets({sketch.boundaries(255), {0.5f}});
-  CHECK_SHOWS("[[0, 0], [1, 1], [2, 255]]", buckets(sl::tensor<float, 3, 2>{{-5, 0.5f}, {0, 0.6f}, {1e30f, missing}}, {.threads = 2}));
+  CHECK_SHOWS("[[0, 0], [1, 1], [2, 255]]",
+              buckets(sl::tensor<float, 3, 2>{{-5, 0.5f}, {0, 0.6f}, {1e30f, missing}}, {.threads = 2}));
   CHECK_FAILS("invalid_argument: bucketizer: column 0: *rise*", sl::bucketizer({sl::tensor<float, dyn>{2, 1}}));
 }
 

@@ -23,7 +23,8 @@ TEST_CASE("a failed or stale call changes nothing") {
   CHECK_FAILS("invalid_argument: add: expected 1 rows of partition ids*got 2", stats.add(0, {1, 1}, 2, {3}, {4}));
   CHECK_FAILS("invalid_argument: add: *hessians [1], got [1] and [2]", stats.add(0, 1, 2, {3}, {4, 4}));
   CHECK_FAILS("invalid_argument: add: *[?, 2], got [1, 1]", stats.add(0, 1, std::vector<ints>{{2}}, {3}, {4}));
-  CHECK_FAILS("invalid_argument: add: row 1: the dimension 4294967297 *", stats.add(0, 1, {{2, 0}, {2, 4294967297}}, {3, 3}, {4, 4}));
+  CHECK_FAILS("invalid_argument: add: row 1: the dimension 4294967297 *",
+              stats.add(0, 1, {{2, 0}, {2, 4294967297}}, {3, 3}, {4, 4}));
   CHECK_FAILS("invalid_argument: deserialize: *", stats.deserialize(7, 1, {1, 1}, 2, {3}, {4}));
   CHECK(state_of(stats) == "(0, 1, [1], [[2, 0]], [3], [4])");
 }
@@ -32,8 +33,9 @@ TEST_CASE("scheduled adds are judged one by one, whatever their widths") {
   sl::stats_accumulator<> stale(9);
   sl::stats_accumulator<sl::shape<2>> narrow(0);
   sl::stats_accumulator<sl::shape<dyn>> wide(0, {.classes = 3});
-  const std::vector<std::vector<sl::scheduled_add>> handlers{{stale.schedule_add(0, 0, {1}, {1}), narrow.schedule_add(0, 0, {{1, 2}}, {{1, 2}})},
-                                                             {wide.schedule_add(0, 0, {{1, 2, 3}}, {{1, 2, 3}})}};
+  const std::vector<std::vector<sl::scheduled_add>> handlers{
+      {stale.schedule_add(0, 0, {1}, {1}), narrow.schedule_add(0, 0, {{1, 2}}, {{1, 2}})},
+      {wide.schedule_add(0, 0, {{1, 2, 3}}, {{1, 2, 3}})}};
   CHECK(sl::run_handler_scheduled_ops(handlers, 0) == std::vector{false, true, true});
   CHECK_SHOWS("[[1, 2, 3]]", wide.flush(0, 1).gradients);
 }
@@ -60,5 +62,6 @@ TEST_CASE("a split refuses no updates, a bucket past the boundaries, and mixed d
   sums.num_updates = 0;
   CHECK_FAILS("invalid_argument: best_splits: *num_updates*", sl::best_splits(sums, {1, 2, 3}));
   stats.add(0, 1, {{0, 1}}, {1}, {1});
-  CHECK_FAILS("invalid_argument: best_splits: row 1: expected one dimension*", sl::best_splits(stats.flush(0, 1), {1, 2, 3}));
+  CHECK_FAILS("invalid_argument: best_splits: row 1: expected one dimension*",
+              sl::best_splits(stats.flush(0, 1), {1, 2, 3}));
 }

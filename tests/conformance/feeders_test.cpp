@@ -17,13 +17,15 @@ void check_tensors(const auto& found, const json& expected, bool labels) {
     sl::detail::for_each_leaf([&](const auto& leaf) { check_tensors(leaf, expected[at++], labels); }, found);
   } else {
     const sl::any_tensor wanted = tensor_from(expected);
-    CHECK(in_full(found) == in_full(labels ? sl::check_array(wanted, sl::dtype_of<sl::detail::value_of<decltype(found)>>) : wanted));
+    CHECK(in_full(found) ==
+          in_full(labels ? sl::check_array(wanted, sl::dtype_of<sl::detail::value_of<decltype(found)>>) : wanted));
   }
 }
 
 void check_shapes(const auto& found, const json& expected) {
   std::size_t at = 0;
-  sl::detail::for_each_leaf([&](const ints& leaf) { CHECK(leaf == (expected.is_object() ? expected[at++] : expected).flat()); }, found);
+  sl::detail::for_each_leaf(
+      [&](const ints& leaf) { CHECK(leaf == (expected.is_object() ? expected[at++] : expected).flat()); }, found);
 }
 
 void check_feeder(const auto& feeder, const json& recorded) {
@@ -49,7 +51,8 @@ void check_feeder(const auto& feeder, const json& recorded) {
     const json& params = batch["params"];
     CHECK(feeder.batch_size() == params["batch_size"].integer());
     if constexpr (requires { it.feed_params(); }) {
-      CHECK((it.feed_params() == sl::feed_params{params["epoch"].integer(), params["offset"].integer(), params["batch_size"].integer()}));
+      CHECK((it.feed_params() ==
+             sl::feed_params{params["epoch"].integer(), params["offset"].integer(), params["batch_size"].integer()}));
     }
   }
   if (expected["exhausted"].flag()) CHECK(!it.next());
@@ -58,7 +61,8 @@ void check_feeder(const auto& feeder, const json& recorded) {
 template <class Y>
 void feed(const json& recorded, const auto& x, const Y& y, const auto& classes) {
   if (recorded["kind"].text == "train") {
-    const sl::feeder_options options{maybe(recorded["batch_size"]), recorded["shuffle"].flag(), maybe(recorded["epochs"]), maybe(recorded["seed"]).value_or(42)};
+    const sl::feeder_options options{maybe(recorded["batch_size"]), recorded["shuffle"].flag(),
+                                     maybe(recorded["epochs"]), maybe(recorded["seed"]).value_or(42)};
     return check_feeder(sl::setup_train_data_feeder(x, y, classes, options), recorded);
   }
   const auto stream = [](const auto& arrays) {
@@ -68,7 +72,8 @@ void feed(const json& recorded, const auto& x, const Y& y, const auto& classes) 
       return sl::no_labels;
     }
   };
-  check_feeder(sl::setup_train_data_feeder(stream(x), stream(y), classes, {maybe(recorded["batch_size"]).value_or(1)}), recorded);
+  check_feeder(sl::setup_train_data_feeder(stream(x), stream(y), classes, {maybe(recorded["batch_size"]).value_or(1)}),
+               recorded);
 }
 
 void feed_ids(const json& recorded, const auto& x, const auto& y) {
@@ -107,10 +112,13 @@ void check_batches(const auto& batches, const json& recorded) {
 void check_prediction(const json& recorded) {
   const json& x = recorded["x"];
   const sl::predict_feeder_options options{maybe(recorded["batch_size"])};
-  if (recorded["stream"].flag()) return check_batches(sl::setup_predict_data_feeder(sl::from_tensor_slices(typed<float, dyn, dyn>(x)), options), recorded);
+  if (recorded["stream"].flag())
+    return check_batches(sl::setup_predict_data_feeder(sl::from_tensor_slices(typed<float, dyn, dyn>(x)), options),
+                         recorded);
   check_batches(sl::setup_predict_data_feeder(tensor_from(x), options), recorded);
   if (x["shape"].size() == 1) check_batches(sl::setup_predict_data_feeder(typed<float, dyn>(x), options), recorded);
-  if (x["shape"].size() == 2) check_batches(sl::setup_predict_data_feeder(typed<float, dyn, dyn>(x), options), recorded);
+  if (x["shape"].size() == 2)
+    check_batches(sl::setup_predict_data_feeder(typed<float, dyn, dyn>(x), options), recorded);
 }
 
 void run(const json& recorded) {
@@ -119,12 +127,15 @@ void run(const json& recorded) {
   if (kind == "predict") return check_prediction(recorded);
   if (kind == "order") {
     const auto rows = counting<std::int64_t, dyn>(recorded["rows"].integer());
-    const auto feeder = sl::data_feeder(rows, rows, sl::raw_labels, {.epochs = recorded["epochs"].integer(), .seed = maybe(recorded["seed"]).value_or(42)});
+    const auto feeder =
+        sl::data_feeder(rows, rows, sl::raw_labels,
+                        {.epochs = recorded["epochs"].integer(), .seed = maybe(recorded["seed"]).value_or(42)});
     return check_batches(feeder | sl::map([](const auto&, const auto& y) { return y; }), recorded);
   }
   if (kind != "processor" && kind != "check_array") unknown("kind " + kind);
-  const sl::any_tensor found = kind == "processor" ? sl::setup_processor_data_feeder(typed<float, dyn, dyn>(recorded["x"]))
-                                                   : sl::check_array(tensor_from(recorded["array"]), test::dtype_named(recorded["to"].text));
+  const sl::any_tensor found =
+      kind == "processor" ? sl::setup_processor_data_feeder(typed<float, dyn, dyn>(recorded["x"]))
+                          : sl::check_array(tensor_from(recorded["array"]), test::dtype_named(recorded["to"].text));
   if (!recorded.has("error")) CHECK(in_full(found) == in_full(tensor_from(recorded["expect"])));
 }
 

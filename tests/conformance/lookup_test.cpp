@@ -34,7 +34,8 @@ table steps_of(const Table& made) {
     if (op == "lookup_sparse") {
       const json& keys = step["keys"];
       const auto found = [&]<std::size_t Rank>(std::integral_constant<std::size_t, Rank>) {
-        const sl::sparse_tensor<Key, Rank> sparse(sl::reshape<dyn, index_t{Rank}>(keys["indices"].flat()), keys["values"].flat<Key>(), keys["dense_shape"].flat());
+        const sl::sparse_tensor<Key, Rank> sparse(sl::reshape<dyn, index_t{Rank}>(keys["indices"].flat()),
+                                                  keys["values"].flat<Key>(), keys["dense_shape"].flat());
         const auto out = held.lookup(sparse);
         return to_string(std::tuple(sl::reshape<dyn>(out.indices()), out.values(), out.dense_shape()));
       };
@@ -45,7 +46,10 @@ table steps_of(const Table& made) {
       }
     }
     if constexpr (requires { held.is_initialized(); }) {
-      if (op == "initialize") return sl::lookup_table_tensor_initializer(tensor_from(step["keys"]), tensor_from(step["values"])).initialize(held), "null";
+      if (op == "initialize")
+        return sl::lookup_table_tensor_initializer(tensor_from(step["keys"]), tensor_from(step["values"]))
+                   .initialize(held),
+               "null";
     } else if constexpr (!requires { held.buckets(); }) {
       if (op == "insert") return held.insert(tensor_from(step["keys"]), tensor_from(step["values"])), "null";
       if (op == "remove") return held.remove(tensor_from(step["keys"])), "null";
@@ -62,12 +66,15 @@ sl::detail::line_field field_from(const json& field) {
 template <class Key, class Value>
 sl::hash_table<Key, Value> static_table(const json& spec) {
   const Value otherwise = sl::as<Value>(tensor_from(spec["default"]))();
-  if (spec["kind"].text == "tensors") return {sl::lookup_table_tensor_initializer(tensor_from(spec["keys"]), tensor_from(spec["values"])), otherwise};
+  if (spec["kind"].text == "tensors")
+    return {sl::lookup_table_tensor_initializer(tensor_from(spec["keys"]), tensor_from(spec["values"])), otherwise};
   if (spec["kind"].text != "text_file") unknown("table " + spec["kind"].text);
   test::write_file("table.txt", spec["content"].text);
   sl::text_file_options options{.delimiter = spec["delimiter"].text};
   if (!spec["vocab_size"].is_null()) options.vocab_size = spec["vocab_size"].integer();
-  return {sl::lookup_table_text_file_initializer<Key, Value>("table.txt", field_from(spec["key_field"]), field_from(spec["value_field"]), options), otherwise};
+  return {sl::lookup_table_text_file_initializer<Key, Value>("table.txt", field_from(spec["key_field"]),
+                                                             field_from(spec["value_field"]), options),
+          otherwise};
 }
 
 template <class Key, class Value>
@@ -82,7 +89,9 @@ template <class Key>
 table build(const json& spec) {
   if (spec["kind"].text == "oov") {
     const index_t buckets = spec["buckets"].integer();
-    return steps_of(spec["vocabulary"].is_null() ? sl::vocabulary_table<Key>(buckets) : sl::vocabulary_table(static_table<Key, index_t>(spec["vocabulary"]), buckets));
+    return steps_of(spec["vocabulary"].is_null()
+                        ? sl::vocabulary_table<Key>(buckets)
+                        : sl::vocabulary_table(static_table<Key, index_t>(spec["vocabulary"]), buckets));
   }
   const std::string& value = spec["default"]["dtype"].text;
   if (value == "int64") return build<Key, std::int64_t>(spec);
@@ -92,7 +101,8 @@ table build(const json& spec) {
 }
 
 table build(const json& spec) {
-  if (spec["kind"].text == "index_to_string") return steps_of(sl::index_to_string_table_from_tensor(tensor_from(spec["words"]), spec["default"]["data"][0].text));
+  if (spec["kind"].text == "index_to_string")
+    return steps_of(sl::index_to_string_table_from_tensor(tensor_from(spec["words"]), spec["default"]["data"][0].text));
   const std::string& key = spec.has("keys") ? spec["keys"]["dtype"].text : spec["key_dtype"].text;
   if (key == "string") return build<std::string>(spec);
   if (key == "int64") return build<std::int64_t>(spec);
@@ -105,12 +115,17 @@ std::string expected_text(const json& result, const std::string& found) {
   if (result.has("keys")) {
     const sl::any_tensor keys = tensor_from(result["keys"]);
     const sl::any_tensor values = tensor_from(result["values"]);
-    return keys.dtype() == sl::dtype::string ? sorted_entries(sl::as<std::string, dyn>(keys), values) : sorted_entries(sl::as<std::int64_t, dyn>(keys), values);
+    return keys.dtype() == sl::dtype::string ? sorted_entries(sl::as<std::string, dyn>(keys), values)
+                                             : sorted_entries(sl::as<std::int64_t, dyn>(keys), values);
   }
-  const auto with = [&](const auto& values) { return to_string(std::tuple(result["indices"].flat(), values, result["dense_shape"].flat())); };
+  const auto with = [&](const auto& values) {
+    return to_string(std::tuple(result["indices"].flat(), values, result["dense_shape"].flat()));
+  };
   const json& values = result["values"];
-  if (values.size() > 0 && values[0].is_string() && found.find('"') != std::string::npos) return with(values.flat<std::string>());
-  const bool whole = std::ranges::all_of(values, [](const json& x) { return x.text.find_first_not_of("-0123456789") == std::string::npos; });
+  if (values.size() > 0 && values[0].is_string() && found.find('"') != std::string::npos)
+    return with(values.flat<std::string>());
+  const bool whole = std::ranges::all_of(
+      values, [](const json& x) { return x.text.find_first_not_of("-0123456789") == std::string::npos; });
   return whole ? with(values.flat()) : with(values.flat<float>());
 }
 

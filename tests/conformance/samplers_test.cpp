@@ -28,7 +28,9 @@ rows_function function_of(const json& recorded, index_t& seen) {
   };
 }
 
-sl::scheduled_output_options options_of(const json& recorded) { return {recorded["seed"].integer(), recorded["time_major"].flag()}; }
+sl::scheduled_output_options options_of(const json& recorded) {
+  return {recorded["seed"].integer(), recorded["time_major"].flag()};
+}
 
 /// Calls `use(sampler, arguments of initialize...)`.
 void with_scheduled_output(const json& recorded, index_t& seen, const auto& use) {
@@ -36,15 +38,18 @@ void with_scheduled_output(const json& recorded, index_t& seen, const auto& use)
   const auto lengths = test::tensor_from(recorded["sequence_length"]);
   const double probability = recorded["probability"].real();
   if (recorded["auxiliary_inputs"].is_null()) {
-    sl::scheduled_output_training_sampler<matrix, void, rows_function> sampler(probability, options_of(recorded), function_of(recorded, seen));
+    sl::scheduled_output_training_sampler<matrix, void, rows_function> sampler(probability, options_of(recorded),
+                                                                               function_of(recorded, seen));
     return use(sampler, inputs, lengths);
   }
-  sl::scheduled_output_training_sampler<matrix, matrix, rows_function> sampler(probability, options_of(recorded), function_of(recorded, seen));
+  sl::scheduled_output_training_sampler<matrix, matrix, rows_function> sampler(probability, options_of(recorded),
+                                                                               function_of(recorded, seen));
   use(sampler, inputs, lengths, test::tensor_from(recorded["auxiliary_inputs"]));
 }
 
 /// `field(inputs)` picks what `expected` is about. With no `expected`, the steps are only run.
-void trace(const json& recorded, const json* expected, auto& sampler, const auto& first, const auto& outputs_at, index_t steps, const auto& field, index_t& seen) {
+void trace(const json& recorded, const json* expected, auto& sampler, const auto& first, const auto& outputs_at,
+           index_t steps, const auto& field, index_t& seen) {
   if (expected != nullptr) {
     CHECK(sampler.batch_size() == (*expected)["batch_size"].integer());
     check_near(field(sampler.zero_inputs()), (*expected)["zero_inputs"], 0);
@@ -54,7 +59,8 @@ void trace(const json& recorded, const json* expected, auto& sampler, const auto
   }
   for (index_t time = 0; time < steps; ++time) {
     seen = 0;
-    const ids sampled = recorded["sample_ids"].is_null() ? sampler.sample(time, outputs_at(time), 0) : typed<std::int32_t, dyn, dyn>(recorded["sample_ids"])[time];
+    const ids sampled = recorded["sample_ids"].is_null() ? sampler.sample(time, outputs_at(time), 0)
+                                                         : typed<std::int32_t, dyn, dyn>(recorded["sample_ids"])[time];
     const auto next = sampler.next_inputs(time, outputs_at(time), 0, sampled);
     if (expected == nullptr) continue;
     const json& step = (*expected)["steps"][static_cast<std::size_t>(time)];
@@ -69,21 +75,29 @@ void check_trace(const json& recorded) {
   index_t seen = 0;
   const auto outputs = typed<float, dyn, dyn, dyn>(recorded["outputs"]);
   with_scheduled_output(recorded, seen, [&](auto& sampler, const auto&... arguments) {
-    trace(recorded, recorded.has("expect") ? &recorded["expect"] : nullptr, sampler, sampler.initialize(arguments...), [&](index_t time) { return outputs[time]; },
-          outputs.extent(0), std::identity{}, seen);
+    trace(
+        recorded, recorded.has("expect") ? &recorded["expect"] : nullptr, sampler, sampler.initialize(arguments...),
+        [&](index_t time) { return outputs[time]; }, outputs.extent(0), std::identity{}, seen);
   });
 }
 
 void check_dict_trace(const json& recorded) {
   using pair = sl::record<sl::field<"a", matrix>, sl::field<"b", matrix>>;
-  if (!recorded["next_inputs_fn"].is_null() || !recorded["auxiliary_inputs"].is_null()) unknown("a dict trace with a function or auxiliary inputs");
-  const auto both = [&](const char* key) { return sl::tensor_map{{"a", test::tensor_from(recorded[key]["a"])}, {"b", test::tensor_from(recorded[key]["b"])}}; };
+  if (!recorded["next_inputs_fn"].is_null() || !recorded["auxiliary_inputs"].is_null())
+    unknown("a dict trace with a function or auxiliary inputs");
+  const auto both = [&](const char* key) {
+    return sl::tensor_map{{"a", test::tensor_from(recorded[key]["a"])}, {"b", test::tensor_from(recorded[key]["b"])}};
+  };
   for (const std::string key : {"a", "b"}) {
     index_t seen = 0;
     sl::scheduled_output_training_sampler<pair> sampler(recorded["probability"].real(), options_of(recorded));
-    const auto outputs_at = [all = both("outputs")](index_t time) { return sl::tensor_map{{"a", all.at("a")[time]}, {"b", all.at("b")[time]}}; };
-    trace(recorded, &recorded["expect"][key], sampler, sampler.initialize(both("inputs"), recorded["sequence_length"]["data"].flat()), outputs_at, 0,
-          [&](const pair& x) { return key == "a" ? x["a"_f] : x["b"_f]; }, seen);
+    const auto outputs_at = [all = both("outputs")](index_t time) {
+      return sl::tensor_map{{"a", all.at("a")[time]}, {"b", all.at("b")[time]}};
+    };
+    trace(
+        recorded, &recorded["expect"][key], sampler,
+        sampler.initialize(both("inputs"), recorded["sequence_length"]["data"].flat()), outputs_at, 0,
+        [&](const pair& x) { return key == "a" ? x["a"_f] : x["b"_f]; }, seen);
   }
 }
 
@@ -93,8 +107,12 @@ struct model {
   bool time_major;
 
   explicit model(const json& recorded)
-      : w(matrix_of(recorded["W"])), u(matrix_of(recorded["U"])), p(matrix_of(recorded["P"])), first_state(matrix_of(recorded["initial_state"])),
-        limit(test::maybe(recorded["maximum_iterations"])), time_major(recorded["output_time_major"].flag()) {}
+      : w(matrix_of(recorded["W"])),
+        u(matrix_of(recorded["U"])),
+        p(matrix_of(recorded["P"])),
+        first_state(matrix_of(recorded["initial_state"])),
+        limit(test::maybe(recorded["maximum_iterations"])),
+        time_major(recorded["output_time_major"].flag()) {}
 
   std::pair<matrix, matrix> operator()(const matrix& x, const matrix& h) const {
     const matrix state = sl::tanh(sl::matmul(x, w) + sl::matmul(h, u));
@@ -106,7 +124,8 @@ void check_decode(const json& recorded) {
   const model cell(recorded);
   const auto decode = [&](auto&& sampler, const auto&... arguments) {
     sl::basic_decoder decoder(cell, sampler);
-    const auto found = sl::dynamic_decode(decoder, decoder.initialize(cell.first_state, arguments...), {cell.limit, recorded["impute_finished"].flag(), cell.time_major});
+    const auto found = sl::dynamic_decode(decoder, decoder.initialize(cell.first_state, arguments...),
+                                          {cell.limit, recorded["impute_finished"].flag(), cell.time_major});
     if (recorded.has("error")) return;
     check_near(found.outputs, recorded["expect"]["outputs"]);
     check_near(found.sample_ids, recorded["expect"]["sample_ids"], 0);
@@ -116,41 +135,56 @@ void check_decode(const json& recorded) {
   const std::string& name = recorded["sampler"].text;
   const auto given = [&](const char* key) { return test::tensor_from(recorded[key]); };
   if (index_t seen = 0; name == "scheduled_output") return with_scheduled_output(recorded, seen, decode);
-  if (name == "training") return decode(sl::training_sampler<matrix>({recorded["time_major"].flag()}), given("inputs"), given("sequence_length"));
+  if (name == "training")
+    return decode(sl::training_sampler<matrix>({recorded["time_major"].flag()}), given("inputs"),
+                  given("sequence_length"));
   const matrix table = matrix_of(recorded["embedding"]);
   if (name == "scheduled_embedding") {
-    const sl::scheduled_embedding_options options{recorded["seed"].integer(), recorded["scheduling_seed"].integer(), recorded["time_major"].flag()};
-    return decode(sl::scheduled_embedding_training_sampler<matrix>(recorded["probability"].real(), options), given("inputs"), given("sequence_length"), table);
+    const sl::scheduled_embedding_options options{recorded["seed"].integer(), recorded["scheduling_seed"].integer(),
+                                                  recorded["time_major"].flag()};
+    return decode(sl::scheduled_embedding_training_sampler<matrix>(recorded["probability"].real(), options),
+                  given("inputs"), given("sequence_length"), table);
   }
   const ids start = typed<std::int32_t, dyn>(recorded["start_tokens"]);
   const int end = recorded["end_token"].as<int>();
   if (name == "greedy") return decode(sl::greedy_embedding_sampler<matrix>(), table, start, end);
   if (name == "sample") {
-    const auto heat = recorded["temperature"].is_null() ? std::nullopt : std::optional(recorded["temperature"].as<float>());
+    const auto heat =
+        recorded["temperature"].is_null() ? std::nullopt : std::optional(recorded["temperature"].as<float>());
     return decode(sl::sample_embedding_sampler<matrix>({recorded["seed"].integer(), heat}), table, start, end);
   }
   const auto embed = [&](const ids& which) -> matrix { return sl::matmul(sl::one_hot(which, table.extent(0)), table); };
   if (name == "inference") {
-    return decode(sl::inference_sampler([](const matrix& x) { return sl::one_hot(sl::argmax<1>(x), x.extent(1)); },
-                                        [&](const matrix& x) { return sl::transpose(x)[end] > 0; },
-                                        [&](const matrix& x) { return recorded["embed"].flag() ? sl::eval(sl::matmul(x, table)) : x; }),
+    return decode(sl::inference_sampler(
+                      [](const matrix& x) { return sl::one_hot(sl::argmax<1>(x), x.extent(1)); },
+                      [&](const matrix& x) { return sl::transpose(x)[end] > 0; },
+                      [&](const matrix& x) { return recorded["embed"].flag() ? sl::eval(sl::matmul(x, table)) : x; }),
                   embed(start));
   }
   if (name != "custom") unknown("sampler " + name);
   decode(sl::custom_sampler([&] { return std::pair(start == end, embed(start)); },
                             [](index_t, const matrix& x, const matrix&) { return sl::cast<int>(sl::argmin<1>(x)); },
-                            [&](index_t time, const matrix&, const matrix& h, const ids& x) { return std::tuple(x == end, embed((x + time) % table.extent(0)), h / 2); }));
+                            [&](index_t time, const matrix&, const matrix& h, const ids& x) {
+                              return std::tuple(x == end, embed((x + time) % table.extent(0)), h / 2);
+                            }));
 }
 
 void check_beam(const json& recorded) {
   const model cell(recorded);
   sl::beam_search_decoder decoder(cell, {recorded["beam_width"].integer(), recorded["length_penalty"].as<float>()});
-  const auto start = decoder.initialize(cell.first_state, matrix_of(recorded["embedding"]), test::tensor_from(recorded["start_tokens"]), recorded["end_token"].as<int>());
+  const auto start = decoder.initialize(cell.first_state, matrix_of(recorded["embedding"]),
+                                        test::tensor_from(recorded["start_tokens"]), recorded["end_token"].as<int>());
   const auto found = sl::dynamic_decode(decoder, start, {cell.limit, cell.time_major});
   if (recorded.has("error")) return;
-  const sl::tensor_map results{{"predicted_ids", found.predicted_ids}, {"scores", found.scores}, {"step_ids", found.step_ids}, {"parent_ids", found.parent_ids},
-                               {"log_probs", found.log_probs}, {"lengths", found.lengths}, {"finished", found.finished}};
-  for (const auto& [key, x] : results) check_near(x, recorded["expect"][key], x.dtype() == sl::dtype::float32 ? 1e-4 : 0);
+  const sl::tensor_map results{{"predicted_ids", found.predicted_ids},
+                               {"scores", found.scores},
+                               {"step_ids", found.step_ids},
+                               {"parent_ids", found.parent_ids},
+                               {"log_probs", found.log_probs},
+                               {"lengths", found.lengths},
+                               {"finished", found.finished}};
+  for (const auto& [key, x] : results)
+    check_near(x, recorded["expect"][key], x.dtype() == sl::dtype::float32 ? 1e-4 : 0);
 }
 
 void run(const json& recorded) {
@@ -161,7 +195,8 @@ void run(const json& recorded) {
   if (kind == "beam") return check_beam(recorded);
   if (kind == "gather_tree") {
     const auto given = [&](const char* key) { return test::tensor_from(recorded[key]); };
-    const auto found = sl::gather_tree(given("step_ids"), given("parent_ids"), given("max_lengths"), recorded["end_token"].as<int>());
+    const auto found =
+        sl::gather_tree(given("step_ids"), given("parent_ids"), given("max_lengths"), recorded["end_token"].as<int>());
     return recorded.has("error") ? void() : check_near(found, recorded["expect"], 0);
   }
   if (kind != "uniform" && kind != "categorical") unknown("kind " + kind);
@@ -169,11 +204,14 @@ void run(const json& recorded) {
   sl::sample_embedding_sampler<matrix> sampler({.seed = recorded["seed"].integer()});
   for (std::size_t call = 0; call < recorded["expect"].size(); ++call) {
     if (kind == "uniform") check_near(uniforms.uniform(recorded["sizes"][call].integer()), recorded["expect"][call], 0);
-    if (kind == "categorical") check_near(sampler.sample(0, matrix_of(recorded["logits"]), 0), recorded["expect"][call], 0);
+    if (kind == "categorical")
+      check_near(sampler.sample(0, matrix_of(recorded["logits"]), 0), recorded["expect"][call], 0);
   }
 }
 
 }  // namespace
 }  // namespace samplers
 
-TEST_CASE("samplers and decoders give what TensorFlow gave") { test::run_cases("samplers", test::run_or_refuse<samplers::run>); }
+TEST_CASE("samplers and decoders give what TensorFlow gave") {
+  test::run_cases("samplers", test::run_or_refuse<samplers::run>);
+}

@@ -1,5 +1,6 @@
 # Turns each page's C++ into a test, and lists the files in `page_sources`. A page's blocks run in order
 # in one function. A block that starts with `struct`, `template` or `#include` stands outside it.
+# A page that includes the torch or mpi header is listed in `page_sources_<component>` instead.
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
 set(page_sources)
@@ -24,7 +25,7 @@ foreach(page IN LISTS pages)
     string(PREPEND inside "${name}_main();\n")
   endif()
   if(NOT inside STREQUAL "")
-    set(source ${CMAKE_CURRENT_BINARY_DIR}/docs/${name}_test.cpp)
+    set(source ${CMAKE_CURRENT_BINARY_DIR}/docs/${name}_page_test.cpp)
     file(CONFIGURE OUTPUT ${source} CONTENT [[
 #include "support/files.hpp"
 #include "support/test.hpp"
@@ -41,6 +42,10 @@ TEST_CASE("the code in @name@ runs") {
   CHECK_NOTHROW(page());
 }
 ]] @ONLY)
-    list(APPEND page_sources ${source})
+    if(outside MATCHES "<sluice/interop/(torch|mpi)")
+      list(APPEND page_sources_${CMAKE_MATCH_1} ${source})
+    else()
+      list(APPEND page_sources ${source})
+    endif()
   endif()
 endforeach()

@@ -38,11 +38,14 @@ TEST_CASE("every kind of x goes with every kind of y") {
   with_each_y(sl::any_tensor(sl::to_tensor(nested)));
 
   using dictionary = sl::tensor_map;
-  CHECK(fed(dictionary{{"x", sl::to_tensor(nested)}}, dictionary{{"y", sl::to_tensor(ids)}}, std::map<std::string, int>{{"y", 3}}) == expected);
-  CHECK(fed(Eigen::MatrixXf{{0, 1}, {2, 3}, {4, 5}}, std::variant<ints, sl::tensor<std::int64_t, 3>>(ids), sl::classes<3>()) == expected);
+  CHECK(fed(dictionary{{"x", sl::to_tensor(nested)}}, dictionary{{"y", sl::to_tensor(ids)}},
+            std::map<std::string, int>{{"y", 3}}) == expected);
+  CHECK(fed(Eigen::MatrixXf{{0, 1}, {2, 3}, {4, 5}}, std::variant<ints, sl::tensor<std::int64_t, 3>>(ids),
+            sl::classes<3>()) == expected);
   const auto dataset = sl::from_range(nested);
   std::istringstream text("2 0 1");
-  CHECK(fed(std::variant<std::vector<std::vector<float>>, std::decay_t<decltype(dataset)>>(dataset), std::views::istream<int>(text), sl::classes<3>()) == expected);
+  CHECK(fed(std::variant<std::vector<std::vector<float>>, std::decay_t<decltype(dataset)>>(dataset),
+            std::views::istream<int>(text), sl::classes<3>()) == expected);
 }
 
 TEST_CASE("check_array takes every kind, with the type named either way") {
@@ -64,7 +67,9 @@ TEST_CASE("check_array takes every kind, with the type named either way") {
 }
 
 TEST_CASE("the set-up functions can be passed, and labels may be absent") {
-  CHECK_READS("[[0], [1]]", std::invoke(sl::setup_train_data_feeder, counting<int, 2>(), sl::feeder_options{.shuffle = false, .epochs = 1}));
+  CHECK_READS("[[0], [1]]", std::invoke(sl::setup_train_data_feeder, counting<int, 2>(),
+                                        sl::feeder_options{.shuffle = false, .epochs = 1}));
   CHECK_READS("[[0], [1]]", std::invoke(sl::setup_predict_data_feeder, counting<int, 2>()));
-  CHECK_SHOWS("[[1, 3], [2, 4]]", std::invoke(sl::setup_processor_data_feeder, sl::record{"a"_f = ints{1, 2}, "b"_f = ints{3, 4}}));
+  CHECK_SHOWS("[[1, 3], [2, 4]]",
+              std::invoke(sl::setup_processor_data_feeder, sl::record{"a"_f = ints{1, 2}, "b"_f = ints{3, 4}}));
 }

@@ -15,11 +15,14 @@ void write_stacks() {
 }
 
 auto stack_feeder(const sl::dask_feeder_options& options) {
-  return sl::setup_train_data_feeder(sl::open_npy_stack<index_t, dyn>("x"), sl::open_npy_stack<index_t, dyn>("y"), sl::classes(5), options);
+  return sl::setup_train_data_feeder(sl::open_npy_stack<index_t, dyn>("x"), sl::open_npy_stack<index_t, dyn>("y"),
+                                     sl::classes(5), options);
 }
 
 void check_feeder(const auto& make) {
-  test::check_source([=](const test::setup& given) -> test::text_dataset { return make() | sl::map(test::as_text{}, {.threads = given.threads}); });
+  test::check_source([=](const test::setup& given) -> test::text_dataset {
+    return make() | sl::map(test::as_text{}, {.threads = given.threads});
+  });
 }
 
 }  // namespace
@@ -54,14 +57,22 @@ TEST_CASE("a bad row of a partition is named, and costs only itself") {
   const test::working_folder folder;
   test::write_file("t/part-0.csv", "x,y\n1,0\nbad,1\n");
   test::write_file("t/part-1.csv", "x,y\n2,7\n3,1\n");
-  const auto parts = sl::open_parts("t", [](const auto& path) { return sl::csv_dataset(path, sl::column<"x", int>(), sl::column<"y", int>()); });
-  const auto make = [=] { return sl::dask_data_feeder(parts, sl::labels_in_rows, sl::classes<2>(), {.batch_size = 2, .shuffle = false, .epochs = 1}); };
-  CHECK_MATCHES(read_with_errors(make()), "<data_loss: *part-0.csv: line 3*> <invalid_argument: *partition 1, row 0: *got 7> ([[1], [3]], [[1, 0], [0, 1]])");
+  const auto parts = sl::open_parts(
+      "t", [](const auto& path) { return sl::csv_dataset(path, sl::column<"x", int>(), sl::column<"y", int>()); });
+  const auto make = [=] {
+    return sl::dask_data_feeder(parts, sl::labels_in_rows, sl::classes<2>(),
+                                {.batch_size = 2, .shuffle = false, .epochs = 1});
+  };
+  CHECK_MATCHES(read_with_errors(make()),
+                "<data_loss: *part-0.csv: line 3*> <invalid_argument: *partition 1, row 0: *got 7> ([[1], [3]], [[1, "
+                "0], [0, 1]])");
 }
 
 TEST_CASE("a stack cut along another axis is joined, and a missing part is noticed") {
   const test::working_folder folder;
-  test::write_file("s/info", "\x80\x04\x8c\x04" "axis\x94K\x01u.");
+  test::write_file("s/info",
+                   "\x80\x04\x8c\x04"
+                   "axis\x94K\x01u.");
   sl::write_npy("s/0.npy", counting<int, 2, 2>());
   sl::write_npy("s/1.npy", counting<int, 2, 1>() + 8);
   CHECK_READS("[0, 1, 8] [2, 3, 9]", sl::open_npy_stack<int, dyn, 3>("s").at(0));
@@ -73,13 +84,18 @@ TEST_CASE("suite: feeders") {
   const test::working_folder folder;
   write_stacks();
   check_feeder([] { return stack_feeder({.batch_size = 4, .epochs = 2}); });
-  check_feeder([] { return sl::data_feeder(counting<float, 7>(), counting<int, 7>(), sl::classes<7>(), {.batch_size = 3, .epochs = 2}); });
-  check_feeder([] { return sl::streaming_data_feeder(sl::range(7), sl::range(7), sl::classes<7>(), {.batch_size = 3}); });
+  check_feeder([] {
+    return sl::data_feeder(counting<float, 7>(), counting<int, 7>(), sl::classes<7>(), {.batch_size = 3, .epochs = 2});
+  });
+  check_feeder(
+      [] { return sl::streaming_data_feeder(sl::range(7), sl::range(7), sl::classes<7>(), {.batch_size = 3}); });
 }
 
 TEST_CASE("a feeder's iterator restores its feed params") {
   const test::working_folder folder;
-  const auto make = [] { return sl::setup_train_data_feeder(counting<int, 5>(), {.batch_size = 2}).create_initializable_iterator(); };
+  const auto make = [] {
+    return sl::setup_train_data_feeder(counting<int, 5>(), {.batch_size = 2}).create_initializable_iterator();
+  };
   auto first = make();
   auto second = make();
   first.initialize();

@@ -4,10 +4,12 @@
 TEST_CASE("a standardizer is accurate far from 0, skips NaN and only centres a constant") {
   sl::standardizer<double, 3> standardize;
   CHECK_FAILS("failed_precondition: *not been fitted*", standardize.mean());
-  const sl::tensor<double, dyn, 3> x{{1e9 - 2, 5, 1}, {1e9 + 2, 5, std::nan("")}, {1e9 - 2, 5, 3}, {1e9 + 2, 5, std::nan("")}};
+  const sl::tensor<double, dyn, 3> x{
+      {1e9 - 2, 5, 1}, {1e9 + 2, 5, std::nan("")}, {1e9 - 2, 5, 3}, {1e9 + 2, 5, std::nan("")}};
   standardize.fit(sl::from_tensor_slices(x) | sl::batch(3));
   CHECK_SHOWS("([1e+09, 5, 2], [0.5, 1, 1])", std::tuple(standardize.mean(), standardize.scale()));
-  CHECK_FAILS("invalid_argument: *at least one row*", standardize.fit(sl::from_tensor_slices(x) | sl::batch(3) | sl::take(0)));
+  CHECK_FAILS("invalid_argument: *at least one row*",
+              standardize.fit(sl::from_tensor_slices(x) | sl::batch(3) | sl::take(0)));
   CHECK_SHOWS("[-1, 0, -1]", standardize(x[0]));
 }
 

@@ -20,21 +20,26 @@ void drain(Pass&& pass, std::size_t limit = 100'000) {
 }
 
 inline void csv(const std::string& path) {
-  drain((sl::csv_dataset(path, sl::column<"id", int>(), sl::column<"text", std::optional<std::string>>()) | sl::batch(3)).pass());
-  drain(sl::csv_dataset(path, sl::columns<"x", double, 2>(1).or_default(0), sl::column<"b", std::optional<bool>>(0)).pass());
+  drain(
+      (sl::csv_dataset(path, sl::column<"id", int>(), sl::column<"text", std::optional<std::string>>()) | sl::batch(3))
+          .pass());
+  drain(sl::csv_dataset(path, sl::columns<"x", double, 2>(1).or_default(0), sl::column<"b", std::optional<bool>>(0))
+            .pass());
   drain(sl::csv_dataset(path, {.encoding = sl::text_encoding::windows_1252}, sl::column<"x", float>(0)).pass());
 }
 
 inline void example(std::string_view bytes) {
-  (void)sl::parse_example(sl::feature<"id", std::optional<int>>(), sl::feature<"x", float, 3>().or_default(0), sl::feature<"tokens", std::int64_t, sl::dyn>(),
-                          sl::feature<"name", std::string, sl::dyn>(), sl::raw_feature<"raw", short, sl::dyn>("name"))(bytes);
+  (void)sl::parse_example(sl::feature<"id", std::optional<int>>(), sl::feature<"x", float, 3>().or_default(0),
+                          sl::feature<"tokens", std::int64_t, sl::dyn>(), sl::feature<"name", std::string, sl::dyn>(),
+                          sl::raw_feature<"raw", short, sl::dyn>("name"))(bytes);
 }
 
 inline auto checkpointed() {
   const auto length = [](const auto& x) { return x.size(); };
   return (sl::range(40) | sl::shuffle(8, {.seed = 1}) | sl::repeat(2) | sl::filter([](auto x) { return x != 3; }) |
-          sl::interleave([](auto x) { return sl::range(x % 4); }, 2) | sl::window(3, {.shift = 2}) | sl::shuffle(3, {.seed = 2}) |
-          sl::bucket_by_sequence_length(length, {3}, {2, 2}) | sl::unbatch() | sl::cache() | sl::batch(2))
+          sl::interleave([](auto x) { return sl::range(x % 4); }, 2) | sl::window(3, {.shift = 2}) |
+          sl::shuffle(3, {.seed = 2}) | sl::bucket_by_sequence_length(length, {3}, {2, 2}) | sl::unbatch() |
+          sl::cache() | sl::batch(2))
       .create_initializable_iterator();
 }
 
@@ -51,7 +56,8 @@ inline std::string checkpoint_seed() {
   auto it = checkpointed();
   it.initialize();
   drain(it, 3);
-  const std::string sealed = sl::detail::encode_checkpoint(sl::tensor_map{{"a", sl::to_tensor("b")}}, sl::sparse_tensor<float, 2>({{0, 1}}, {2}, {3, 4}), it);
+  const std::string sealed = sl::detail::encode_checkpoint(sl::tensor_map{{"a", sl::to_tensor("b")}},
+                                                           sl::sparse_tensor<float, 2>({{0, 1}}, {2}, {3, 4}), it);
   return std::string(sl::detail::unseal_checkpoint(sealed));
 }
 

@@ -41,20 +41,24 @@ TEST_CASE("a mapped array is a source, and outlives its file") {
   const test::working_folder folder;
   sl::write_npy("a.npy", counting<float, 3, 2>() + 1);
   const auto mapped = sl::map_npy<float, dyn, 2>("a.npy");
-  CHECK_FAILS("invalid_argument: read_npy: a.npy: expected float64[?, 2], but the file holds float32[3, 2]", sl::read_npy<double, dyn, 2>("a.npy"));
+  CHECK_FAILS("invalid_argument: read_npy: a.npy: expected float64[?, 2], but the file holds float32[3, 2]",
+              sl::read_npy<double, dyn, 2>("a.npy"));
   test::write_file("b.npy", test::read_file("a.npy").substr(0, 140));
   CHECK_FAILS("data_loss: map_npy: b.npy: the file is cut*", sl::map_npy<float, 3, 2>("b.npy"));
   sl::write_npy("a.npy", 0);
   CHECK_READS("[[1, 2], [5, 6]]", sl::from_tensor_slices(mapped) | sl::shard(2, 0) | sl::batch(2));
-  CHECK_FAILS("invalid_argument: *use read_npy", sl::map_npy<double, 2, 3, 4>(SLUICE_TESTS "/samples/files/npy/fortran_f64.npy"));
+  CHECK_FAILS("invalid_argument: *use read_npy",
+              sl::map_npy<double, 2, 3, 4>(SLUICE_TESTS "/samples/files/npy/fortran_f64.npy"));
 }
 
 TEST_CASE("an npy or npz file cut anywhere is refused, and a flipped byte is never a wrong value") {
   const test::working_folder folder;
   const std::string npy = test::read_file(SLUICE_TESTS "/samples/files/npy/v2_i64.npy");
-  for (std::size_t size = 0; size < npy.size(); ++size) CHECK_MATCHES(npy_error(npy.substr(0, size)), "data_loss: read_npy: a.npy: the file is cut*");
+  for (std::size_t size = 0; size < npy.size(); ++size)
+    CHECK_MATCHES(npy_error(npy.substr(0, size)), "data_loss: read_npy: a.npy: the file is cut*");
 
-  for (const char* sample : {SLUICE_TESTS "/samples/files/npz/stored.npz", SLUICE_TESTS "/samples/files/npz/deflated.npz"}) {
+  for (const char* sample :
+       {SLUICE_TESTS "/samples/files/npz/stored.npz", SLUICE_TESTS "/samples/files/npz/deflated.npz"}) {
     const std::string npz = test::read_file(sample);
     const std::string expected = to_string(sl::npz_file(sample).read<float, dyn, 3>("x"));
     for (std::size_t at = 0; at < npz.size(); at += 3) {
@@ -65,7 +69,8 @@ TEST_CASE("an npy or npz file cut anywhere is refused, and a flipped byte is nev
       CHECK(!test::error_of([&] { found = to_string(sl::npz_file("a.npz").read("x")); }).starts_with("other"));
       CHECK(found == expected);
     }
-    CHECK_FAILS(R"(invalid_argument: *no array is called "z"; there are: x, y, keep, scale)", sl::npz_file(sample).read("z"));
+    CHECK_FAILS(R"(invalid_argument: *no array is called "z"; there are: x, y, keep, scale)",
+                sl::npz_file(sample).read("z"));
   }
 }
 
@@ -80,7 +85,8 @@ TEST_CASE("what npy cannot safely give is refused by name") {
   CHECK_MATCHES(npy_error(with("'<f4'", "(-1,)")), "data_loss: *malformed*");
   CHECK_MATCHES(npy_error(with("'<f4'", "(4611686018427387904, 4)")), "data_loss: *no file can hold");
   CHECK_MATCHES(npy_error(with("'<U0'", "(9999999999,)")), "data_loss: *take no bytes");
-  CHECK_MATCHES(npy_error(test::gzip(with("'<f4'", "(100,)")), {.max_inflated_bytes = 399}), "data_loss: *max_inflated_bytes is 399");
+  CHECK_MATCHES(npy_error(test::gzip(with("'<f4'", "(100,)")), {.max_inflated_bytes = 399}),
+                "data_loss: *max_inflated_bytes is 399");
   CHECK_FAILS("invalid_argument: write_npy: *not UTF-8*", sl::write_npy("a.npy", "\xFF"));
 }
 

@@ -5,12 +5,14 @@ namespace {
 
 std::string cities(std::string_view bytes, const sl::csv_options& options = {}) {
   test::write_file("a.csv", bytes);
-  return read_with_errors(sl::csv_dataset("a.csv", options, sl::column<"city", std::string>(), sl::column<"unit_price", double>()));
+  return read_with_errors(
+      sl::csv_dataset("a.csv", options, sl::column<"city", std::string>(), sl::column<"unit_price", double>()));
 }
 
 std::string pairs(std::string_view bytes, const sl::csv_options& options = {}) {
   test::write_file("a.csv", bytes);
-  return read_with_errors(sl::csv_dataset("a.csv", options, sl::columns<"x", double, 2>(0)) | sl::map([](const auto& row) { return row["x"_f]; }));
+  return read_with_errors(sl::csv_dataset("a.csv", options, sl::columns<"x", double, 2>(0)) |
+                          sl::map([](const auto& row) { return row["x"_f]; }));
 }
 
 std::string utf16(std::u16string_view text, bool big_endian) {
@@ -26,7 +28,8 @@ TEST_CASE("ordinary files need no options") {
   const std::u16string wide = u"\uFEFFcity\tunit_price\r\nOslo\t1.5\r\nKöln 🌊\t-2000\r\n";
   for (const std::string& bytes : std::vector<std::string>{
            "city,unit_price\nOslo,1.5\nKöln 🌊,-2000\n",
-           "\xEF\xBB\xBF" "city,unit_price\r\nOslo,1.5\r\nKöln 🌊,-2e3",
+           "\xEF\xBB\xBF"
+           "city,unit_price\r\nOslo,1.5\r\nKöln 🌊,-2e3",
            "city,unit_price\rOslo,1.5\rKöln 🌊,-2000\r",
            "\ncity,unit_price\n\nOslo,1.5\n,\n\"\",\"\"\n  \nKöln 🌊,-2000\n\n",
            "Prices, by city\n,,\n\"City \", Unit Price\nOslo, +1.5 \nKöln 🌊, \"-2000\"\n",
@@ -47,7 +50,8 @@ TEST_CASE("ordinary files need no options") {
 
 TEST_CASE("columns by position find their own header and delimiter") {
   const test::working_folder folder;
-  for (const char* bytes : {"1.5,2\n3,4\n", "x,y\n1.5,2\n3,4\n", "Title\nx,y\n1.5,2\n3,4\n", "Title,\n1.5,2\n3,4\n", "1,5;2\n3;4\n", "1,5\t2\t9\n3\t4\t9"}) {
+  for (const char* bytes : {"1.5,2\n3,4\n", "x,y\n1.5,2\n3,4\n", "Title\nx,y\n1.5,2\n3,4\n", "Title,\n1.5,2\n3,4\n",
+                            "1,5;2\n3;4\n", "1,5\t2\t9\n3\t4\t9"}) {
     INFO(bytes);
     CHECK(pairs(bytes) == "[1.5, 2] [3, 4]");
   }
@@ -55,11 +59,14 @@ TEST_CASE("columns by position find their own header and delimiter") {
   CHECK(pairs("1 2\n", {.delimiter = ' '}) == "[1, 2]");
   CHECK(pairs("9,9\n1,2\n", {.skip_lines = 1}) == "[1, 2]");
   CHECK(pairs("") == "");
-  CHECK(pairs("x,2\n3,4\n") == R"(<data_loss: csv_dataset: a.csv: line 1: column 0: expected float64, got "x"> [3, 4])");
-  CHECK_MATCHES(read_with_errors(sl::csv_dataset("a.csv", sl::column<"s", std::string>(0))), "<invalid_argument: *set .header>");
+  CHECK(pairs("x,2\n3,4\n") ==
+        R"(<data_loss: csv_dataset: a.csv: line 1: column 0: expected float64, got "x"> [3, 4])");
+  CHECK_MATCHES(read_with_errors(sl::csv_dataset("a.csv", sl::column<"s", std::string>(0))),
+                "<invalid_argument: *set .header>");
 
   test::write_file("a.csv", "price\n1,5\n\"\"\n2\n");
-  CHECK_READS("{price: 1.5} {price: missing} {price: 2}", sl::csv_dataset("a.csv", sl::column<"price", std::optional<float>>()));
+  CHECK_READS("{price: 1.5} {price: missing} {price: 2}",
+              sl::csv_dataset("a.csv", sl::column<"price", std::optional<float>>()));
 }
 
 TEST_CASE("a doubt names the option that settles it") {
@@ -71,10 +78,13 @@ TEST_CASE("a doubt names the option that settles it") {
   CHECK_MATCHES(pairs("\"1,234\",2\n"), "<*ambiguous*>");
   CHECK_MATCHES(pairs("1.5;2\n", {.decimal = ','}), "<*decimal mark is ','*>");
   CHECK_MATCHES(cities("city,unit_price\nK\xF6ln,1\n"), R"(<*line 2: column "city": *not UTF-8: set .encoding*>)");
-  CHECK(cities("city,unit_price\nK\xF6ln \x80,1\n", {.encoding = sl::text_encoding::windows_1252}) == R"({city: "Köln €", unit_price: 1})");
-  CHECK_MATCHES(cities("city,unit_price\n\"Oslo,1\nBern,2\n"), "<data_loss: *line 2: the file ends inside quotes*.quote = 0>");
+  CHECK(cities("city,unit_price\nK\xF6ln \x80,1\n", {.encoding = sl::text_encoding::windows_1252}) ==
+        R"({city: "Köln €", unit_price: 1})");
+  CHECK_MATCHES(cities("city,unit_price\n\"Oslo,1\nBern,2\n"),
+                "<data_loss: *line 2: the file ends inside quotes*.quote = 0>");
   CHECK(cities("city,unit_price\n\"Oslo,1\n", {.quote = 0}) == R"({city: ""Oslo", unit_price: 1})");
-  CHECK_MATCHES(cities("city,price\n"), R"(<invalid_argument: csv_dataset: a.csv: no column is called "unit_price"; *"city", "price"*>)");
+  CHECK_MATCHES(cities("city,price\n"),
+                R"(<invalid_argument: csv_dataset: a.csv: no column is called "unit_price"; *"city", "price"*>)");
   CHECK_MATCHES(cities("City,CITY,unit_price\n"), R"(<invalid_argument: *columns 0 and 1 are both called "city"*>)");
   CHECK_MATCHES(cities(""), "<invalid_argument: *no header*>");
 }
@@ -82,22 +92,27 @@ TEST_CASE("a doubt names the option that settles it") {
 TEST_CASE("a missing cell is missing, and nan in a text column is text") {
   const test::working_folder folder;
   test::write_file("a.csv", "s,x,n,b\nnan,NaN,3.0,True\n,,NA,no\n");
-  CHECK_READS(R"({s: ["nan", missing], x: [missing, missing], n: [3, -1], b: [true, false]})",
-              sl::csv_dataset("a.csv", sl::column<"s", std::optional<std::string>>(), sl::column<"x", std::optional<float>>(),
-                              sl::column<"n", int>().or_default(-1), sl::column<"b", bool>()) | sl::batch(2));
-  CHECK_MATCHES(read_with_errors(sl::csv_dataset("a.csv", sl::column<"y", float>("x"))), R"({y: nan} <*line 3: column "x": the cell is missing*>)");
+  CHECK_READS(
+      R"({s: ["nan", missing], x: [missing, missing], n: [3, -1], b: [true, false]})",
+      sl::csv_dataset("a.csv", sl::column<"s", std::optional<std::string>>(), sl::column<"x", std::optional<float>>(),
+                      sl::column<"n", int>().or_default(-1), sl::column<"b", bool>()) |
+          sl::batch(2));
+  CHECK_MATCHES(read_with_errors(sl::csv_dataset("a.csv", sl::column<"y", float>("x"))),
+                R"({y: nan} <*line 3: column "x": the cell is missing*>)");
   CHECK_READS(R"({has: [[true], [false]], s: ["nan", "?"], v: [[3], [nan]]})",
-              sl::csv_dataset("a.csv", {{.name = "s", .type = sl::dtype::string, .default_value = "?"}, {.name = "v", .source = 2, .count = 1, .present = "has"}}) |
-                   sl::batch(2));
+              sl::csv_dataset("a.csv", {{.name = "s", .type = sl::dtype::string, .default_value = "?"},
+                                        {.name = "v", .source = 2, .count = 1, .present = "has"}}) |
+                  sl::batch(2));
 }
 
 TEST_CASE("a bad row names its line and column, and costs only itself") {
   const test::working_folder folder;
-  CHECK(cities("city,unit_price\n\"a\nb\",x\nc\nd,1,2\n\"e\"f,1\ng,1e999\nh,1\n") ==
-        R"(<data_loss: csv_dataset: a.csv: line 2: column "unit_price": expected float64, got "x"> )"
-        R"(<data_loss: csv_dataset: a.csv: line 4: expected 2 cells, got 1> <data_loss: csv_dataset: a.csv: line 5: expected 2 cells, got 3> )"
-        R"(<data_loss: csv_dataset: a.csv: line 6: text follows a closing quote. If quotes are text, set .quote = 0> )"
-        R"(<data_loss: csv_dataset: a.csv: line 7: column "unit_price": "1e999" does not fit in float64> {city: "h", unit_price: 1})");
+  CHECK(
+      cities("city,unit_price\n\"a\nb\",x\nc\nd,1,2\n\"e\"f,1\ng,1e999\nh,1\n") ==
+      R"(<data_loss: csv_dataset: a.csv: line 2: column "unit_price": expected float64, got "x"> )"
+      R"(<data_loss: csv_dataset: a.csv: line 4: expected 2 cells, got 1> <data_loss: csv_dataset: a.csv: line 5: expected 2 cells, got 3> )"
+      R"(<data_loss: csv_dataset: a.csv: line 6: text follows a closing quote. If quotes are text, set .quote = 0> )"
+      R"(<data_loss: csv_dataset: a.csv: line 7: column "unit_price": "1e999" does not fit in float64> {city: "h", unit_price: 1})");
 
   const sl::skipped_records skipped;
   CHECK(pairs("1,2\n3\n4,5\n6,\"7\n", {.skip_bad = skipped}) == "[1, 2] [4, 5]");

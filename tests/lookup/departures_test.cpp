@@ -6,7 +6,9 @@ namespace {
 
 using number_table = sl::hash_table<std::int64_t, std::int64_t>;
 
-void fill(const number_table& table, const ints& keys, const ints& values) { sl::lookup_table_tensor_initializer(keys, values).initialize(table); }
+void fill(const number_table& table, const ints& keys, const ints& values) {
+  sl::lookup_table_tensor_initializer(keys, values).initialize(table);
+}
 
 template <class Value>
 sl::hash_table<std::string, Value> from_columns(const std::string& text) {
@@ -36,7 +38,9 @@ TEST_CASE("a failed initialisation leaves nothing") {
 TEST_CASE("a file is read every time, without its byte-order mark") {
   const test::working_folder folder;
   CHECK(from_columns<int>("a\t1").lookup("a") == 1);
-  CHECK(from_columns<int>("\xEF\xBB\xBF" "a\t2").lookup("a") == 2);
+  CHECK(from_columns<int>("\xEF\xBB\xBF"
+                          "a\t2")
+            .lookup("a") == 2);
 }
 
 TEST_CASE("empty tensors and files make empty tables") {
@@ -58,9 +62,11 @@ TEST_CASE("buckets test for presence, and refuse ids that would collide") {
 TEST_CASE("NaN agrees with NaN, and a bad number names its file, line and column") {
   const test::working_folder folder;
   CHECK(from_columns<float>("a\tnan\na\tnan\n").size() == 1);
-  CHECK_FAILS(R"(invalid_argument: *t.txt: line 2: column 1: "1e99" does not fit in float32)", from_columns<float>("a\t1\nb\t1e99"));
+  CHECK_FAILS(R"(invalid_argument: *t.txt: line 2: column 1: "1e99" does not fit in float32)",
+              from_columns<float>("a\t1\nb\t1e99"));
   CHECK_FAILS(R"(invalid_argument: *line 1: column 1: expected float32, got "0x10")", from_columns<float>("a\t0x10"));
-  CHECK_FAILS(R"(failed_precondition: *t.txt: the key "a" is repeated on lines 1 and 3*)", from_columns<int>("a\t1\nb\t2\na\t3"));
+  CHECK_FAILS(R"(failed_precondition: *t.txt: the key "a" is repeated on lines 1 and 3*)",
+              from_columns<int>("a\t1\nb\t2\na\t3"));
 }
 
 TEST_CASE("any hashable key goes with any value") {
@@ -70,7 +76,8 @@ TEST_CASE("any hashable key goes with any value") {
   CHECK(sl::index_table_from_tensor(std::vector{0.5, 1.5}).lookup(1.5) == 1);
   sl::mutable_hash_table<std::string, std::string> names("?");
   names.insert("a", "b");
-  CHECK_SHOWS(R"(sparse[3]{[0]: "b", [2]: "?"})", names.lookup(sl::sparse_tensor<std::string, 1>({{0}, {2}}, {"a", "z"}, {3})));
+  CHECK_SHOWS(R"(sparse[3]{[0]: "b", [2]: "?"})",
+              names.lookup(sl::sparse_tensor<std::string, 1>({{0}, {2}}, {"a", "z"}, {3})));
   sl::mutable_hash_table<std::pair<int, int>, float> grid(0);
   grid.insert(std::pair(1, 2), 3);
   CHECK(grid.lookup(std::pair(1, 2)) == 3);

@@ -11,7 +11,8 @@ using id_table = sl::hash_table<std::string, std::int64_t>;
 
 template <class Key>
 void check_against_a_map(const std::vector<Key>& universe) {
-  for (const std::size_t count : {std::size_t{0}, std::size_t{1}, std::size_t{13}, std::size_t{839}, universe.size() / 2}) {
+  for (const std::size_t count :
+       {std::size_t{0}, std::size_t{1}, std::size_t{13}, std::size_t{839}, universe.size() / 2}) {
     const auto table = sl::index_table_from_tensor(std::span(universe).first(count));
     const auto found = table.lookup(universe);
     const auto positions = counting<index_t, dyn>(universe.size());
@@ -49,7 +50,8 @@ TEST_CASE("keys of any kind give values of their shape") {
   CHECK_SHOWS("[[1], [0]]", table.lookup(std::list<std::vector<std::string_view>>{{"b"}, {"a"}}));
   CHECK_SHOWS("[0]", table.lookup(std::variant<words, std::array<const char*, 1>>(words{"a"})));
   CHECK_SHOWS("sparse[9]{[3]: -1}", table.lookup(sl::sparse_tensor<std::string, 1>({{3}}, {"z"}, {9})));
-  CHECK_FAILS("invalid_argument: lookup: expected keys of string, got int32[1]", table.lookup(sl::any_tensor(counting<int, 1>())));
+  CHECK_FAILS("invalid_argument: lookup: expected keys of string, got int32[1]",
+              table.lookup(sl::any_tensor(counting<int, 1>())));
 }
 
 TEST_CASE("the tensor initializer has the reference's members") {
@@ -66,7 +68,8 @@ TEST_CASE("the tensor initializer has the reference's members") {
 TEST_CASE("a pipeline shares its table, and threads read it while it is restored") {
   const test::working_folder folder;
   id_table table(-1);
-  const auto ids = sl::from_range(words{"a b", "b z"}) | sl::map(sl::split_words) | sl::map(table, {.threads = 2}) | sl::batch(2);
+  const auto ids =
+      sl::from_range(words{"a b", "b z"}) | sl::map(sl::split_words) | sl::map(table, {.threads = 2}) | sl::batch(2);
   sl::lookup_table_tensor_initializer(words{"a", "b"}, ints{0, 1}).initialize(table);
   CHECK_READS("[[0, 1], [1, -1]]", ids);
 
@@ -109,8 +112,9 @@ TEST_CASE("a mutable table reuses rows, and takes a default for each key") {
 
 TEST_CASE("a vocabulary is built, written and read back") {
   const test::working_folder folder;
-  const auto tokens = sl::from_range(words{"The cat, the DOG", "a dog <unk> b"}) |
-                      sl::map([](std::string_view line) { return sl::split_words(line, {.separators = ",", .lowercase = true}); });
+  const auto tokens = sl::from_range(words{"The cat, the DOG", "a dog <unk> b"}) | sl::map([](std::string_view line) {
+                        return sl::split_words(line, {.separators = ",", .lowercase = true});
+                      });
   const auto vocabulary = sl::build_vocabulary(tokens, {.top_k = 4, .reserved = {"<pad>", "<unk>"}});
   CHECK_SHOWS(R"(["<pad>", "<unk>", "dog", "the", "a", "b"])", vocabulary);
   CHECK_SHOWS(R"(["dog", "the"])", sl::build_vocabulary(tokens, {.min_count = 2}));

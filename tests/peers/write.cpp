@@ -15,7 +15,8 @@ int main() {  // NOLINT(bugprone-exception-escape)
   for (const bool gzip : {false, true}) {
     sl::tfrecord_writer writer(gzip ? "a.tfrecord.gz" : "a.tfrecord", {.gzip = gzip});
     for (std::int64_t id = -1; id < 2; ++id) {
-      writer.write(sl::serialize_example(sl::record{"id"_f = id, "x"_f = x, "raw"_f = sl::to_bytes(x), "none"_f = std::vector<int>{}}));
+      writer.write(sl::serialize_example(
+          sl::record{"id"_f = id, "x"_f = x, "raw"_f = sl::to_bytes(x), "none"_f = std::vector<int>{}}));
     }
     writer.close();
   }

@@ -8,7 +8,8 @@ TEST_CASE("npy stack samples") {
       for (const auto& part : parts) sizes.push_back(part.size().value());
       CHECK(sizes == sample["chunks"].flat());
     }
-    const auto feeder = sl::setup_train_data_feeder(parts, parts, sl::raw_labels, {.batch_size = sl::everything, .shuffle = false, .epochs = 1});
+    const auto feeder = sl::setup_train_data_feeder(parts, parts, sl::raw_labels,
+                                                    {.batch_size = sl::everything, .shuffle = false, .epochs = 1});
     const sl::any_tensor expected = test::array_from(sample);
     const auto [x, y] = *feeder.begin();
     CHECK(test::in_full(expected.rank() == 1 ? y : x) == test::in_full(expected));
@@ -24,7 +25,9 @@ TEST_CASE("multi-part CSV samples") {
         if (row[c].type == test::json::kind::boolean) types[c] = sl::dtype::boolean;
       }
     }
-    const auto open = [&](const std::string& part) { return sl::csv_dataset(part, test::csv_fields_for(sample, types), test::csv_options_for(sample["to_csv"])); };
+    const auto open = [&](const std::string& part) {
+      return sl::csv_dataset(part, test::csv_fields_for(sample, types), test::csv_options_for(sample["to_csv"]));
+    };
     std::vector<sl::tensor_map> found;
     ints sizes;
     for (const auto& part : sl::open_parts(folder, open)) {

@@ -33,7 +33,8 @@ void check_csr(const path& file, const json& sample) {
 
 std::string from_hex(const std::string& hex) {
   std::string bytes;
-  for (std::size_t at = 0; at < hex.size(); at += 2) bytes += static_cast<char>(std::stoi(hex.substr(at, 2), nullptr, 16));
+  for (std::size_t at = 0; at < hex.size(); at += 2)
+    bytes += static_cast<char>(std::stoi(hex.substr(at, 2), nullptr, 16));
   return bytes;
 }
 
@@ -47,7 +48,8 @@ void check_feature(const std::string& example, const std::string& key, const jso
       expected.push_back(value.as<T>());
     }
   }
-  CHECK(test::in_full(sl::parse_example(sl::feature<"v", T, dyn>(key))(example)["v"_f]) == test::in_full(sl::to_tensor(expected)));
+  CHECK(test::in_full(sl::parse_example(sl::feature<"v", T, dyn>(key))(example)["v"_f]) ==
+        test::in_full(sl::to_tensor(expected)));
 }
 
 void check_tfrecord(const path& file, const json& sample) {
@@ -56,9 +58,11 @@ void check_tfrecord(const path& file, const json& sample) {
     const std::string example = pass.next().value();
     for (std::size_t i = 0; i < features.size(); ++i) {
       const std::string& kind = features[i]["kind"].text;
-      if (kind == "int64" || kind == "null") check_feature<std::int64_t>(example, features.keys[i], features[i]["values"]);
+      if (kind == "int64" || kind == "null")
+        check_feature<std::int64_t>(example, features.keys[i], features[i]["values"]);
       if (kind == "float" || kind == "null") check_feature<float>(example, features.keys[i], features[i]["values"]);
-      if (kind == "bytes" || kind == "null") check_feature<std::string>(example, features.keys[i], features[i]["values"]);
+      if (kind == "bytes" || kind == "null")
+        check_feature<std::string>(example, features.keys[i], features[i]["values"]);
     }
   }
   if (sample.has("error")) {
@@ -71,7 +75,8 @@ void check_tfrecord(const path& file, const json& sample) {
 }  // namespace
 
 TEST_CASE("every sample is of a format that is checked") {
-  const std::set<std::string> known{"npy", "npz", "scipy_csr", "libsvm", "tfrecord", "csv", "vocabulary", "dask_npy_stack", "dask_csv"};
+  const std::set<std::string> known{"npy", "npz",        "scipy_csr",      "libsvm",  "tfrecord",
+                                    "csv", "vocabulary", "dask_npy_stack", "dask_csv"};
   const json files = test::expected_samples();
   for (const json& sample : files) CHECK(known.contains(sample["format"].text));
   CHECK(files.size() > 0);
@@ -96,7 +101,8 @@ TEST_CASE("npz samples") {
     }
     const sl::tensor_map arrays = sl::read_npz(file);
     CHECK(sl::npz_file(file).names() == sample["arrays"].keys);
-    for (const std::string& name : sample["arrays"].keys) CHECK(test::in_full(arrays.at(name)) == test::in_full(test::array_from(sample["arrays"][name])));
+    for (const std::string& name : sample["arrays"].keys)
+      CHECK(test::in_full(arrays.at(name)) == test::in_full(test::array_from(sample["arrays"][name])));
   });
 }
 
@@ -137,7 +143,9 @@ TEST_CASE("CSV samples") {
       }
     }
     std::vector<sl::tensor_map> found;
-    for (const auto& row : sl::csv_dataset(file, test::csv_fields_for(sample, types), test::csv_options_for(sample["to_csv"]))) found.push_back(row);
+    for (const auto& row :
+         sl::csv_dataset(file, test::csv_fields_for(sample, types), test::csv_options_for(sample["to_csv"])))
+      found.push_back(row);
     test::check_csv_rows(found, sample["rows"]);
   });
 }

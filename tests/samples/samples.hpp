@@ -44,7 +44,10 @@ inline sl::csv_options csv_options_for(const json& to_csv) {
 inline std::vector<sl::csv_field> csv_fields_for(const json& sample, const std::vector<sl::dtype>& types) {
   std::vector<sl::csv_field> fields;
   for (std::size_t i = 0; i < types.size(); ++i) {
-    fields.push_back({.name = to_string(i), .type = types[i], .source = sample["columns"][i].text, .present = "has " + to_string(i)});
+    fields.push_back({.name = to_string(i),
+                      .type = types[i],
+                      .source = sample["columns"][i].text,
+                      .present = "has " + to_string(i)});
     if (csv_options_for(sample["to_csv"]).header == false) fields.back().source = i;
   }
   return fields;

@@ -15,14 +15,17 @@ const auto auxiliary = [] { return sl::eval(counting<float, 2, 3, 1>() + 100); }
 /// How often each id comes among 4,000 draws from one row of logits.
 sl::tensor<float, 4> shares(const sl::sample_embedding_options& options) {
   const sl::tensor<float, 4> logits = sl::log(sl::tensor<float, 4>{0.1f, 0.5f, 0.15f, 0.25f});
-  return sl::mean<0>(sl::one_hot<4>(sl::sample_embedding_sampler<one_step>(options).sample(0, sl::broadcast<4000, 4>(logits), 0)));
+  return sl::mean<0>(
+      sl::one_hot<4>(sl::sample_embedding_sampler<one_step>(options).sample(0, sl::broadcast<4000, 4>(logits), 0)));
 }
 
 }  // namespace
 
 TEST_CASE("initialize takes every kind of argument, and next_inputs both kinds of outputs and ids") {
-  STATIC_REQUIRE(sl::sampler<joining_sampler, pair_step> && sl::sampler<sl::training_sampler<pair_step>> && !sl::sampler<joining_sampler, one_step>);
-  STATIC_REQUIRE(sl::sampler<sl::greedy_embedding_sampler<one_step>> && sl::sampler<sl::scheduled_embedding_training_sampler<one_step>>);
+  STATIC_REQUIRE(sl::sampler<joining_sampler, pair_step> && sl::sampler<sl::training_sampler<pair_step>> &&
+                 !sl::sampler<joining_sampler, one_step>);
+  STATIC_REQUIRE(sl::sampler<sl::greedy_embedding_sampler<one_step>> &&
+                 sl::sampler<sl::scheduled_embedding_training_sampler<one_step>>);
   joining_sampler sampler(0.5f, {.seed = 7});
   const auto as_list = [](const auto& x) { return std::list{x[0], x[1]}; };
   const auto as_variant = [](const auto& x) { return std::variant<std::decay_t<decltype(x)>, sl::any_tensor>(x); };
@@ -44,14 +47,16 @@ TEST_CASE("initialize takes every kind of argument, and next_inputs both kinds o
 
   const auto named = [](const auto& x) { return sl::record{"x"_f = x}; };
   sl::scheduled_output_training_sampler<decltype(named(pair_step{})), decltype(named(one_step{}))> by_name(0);
-  CHECK_SHOWS("{x: [[0, 1, 100], [6, 7, 103]]}", by_name.initialize(named(sequences()), {3, 2}, named(auxiliary())).inputs);
+  CHECK_SHOWS("{x: [[0, 1, 100], [6, 7, 103]]}",
+              by_name.initialize(named(sequences()), {3, 2}, named(auxiliary())).inputs);
 }
 
 TEST_CASE("the properties, and setters that keep the sampler consistent") {
   joining_sampler sampler(0.f, {.seed = 7});
   CHECK_FAILS("failed_precondition: *not initialized", sampler.batch_size());
   sampler.initialize(sequences(), {3, 2}, auxiliary());
-  STATIC_REQUIRE(joining_sampler::sample_ids_dtype() == sl::dtype::int32 && joining_sampler::sample_ids_shape().empty());
+  STATIC_REQUIRE(joining_sampler::sample_ids_dtype() == sl::dtype::int32 &&
+                 joining_sampler::sample_ids_shape().empty());
   const auto joined = sl::eval(sl::concat<2>(sequences(), auxiliary()));
   CHECK_SHOWS(to_string(joined), sampler.inputs());
   sampler.set_time_major(true);
@@ -103,7 +108,8 @@ TEST_CASE("top-k and top-p draw from what they leave") {
 }
 
 TEST_CASE("schedules rise from teacher forcing to sampling") {
-  CHECK_SHOWS("(0, 0.25, 0.5)", std::tuple(sl::linear_schedule(0, 10, 0.5), sl::linear_schedule(5, 10, 0.5), sl::linear_schedule(99, 10, 0.5)));
+  CHECK_SHOWS("(0, 0.25, 0.5)", std::tuple(sl::linear_schedule(0, 10, 0.5), sl::linear_schedule(5, 10, 0.5),
+                                           sl::linear_schedule(99, 10, 0.5)));
   CHECK(sl::exponential_schedule(2, 0.5) == 0.75f);
   CHECK_SHOWS("(0.25, 1)", std::tuple(sl::inverse_sigmoid_schedule(0, 3), sl::inverse_sigmoid_schedule(100'000, 3)));
 }
@@ -122,10 +128,12 @@ TEST_CASE("a wide enough beam equals exhaustive search") {
 
   std::multimap<float, std::vector<int>, std::greater<>> all;
   const auto explore = [&](const auto& self, std::vector<int> tokens, auto state, float log_prob) -> void {
-    if (tokens.size() == 3 || (!tokens.empty() && tokens.back() == end)) return tokens.resize(3, end), void(all.emplace(log_prob, tokens));
+    if (tokens.size() == 3 || (!tokens.empty() && tokens.back() == end))
+      return tokens.resize(3, end), void(all.emplace(log_prob, tokens));
     const auto [logits, next] = cell(sl::reshape<dyn, 3>(table[tokens.empty() ? 1 : tokens.back()]), state);
     tokens.push_back(0);
-    for (; tokens.back() < 3; ++tokens.back()) self(self, tokens, next, log_prob + sl::log_softmax(logits)(0, tokens.back()));
+    for (; tokens.back() < 3; ++tokens.back())
+      self(self, tokens, next, log_prob + sl::log_softmax(logits)(0, tokens.back()));
   };
   explore(explore, {}, start, 0);
 

@@ -4,8 +4,8 @@
 
 #include <numeric>
 
-// Adding a whole binned matrix. Rows are grouped by partition, in their order, and threads share out the columns.
-// So each cell sees its rows in one order, whatever the number of threads.
+// Adding a whole binned matrix. Rows are grouped by partition, in their order, and threads share out the partitions
+// and tiles of columns. So each cell sees its rows in one order, whatever the number of threads.
 namespace sluice {
 
 struct binned_options {
@@ -21,7 +21,8 @@ class row_groups {
 public:
   /// `partition_ids` is an integer, or points to one for each of `total` rows.
   template <class Ids>
-  row_groups(const Ids& partition_ids, index_t total, const binned_options& options, index_t partitions) : starts_(to_size(partitions) + 2) {
+  row_groups(const Ids& partition_ids, index_t total, const binned_options& options, index_t partitions)
+      : starts_(to_size(partitions) + 2) {
     if (!fits<std::int32_t>(total)) fail("add_binned: expected fewer than 2^31 rows, got ", total);
     const index_t count = options.rows ? std::ssize(*options.rows) : total;
     rows_ = options.rows ? options.rows->data() : nullptr;
@@ -34,7 +35,8 @@ public:
       } else {
         partition = integer(partition_ids[row]);
       }
-      if (to_size(partition) >= to_size(partitions)) fail("add_binned: row ", row, ": expected a partition in [0, ", partitions, "), got ", partition);
+      if (to_size(partition) >= to_size(partitions))
+        fail("add_binned: row ", row, ": expected a partition in [0, ", partitions, "), got ", partition);
       return to_size(partition);
     };
     if constexpr (whole_number<Ids>) {
@@ -45,7 +47,8 @@ public:
       for (index_t i = 0; i < count; ++i) ++starts_[partition_of(i) + 2];
       std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
       sorted_ = tensor_access::allocate<std::int32_t>(shape<dyn>(count), scratch());
-      for (index_t i = 0; i < count; ++i) sorted_.data()[starts_[to_size(integer(partition_ids[row(i)])) + 1]++] = static_cast<std::int32_t>(row(i));
+      for (index_t i = 0; i < count; ++i)
+        sorted_.data()[starts_[to_size(integer(partition_ids[row(i)])) + 1]++] = static_cast<std::int32_t>(row(i));
       rows_ = sorted_.data();
     }
   }
@@ -62,9 +65,9 @@ private:
 
 template <class Layout, class Bin, class T>
 struct binned_adder {
-  /// The histograms of this many columns fit in the first-level cache.
+  /// A row has this many bins in a word.
   static constexpr index_t widest_tile = 8;
-  static constexpr index_t block = 1024;
+  static constexpr index_t block = 2048;
   using pair = double __attribute__((vector_size(16)));
 
   Layout layout;
@@ -81,7 +84,8 @@ struct binned_adder {
   void check_bins() const {
     for (index_t i = 0; i < groups.size() && std::cmp_less_equal(buckets, std::numeric_limits<Bin>::max()); ++i) {
       const Bin largest = *std::max_element(bins + (groups.row(i) * columns), bins + ((groups.row(i) + 1) * columns));
-      if (largest >= buckets) fail("add_binned: row ", groups.row(i), ": expected buckets below ", buckets, ", got ", +largest);
+      if (largest >= buckets)
+        fail("add_binned: row ", groups.row(i), ": expected buckets below ", buckets, ", got ", +largest);
     }
   }
 
@@ -89,14 +93,16 @@ struct binned_adder {
     if constexpr (Layout::is_scalar && sizeof(Bin) == 1) {
       if (columns >= widest_tile) {
         for (; first < end; first += block) {
-          for (index_t tile = first_tile; tile < end_tile; tile += 4) add_block(cells, first, std::min(block, end - first), tile, std::min<index_t>(4, end_tile - tile));
+          for (index_t tile = first_tile; tile < end_tile; tile += 4)
+            add_block(cells, first, std::min(block, end - first), tile, std::min<index_t>(4, end_tile - tile));
         }
       }
     }
     for (; first < end; ++first) {
       const index_t row = groups.row(first);
       for (index_t column = tile_start(first_tile); column < tile_start(end_tile); ++column) {
-        layout.add_row(cells + (((column * buckets) + bins[(row * columns) + column]) * layout.width()), gradients, hessians, row);
+        layout.add_row(cells + (((column * buckets) + bins[(row * columns) + column]) * layout.width()), gradients,
+                       hessians, row);
       }
     }
   }
@@ -107,35 +113,50 @@ private:
     std::array<pair, block> values;
     std::array<std::array<std::uint64_t, block>, 4> words;
     std::array<index_t, 4> offsets{};
-    for (index_t t = 0; t < tiles_here; ++t) offsets[to_size(t)] = std::min(tile_start(tile + t), columns - widest_tile);
+    for (index_t t = 0; t < tiles_here; ++t)
+      offsets[to_size(t)] = std::min(tile_start(tile + t), columns - widest_tile);
     const index_t last_byte = offsets[to_size(tiles_here - 1)] + widest_tile - 1;
     for (index_t i = 0; i < count; ++i) {
-      const index_t coming = groups.row(std::min(first + i + 24, groups.size() - 1));
+      const index_t coming = groups.row(std::min(first + i + 40, groups.size() - 1));
       prefetch_line(bins + (coming * columns) + offsets[0]);
       prefetch_line(bins + (coming * columns) + last_byte);
       prefetch_line(gradients + coming);
       prefetch_line(hessians + coming);
       const index_t row = groups.row(first + i);
       values[to_size(i)] = pair{static_cast<double>(gradients[row]), static_cast<double>(hessians[row])} + 0.0;
-      for (std::size_t t = 0; t < to_size(tiles_here); ++t) words[t][to_size(i)] = load_little<std::uint64_t>(reinterpret_cast<const char*>(bins) + (row * columns) + offsets[t]);
+      for (std::size_t t = 0; t < to_size(tiles_here); ++t)
+        words[t][to_size(i)] =
+            load_little<std::uint64_t>(reinterpret_cast<const char*>(bins) + (row * columns) + offsets[t]);
     }
     for (index_t t = 0; t < tiles_here; ++t) {
       const index_t start = tile_start(tile + t);
-      const auto* bytes = reinterpret_cast<const std::uint8_t*>(words[to_size(t)].data()) + (start - offsets[to_size(t)]);
-      add_tile<widest_tile>(tile_start(tile + t + 1) - start, reinterpret_cast<pair*>(cells) + (start * buckets), bytes, values.data(), count);
+      const auto* bytes =
+          reinterpret_cast<const std::uint8_t*>(words[to_size(t)].data()) + (start - offsets[to_size(t)]);
+      const index_t width = tile_start(tile + t + 1) - start;
+      // In two halves, whose histograms leave room in the first-level cache for the block.
+      for (const auto& [from, to] : {std::pair(index_t{0}, width / 2), std::pair(width / 2, width)}) {
+        add_columns<widest_tile / 2>(to - from, reinterpret_cast<pair*>(cells) + ((start + from) * buckets),
+                                     bytes + from, values.data(), count,
+                                     reinterpret_cast<pair*>(cells) + (columns * buckets));
+      }
     }
   }
 
   template <index_t Width>
-  SLUICE_INLINE void add_tile(index_t width, pair* __restrict cells, const std::uint8_t* __restrict bytes, const pair* __restrict values, index_t count) const {
-    if constexpr (Width > widest_tile / 2) {
-      if (width < Width) return add_tile<Width - 1>(width, cells, bytes, values, count);
+  SLUICE_INLINE void add_columns(index_t width, pair* cells, const std::uint8_t* __restrict bytes,
+                                 const pair* __restrict values, index_t count, const pair* end) const {
+    if constexpr (Width > 2) {
+      if (width < Width) return add_columns<Width - 1>(width, cells, bytes, values, count, end);
     }
     const index_t stride = buckets;
+    const pair* const following = cells + (Width * stride);
+    const index_t reach = std::min(4 * stride, end - following);
     for (index_t i = 0; i < count; ++i) {
+      prefetch_line(following + std::min(2 * i, reach));  // With few rows, the histograms are what is slow to come.
       const pair value = values[i];
 #pragma GCC unroll 8
-      for (index_t column = 0; column < Width; ++column) (cells + (column * stride))[bytes[(i * widest_tile) + column]] += value;
+      for (index_t column = 0; column < Width; ++column)
+        (cells + (column * stride))[bytes[(i * widest_tile) + column]] += value;
     }
   }
 };
@@ -144,12 +165,23 @@ template <class Layout, class Bin, class T>
 void add_groups(stats_table<Layout>& table, const binned_adder<Layout, Bin, T>& adder, index_t threads) {
   std::vector<std::pair<index_t, double*>> used;
   for (index_t partition = 0; partition < table.bounds->partitions; ++partition) {
-    if (adder.groups.start(partition) < adder.groups.start(partition + 1)) used.emplace_back(partition, table.open(partition));
+    if (adder.groups.start(partition) < adder.groups.start(partition + 1))
+      used.emplace_back(partition, table.open(partition));
   }
   // Starting a thread costs as much as some 50,000 additions.
-  share_out(adder.tiles(), std::min(threads, 1 + (adder.groups.size() * adder.columns / 100'000)), [&](index_t first, index_t end) {
-    for (const auto& [partition, cells] : used) adder.add(cells, adder.groups.start(partition), adder.groups.start(partition + 1), first, end);
-  });
+  share_out(adder.groups.size() * adder.tiles(), std::min(threads, 1 + (adder.groups.size() * adder.columns / 100'000)),
+            [&](index_t from, index_t to) {
+              for (const auto& [partition, cells] : used) {
+                const index_t first = adder.groups.start(partition);
+                const index_t end = adder.groups.start(partition + 1);
+                const auto nearest_tile = [&](index_t work) {
+                  return std::clamp<index_t>((work - (first * adder.tiles()) + ((end - first) / 2)) / (end - first), 0,
+                                             adder.tiles());
+                };
+                if (nearest_tile(from) < nearest_tile(to))
+                  adder.add(cells, first, end, nearest_tile(from), nearest_tile(to));
+              }
+            });
 }
 
 }  // namespace detail

@@ -23,14 +23,18 @@ public:
   explicit bucketizer(const std::vector<tensor<float, dyn>>& boundaries) {
     constexpr float endless = std::numeric_limits<float>::infinity();
     for (const tensor<float, dyn>& given : boundaries) {
-      const tensor<float, dyn>& column = boundaries_.emplace_back(pad<0>(given, 0, !given.empty() && given.end()[-1] == endless ? 0 : 1, endless));
-      if (column.size() > missing_bucket || std::adjacent_find(column.begin(), column.end(), std::not_fn(std::less{})) != column.end()) {
-        detail::fail("bucketizer: column ", boundaries_.size() - 1, ": expected at most ", +missing_bucket, " thresholds that rise, got ", sluice::to_string(column));
+      const tensor<float, dyn>& column =
+          boundaries_.emplace_back(pad<0>(given, 0, !given.empty() && given.end()[-1] == endless ? 0 : 1, endless));
+      if (column.size() > missing_bucket ||
+          std::adjacent_find(column.begin(), column.end(), std::not_fn(std::less{})) != column.end()) {
+        detail::fail("bucketizer: column ", boundaries_.size() - 1, ": expected at most ", +missing_bucket,
+                     " thresholds that rise, got ", sluice::to_string(column));
       }
       span_ = std::max(span_, std::bit_ceil(detail::to_size(column.size())));
     }
     padded_ = full<float, dyn, dyn>(endless, boundaries_.size(), span_);
-    for (std::size_t c = 0; c < boundaries_.size(); ++c) std::copy(boundaries_[c].begin(), boundaries_[c].end(), padded_[c].begin());
+    for (std::size_t c = 0; c < boundaries_.size(); ++c)
+      std::copy(boundaries_[c].begin(), boundaries_[c].end(), padded_[c].begin());
   }
 
   [[nodiscard]] index_t columns() const { return std::ssize(boundaries_); }
@@ -41,15 +45,20 @@ public:
 
   /// The buckets of a row or of rows, in the same shape.
   template <tensor_like X>
-    requires detail::passes<detail::check_all<detail::input_axis_check<-1, X>, detail::same_type_check<detail::input_value<X>, float>>>
+    requires detail::passes<
+        detail::check_all<detail::input_axis_check<-1, X>, detail::same_type_check<detail::input_value<X>, float>>>
   [[nodiscard]] auto operator()(const X& x, const bucketize_options& options = {}) const {
     const auto values = detail::readable(x);
-    if (values.shape().extents().back() != columns()) detail::fail("bucketizer: expected ", columns(), " columns, got the shape ", values.shape());
+    if (values.shape().extents().back() != columns())
+      detail::fail("bucketizer: expected ", columns(), " columns, got the shape ", values.shape());
     auto bins = detail::tensor_access::allocate<Bin>(values.shape(), detail::scratch());
-    detail::share_out(bins.empty() ? 0 : bins.size() / columns(), detail::thread_count("bucketizer", options.threads), [&](index_t first, index_t end) {
-      for (; first + 8 <= end; first += 8) search<8>(values.data() + (first * columns()), bins.data() + (first * columns()));
-      for (; first < end; ++first) search<1>(values.data() + (first * columns()), bins.data() + (first * columns()));
-    });
+    detail::share_out(bins.empty() ? 0 : bins.size() / columns(), detail::thread_count("bucketizer", options.threads),
+                      [&](index_t first, index_t end) {
+                        for (; first + 8 <= end; first += 8)
+                          search<8>(values.data() + (first * columns()), bins.data() + (first * columns()));
+                        for (; first < end; ++first)
+                          search<1>(values.data() + (first * columns()), bins.data() + (first * columns()));
+                      });
     return bins;
   }
 
@@ -66,10 +75,13 @@ private:
       std::array<std::size_t, Rows> at{};
       for (std::size_t step = span_ / 2; step > 0; step /= 2) {
 #pragma GCC unroll 8
-        for (std::size_t row = 0; row < Rows; ++row) at[row] += step & -std::size_t{thresholds[at[row] + step - 1] < values[(row * width) + column]};
+        for (std::size_t row = 0; row < Rows; ++row)
+          at[row] += step & -std::size_t{thresholds[at[row] + step - 1] < values[(row * width) + column]};
       }
 #pragma GCC unroll 8
-      for (std::size_t row = 0; row < Rows; ++row) bins[(row * width) + column] = std::isnan(values[(row * width) + column]) ? missing_bucket : static_cast<Bin>(at[row]);
+      for (std::size_t row = 0; row < Rows; ++row)
+        bins[(row * width) + column] =
+            std::isnan(values[(row * width) + column]) ? missing_bucket : static_cast<Bin>(at[row]);
     }
   }
 

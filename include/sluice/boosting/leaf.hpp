@@ -32,9 +32,12 @@ class leaf_solver {
   using layout = stats_layout<Gradient, Hessian>;
 
 public:
-  leaf_solver(const char* operation, layout rows, const leaf_options& options) : layout_(rows), options_(options), weights_(to_size(rows.classes)) {
-    if (!(options.l1 >= 0 && options.l2 >= 0 && options.min_node_weight >= 0)) fail(operation, ": expected l1, l2 and min_node_weight of 0 or more");
-    if (!layout::is_scalar && options.l1 != 0) fail(operation, ": l1 applies only to scalar hessians, got ", options.l1);
+  leaf_solver(const char* operation, layout rows, const leaf_options& options)
+      : layout_(rows), options_(options), weights_(to_size(rows.classes)) {
+    if (!(options.l1 >= 0 && options.l2 >= 0 && options.min_node_weight >= 0))
+      fail(operation, ": expected l1, l2 and min_node_weight of 0 or more");
+    if (!layout::is_scalar && options.l1 != 0)
+      fail(operation, ": l1 applies only to scalar hessians, got ", options.l1);
   }
 
   /// Of `scale` times the sums. Leaves the weights in the solver.
@@ -66,7 +69,8 @@ public:
 
 private:
   static constexpr double negligible = 1e-6;
-  using real = std::conditional_t<layout::is_scalar, double, double>;  // Dependent, so that only users compile Eigen's part.
+  using real =
+      std::conditional_t<layout::is_scalar, double, double>;  // Dependent, so that only users compile Eigen's part.
   using vector = Eigen::Matrix<real, Eigen::Dynamic, 1>;
   using matrix = Eigen::Matrix<real, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
@@ -102,14 +106,18 @@ private:
 /// The weight and gain of a node with this summed gradient and hessian, in any of the three layouts. A full hessian
 /// must be symmetric; if it is singular, the weights are one of the finite solutions.
 template <detail::typed_input G, detail::typed_input H>
-  requires detail::passes<detail::check_all<detail::floating_domain<detail::input_value<G>>, detail::floating_domain<detail::input_value<H>>, detail::broadcast_check<G, H>>>
+  requires detail::passes<
+      detail::check_all<detail::floating_domain<detail::input_value<G>>,
+                        detail::floating_domain<detail::input_value<H>>, detail::broadcast_check<G, H>>>
 [[nodiscard]] auto leaf_weight(const G& gradient, const H& hessian, const leaf_options& options = {}) {
   using gradient_shape = detail::input_shape<G>;
-  using hessian_shape = detail::shape_with<detail::filled_extents<detail::input_shape<H>::rank>(gradient_shape::dynamic_rank > 0 ? dyn : gradient_shape{}.size())>;
+  using hessian_shape = detail::shape_with<detail::filled_extents<detail::input_shape<H>::rank>(
+      gradient_shape::dynamic_rank > 0 ? dyn : gradient_shape{}.size())>;
   const auto g = detail::readable(gradient);
   const auto h = detail::readable(hessian);
   const detail::stats_layout<gradient_shape, hessian_shape> layout{g.size()};
-  if (h.shape() != layout.hessian()) detail::fail("leaf_weight: expected a hessian of the shape ", layout.hessian(), ", got ", h.shape());
+  if (h.shape() != layout.hessian())
+    detail::fail("leaf_weight: expected a hessian of the shape ", layout.hessian(), ", got ", h.shape());
   std::vector<double> sums(g.begin(), g.end());
   sums.insert(sums.end(), h.begin(), h.end());
   return detail::leaf_solver("leaf_weight", layout, options).solve(sums.data(), 1);

@@ -45,10 +45,14 @@ public:
   }
 
   void carry(run summary, std::size_t level) {
-    for (; level < levels.size() && !levels[level].empty(); ++level) summary = pruned(merged(summary, std::exchange(levels[level], {})));
+    for (; level < levels.size() && !levels[level].empty(); ++level)
+      summary = pruned(merged(summary, std::exchange(levels[level], {})));
     levels.resize(std::max(levels.size(), level + 1));
     levels[level] = std::move(summary);
   }
+
+  /// Loses nothing, and is shorter to send if values repeat.
+  void fold_fresh() { fresh = sorted(std::move(fresh)); }
 
   /// Everything, in order, each value once.
   [[nodiscard]] run whole() const {
@@ -58,7 +62,8 @@ public:
   }
 
   static double weight_of(const run& entries) {
-    return std::accumulate(entries.begin(), entries.end(), 0.0, [](double sum, const entry& each) { return sum + each.weight; });
+    return std::accumulate(entries.begin(), entries.end(), 0.0,
+                           [](double sum, const entry& each) { return sum + each.weight; });
   }
 
   double epsilon;
@@ -87,7 +92,8 @@ private:
   }
   static run merged(const run& a, const run& b) {
     run both(a.size() + b.size());
-    std::merge(a.begin(), a.end(), b.begin(), b.end(), both.begin(), [](const entry& x, const entry& y) { return x.value < y.value; });
+    std::merge(a.begin(), a.end(), b.begin(), b.end(), both.begin(),
+               [](const entry& x, const entry& y) { return x.value < y.value; });
     return folded(std::move(both));
   }
 
@@ -108,30 +114,39 @@ private:
   std::size_t limit_;
 };
 
+struct sketch_access {
+  static auto& summary(auto& sketch) { return sketch.summary_; }
+};
+
 }  // namespace detail
 
 /// Weighted quantiles of a stream, in O(log(n) / epsilon) memory. For any value, the weight that it counts at or
 /// below that value is short of the truth by at most `epsilon` of the total, for certain, also after merging.
-template <std::same_as<float> T = float>
 class quantile_sketch {
 public:
   explicit quantile_sketch(double epsilon = 0.001) : summary_(epsilon) {}
 
   /// Adds values of any shape, with one weight for all or one for each. NaN is missing, and is passed over.
-  template <tensor_like Values = tensor<T, dyn>, tensor_like Weights = double>
-    requires detail::passes<detail::check_all<detail::typed_check<Values, Weights>, detail::mixing_check<T, Values>, detail::number_domain<detail::input_value<Weights>>>>
+  template <tensor_like Values = tensor<float, dyn>, tensor_like Weights = double>
+    requires detail::passes<detail::check_all<detail::typed_check<Values, Weights>, detail::mixing_check<float, Values>,
+                                              detail::number_domain<detail::input_value<Weights>>>>
   void add(const Values& values, const Weights& weights = 1.0) {
     const auto x = detail::readable(values);
     const auto w = detail::readable(weights);
-    if (w.rank > 0 && w.shape() != x.shape()) detail::fail("quantile_sketch: the values ", x.shape(), " and the weights ", w.shape(), " differ");
+    if (w.rank > 0 && w.shape() != x.shape())
+      detail::fail("quantile_sketch: the values ", x.shape(), " and the weights ", w.shape(), " differ");
     for (const auto& weight : w) {
-      if (!(weight >= 0 && std::isfinite(weight))) detail::fail("quantile_sketch: weight ", &weight - w.data(), ": expected a finite value of 0 or more, got ", +weight);
+      if (!(weight >= 0 && std::isfinite(weight)))
+        detail::fail("quantile_sketch: weight ", &weight - w.data(), ": expected a finite value of 0 or more, got ",
+                     +weight);
     }
-    for (index_t i = 0; i < x.size(); ++i) summary_.add(static_cast<T>(x.data()[i]), static_cast<double>(w.data()[w.rank > 0 ? i : 0]));
+    for (index_t i = 0; i < x.size(); ++i)
+      summary_.add(static_cast<float>(x.data()[i]), static_cast<double>(w.data()[w.rank > 0 ? i : 0]));
   }
 
   void merge(quantile_sketch other) {
-    if (other.epsilon() != epsilon()) detail::fail("quantile_sketch: cannot merge epsilon ", other.epsilon(), " into ", epsilon());
+    if (other.epsilon() != epsilon())
+      detail::fail("quantile_sketch: cannot merge epsilon ", other.epsilon(), " into ", epsilon());
     for (std::size_t level = 0; level < other.summary_.levels.size(); ++level) {
       if (!other.summary_.levels[level].empty()) summary_.carry(std::move(other.summary_.levels[level]), level);
     }
@@ -140,17 +155,18 @@ public:
 
   /// The rising thresholds of at most `buckets` buckets of about equal weight; a value goes in the first whose
   /// threshold is not below it. The last is infinity. With no more distinct values than buckets, each has its own.
-  [[nodiscard]] tensor<T, dyn> boundaries(detail::integer buckets) const {
+  [[nodiscard]] tensor<float, dyn> boundaries(detail::integer buckets) const {
     const auto count = static_cast<double>(detail::positive("quantile_sketch", "a number of buckets", buckets));
     const auto all = summary_.whole();
     const double total = summary_.weight_of(all);
-    std::vector<T> found;
+    std::vector<float> found;
     double below = 0;
     for (std::size_t i = 0; i + 1 < all.size() && std::ssize(found) + 1 < buckets; ++i) {
       const double before = std::exchange(below, below + all[i].weight);
-      if (std::ssize(all) <= buckets || std::floor(below * count / total) > std::floor(before * count / total)) found.push_back(all[i].value);
+      if (std::ssize(all) <= buckets || std::floor(below * count / total) > std::floor(before * count / total))
+        found.push_back(all[i].value);
     }
-    found.push_back(std::numeric_limits<T>::infinity());
+    found.push_back(std::numeric_limits<float>::infinity());
     return to_tensor(std::move(found));
   }
 
@@ -167,18 +183,21 @@ public:
   }
   void restore(state_reader& in) {
     detail::expect_label(in, "quantile_sketch");
-    detail::weighted_summary<T> read(in.read<double>());
+    detail::weighted_summary<float> read(in.read<double>());
     read.levels.resize(detail::read_length(in));
     for (auto& level : read.levels) {
       level.resize(detail::read_length(in));
       for (auto& [value, weight] : level) in.read(value, weight);
     }
-    for (std::size_t left = detail::read_length(in); left > 0; --left) std::apply([&](auto... each) { read.add(each...); }, in.read<std::tuple<T, double>>());
+    for (std::size_t left = detail::read_length(in); left > 0; --left)
+      std::apply([&](auto... each) { read.add(each...); }, in.read<std::tuple<float, double>>());
     summary_ = std::move(read);
   }
 
 private:
-  detail::weighted_summary<T> summary_;
+  friend detail::sketch_access;
+
+  detail::weighted_summary<float> summary_;
 };
 
 }  // namespace sluice

@@ -93,9 +93,11 @@ public:
     if (!best_) return;
     if (!updated_) fail("best_splits: expected num_updates above 0");
     const candidate found = *std::exchange(best_, std::nullopt);
-    out.push_back({static_cast<std::int32_t>(partition), found.dimension, found.bucket, boundaries_of(found.dimension)(found.bucket), found.missing_left,
-                   found.gain - complexity_, solver_.solve(found.left.data(), scale_).weight, solver_.solve(found.right.data(), scale_).weight,
-                   solver_.hessian_norm(found.left.data()) * scale_, solver_.hessian_norm(found.right.data()) * scale_});
+    out.push_back({static_cast<std::int32_t>(partition), found.dimension, found.bucket,
+                   boundaries_of(found.dimension)(found.bucket), found.missing_left, found.gain - complexity_,
+                   solver_.solve(found.left.data(), scale_).weight, solver_.solve(found.right.data(), scale_).weight,
+                   solver_.hessian_norm(found.left.data()) * scale_,
+                   solver_.hessian_norm(found.right.data()) * scale_});
   }
 
   /// Over a table's partitions from `first` on. `boundaries_of(dimension)` gives a tensor of thresholds.
@@ -104,29 +106,37 @@ public:
     const auto checked = [&](std::int32_t dimension, const auto& cells) {
       consider(dimension, [&, count = boundaries_of(dimension).size()](const auto& visit) {
         cells([&](index_t bucket, const double* cell) {
-          if (to_size(bucket) >= to_size(count) && bucket != missing_) fail("best_splits: expected buckets in [0, ", count, "), got ", bucket);
+          if (to_size(bucket) >= to_size(count) && bucket != missing_)
+            fail("best_splits: expected buckets in [0, ", count, "), got ", bucket);
           visit(bucket, cell);
         });
       });
     };
-    for (index_t partition = std::max<index_t>(first, 0); table.bounds && partition < table.bounds->partitions; ++partition) {
+    for (index_t partition = std::max<index_t>(first, 0); table.bounds && partition < table.bounds->partitions;
+         ++partition) {
       const double* cells = table.cells_of(partition);
       const index_t buckets = table.bounds->buckets;
       const index_t width = table.layout.width();
-      for (std::int32_t dimension = 0; cells != nullptr && dimension < table.bounds->dimensions; ++dimension, cells += buckets * width) {
+      for (std::int32_t dimension = 0; cells != nullptr && dimension < table.bounds->dimensions;
+           ++dimension, cells += buckets * width) {
         checked(dimension, [&](const auto& visit) {
           for (index_t bucket = 0; bucket < buckets; ++bucket) {
-            if (table.is_used(cells + (bucket * width))) visit(bucket, cells + (bucket * width));
+            if (is_used(cells + (bucket * width))) visit(bucket, cells + (bucket * width));
           }
         });
       }
       finish(partition, splits, boundaries_of);
     }
-    const auto all = table.entries(table.bounds ? max_index : first);
+    if (table.bounds) return splits;
+    const auto all = table.entries(first);
     for (auto from = all.begin(), to = from; from != all.end(); from = to) {
       const stats_key key = from->key;
-      to = std::find_if(from, all.end(), [&](const auto& each) { return each.key.partition != key.partition || each.key.dimension != key.dimension; });
-      checked(key.dimension, [&](const auto& visit) { std::for_each(from, to, [&](const auto& each) { visit(each.key.feature, each.sums); }); });
+      to = std::find_if(from, all.end(), [&](const auto& each) {
+        return each.key.partition != key.partition || each.key.dimension != key.dimension;
+      });
+      checked(key.dimension, [&](const auto& visit) {
+        std::for_each(from, to, [&](const auto& each) { visit(each.key.feature, each.sums); });
+      });
       if (to == all.end() || to->key.partition != key.partition) finish(key.partition, splits, boundaries_of);
     }
     return splits;
@@ -161,23 +171,29 @@ private:
 /// thresholds. The earliest wins a tie, and a split is reported even if it gains nothing.
 template <class Gradient, class Hessian, tensor_like Boundaries = tensor<float, dyn>>
   requires detail::passes<detail::input_check<Boundaries, float, shape<dyn>>>
-[[nodiscard]] auto best_splits(const flushed_stats<Gradient, Hessian>& sums, const Boundaries& boundaries, const best_split_options& options = {}) {
+[[nodiscard]] auto best_splits(const flushed_stats<Gradient, Hessian>& sums, const Boundaries& boundaries,
+                               const best_split_options& options = {}) {
   const auto thresholds = detail::readable_as<float, shape<dyn>>("best_splits", boundaries);
-  const detail::stats_layout<Gradient, Hessian> layout{Gradient::rank == 0 ? 1 : sums.gradients.shape().extents().back()};
+  const detail::stats_layout<Gradient, Hessian> layout{Gradient::rank == 0 ? 1
+                                                                           : sums.gradients.shape().extents().back()};
   detail::stats_table table(layout, std::nullopt);
-  const detail::stats_rows<Gradient, Hessian, float> rows("best_splits", table, sums.partition_ids, sums.feature_ids, sums.gradients, sums.hessians);
+  const detail::stats_rows<Gradient, Hessian, float> rows("best_splits", table, sums.partition_ids, sums.feature_ids,
+                                                          sums.gradients, sums.hessians);
   for (index_t row = 1; row < rows.size(); ++row) {
     if (rows.key(row).dimension != rows.key(0).dimension) {
-      detail::fail("best_splits: row ", row, ": expected one dimension, got ", rows.key(0).dimension, " and ", rows.key(row).dimension);
+      detail::fail("best_splits: row ", row, ": expected one dimension, got ", rows.key(0).dimension, " and ",
+                   rows.key(row).dimension);
     }
   }
   rows.add_to(table);
-  return detail::split_search(layout, sums.num_updates, options, options.missing_bucket).run(table, options.first_partition, [&](index_t) { return thresholds; });
+  return detail::split_search(layout, sums.num_updates, options, options.missing_bucket)
+      .run(table, options.first_partition, [&](index_t) { return thresholds; });
 }
 
 /// The same over all dimensions, which are the bucketizer's columns, straight from an accumulator's sums.
 template <class Gradient, class Hessian, class Bin>
-[[nodiscard]] auto best_splits(const stats_accumulator<Gradient, Hessian>& stats, const bucketizer<Bin>& buckets, const best_split_options& options = {}) {
+[[nodiscard]] auto best_splits(const stats_accumulator<Gradient, Hessian>& stats, const bucketizer<Bin>& buckets,
+                               const best_split_options& options = {}) {
   auto& state = detail::stats_access::state(stats);
   const auto held = state.lock("best_splits");
   return detail::split_search(state.table.layout, state.num_updates, options, buckets.missing_bucket)

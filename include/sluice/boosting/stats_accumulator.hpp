@@ -38,7 +38,11 @@ namespace detail {
 template <class Layout>
 struct stats_state {
   stats_state(std::int64_t first, Layout layout, const stats_options& options)
-      : name(options.name), blank(layout, options.bounds), table(blank), stamp(first), initialized(options.initialized) {}
+      : name(options.name),
+        blank(layout, options.bounds),
+        table(blank),
+        stamp(first),
+        initialized(options.initialized) {}
 
   [[nodiscard]] std::unique_lock<std::mutex> lock(const char* operation) {
     std::unique_lock held(mutex);
@@ -98,18 +102,24 @@ class stats_accumulator {
   using column = detail::tensor_of<float, detail::stacked_shape<dyn, Shape>>;
 
   template <class P, class F, class G, class H>
-  using columns_check = detail::check_all<detail::ids_check<P, shape<dyn>>, detail::ids_check<F, shape<dyn, 2>>, detail::stats_check<Gradient, Hessian, G, H>>;
+  using columns_check = detail::check_all<detail::ids_check<P, shape<dyn>>, detail::ids_check<F, shape<dyn, 2>>,
+                                          detail::stats_check<Gradient, Hessian, G, H>>;
   template <class B, class P, class G, class H>
-  using binned_check = detail::check_all<detail::typed_check<B, P>, detail::input_check<B, std::conditional_t<sizeof(detail::input_value<B>) == 2, std::uint16_t, std::uint8_t>, shape<dyn, dyn>>,
-                                         detail::ids_check<P, shape<dyn>>, detail::stats_check<Gradient, Hessian, G, H>>;
+  using binned_check = detail::check_all<
+      detail::typed_check<B, P>,
+      detail::input_check<B, std::conditional_t<sizeof(detail::input_value<B>) == 2, std::uint16_t, std::uint8_t>,
+                          shape<dyn, dyn>>,
+      detail::ids_check<P, shape<dyn>>, detail::stats_check<Gradient, Hessian, G, H>>;
 
 public:
   explicit stats_accumulator(stamp_argument stamp_token, const stats_options& options = {})
-      : state_(detail::shared<detail::stats_state<layout>>::make(stamp_token.value, checked_layout(options), options)) {}
+      : state_(detail::shared<detail::stats_state<layout>>::make(stamp_token.value, checked_layout(options), options)) {
+  }
 
   /// Adds the rows and returns true if the stamp is current; otherwise drops them. `feature_ids` is `[n, 2]`:
   /// feature ids and dimensions. An integer in the place of either ids stands for every row's.
-  template <tensor_like P = tensor<std::int32_t, dyn>, tensor_like F = tensor<std::int64_t, dyn, 2>, tensor_like G = column<Gradient>, tensor_like H = column<Hessian>>
+  template <tensor_like P = tensor<std::int32_t, dyn>, tensor_like F = tensor<std::int64_t, dyn, 2>,
+            tensor_like G = column<Gradient>, tensor_like H = column<Hessian>>
     requires detail::passes<columns_check<P, F, G, H>>
   bool add(stamp_argument stamp, const P& partition_ids, const F& feature_ids, const G& gradients, const H& hessians) {
     const rows<G> given("add", state_->blank, partition_ids, feature_ids, gradients, hessians);
@@ -120,12 +130,16 @@ public:
   auto add(stamp_argument, const P&, const F&, const G&, const H&) -> columns_check<P, F, G, H>;
 
   /// Checks and copies the columns now, and adds them when run.
-  template <tensor_like P = tensor<std::int32_t, dyn>, tensor_like F = tensor<std::int64_t, dyn, 2>, tensor_like G = column<Gradient>, tensor_like H = column<Hessian>>
+  template <tensor_like P = tensor<std::int32_t, dyn>, tensor_like F = tensor<std::int64_t, dyn, 2>,
+            tensor_like G = column<Gradient>, tensor_like H = column<Hessian>>
     requires detail::passes<columns_check<P, F, G, H>>
-  [[nodiscard]] scheduled_add schedule_add(const P& partition_ids, const F& feature_ids, const G& gradients, const H& hessians) {
+  [[nodiscard]] scheduled_add schedule_add(const P& partition_ids, const F& feature_ids, const G& gradients,
+                                           const H& hessians) {
     rows<G> given("schedule_add", state_->blank, partition_ids, feature_ids, gradients, hessians);
     given.own();
-    return [to = state_, given](stamp_argument stamp) { return to->update("add", stamp.value, [&] { given.add_to(to->table); }); };
+    return [to = state_, given](stamp_argument stamp) {
+      return to->update("add", stamp.value, [&] { given.add_to(to->table); });
+    };
   }
   template <tensor_like P, tensor_like F, tensor_like G, tensor_like H>
     requires(!detail::passes<columns_check<P, F, G, H>>)
@@ -135,14 +149,17 @@ public:
   /// id, and the column the dimension. The other arguments have a row for each of its rows, even with `.rows`.
   template <tensor_like B, tensor_like P, tensor_like G, tensor_like H>
     requires detail::passes<binned_check<B, P, G, H>>
-  bool add_binned(stamp_argument stamp, const B& bins, const P& partition_ids, const G& gradients, const H& hessians, const binned_options& options = {}) {
+  bool add_binned(stamp_argument stamp, const B& bins, const P& partition_ids, const G& gradients, const H& hessians,
+                  const binned_options& options = {}) {
     const table& blank = state_->blank;
     if (!blank.bounds) detail::fail<failed_precondition>("add_binned: ", name(), " has no .bounds");
     const index_t threads = detail::thread_count("add_binned", options.threads);
-    const detail::stats_values<Gradient, Hessian, detail::stats_value<G>> values("add_binned", blank.layout, gradients, hessians);
+    const detail::stats_values<Gradient, Hessian, detail::stats_value<G>> values("add_binned", blank.layout, gradients,
+                                                                                 hessians);
     const auto matrix = detail::readable(bins);
     values.expect_rows("add_binned", "bins", matrix.extent(0));
-    if (matrix.extent(1) != blank.bounds->dimensions) detail::fail("add_binned: expected ", blank.bounds->dimensions.value, " columns, got ", matrix.extent(1));
+    if (matrix.extent(1) != blank.bounds->dimensions)
+      detail::fail("add_binned: expected ", blank.bounds->dimensions.value, " columns, got ", matrix.extent(1));
     const auto groups = [&] {
       if constexpr (detail::whole_number<P>) {
         return detail::row_groups(partition_ids, values.size(), options, blank.bounds->partitions);
@@ -153,20 +170,23 @@ public:
       }
     }();
     const detail::binned_adder<layout, detail::input_value<B>, detail::stats_value<G>> adder{
-        blank.layout, matrix.data(), matrix.extent(1), blank.bounds->buckets, values.gradients.data(), values.hessians.data(), groups};
+        blank.layout,           matrix.data(), matrix.extent(1), blank.bounds->buckets, values.gradients.data(),
+        values.hessians.data(), groups};
     adder.check_bins();
     return state_->update("add_binned", stamp.value, [&] { detail::add_groups(state_->table, adder, threads); });
   }
   template <tensor_like B, tensor_like P, tensor_like G, tensor_like H>
     requires(!detail::passes<binned_check<B, P, G, H>>)
-  auto add_binned(stamp_argument, const B&, const P&, const G&, const H&, const binned_options& = {}) -> binned_check<B, P, G, H>;
+  auto add_binned(stamp_argument, const B&, const P&, const G&, const H&, const binned_options& = {})
+      -> binned_check<B, P, G, H>;
 
   /// Returns the sums, empties the accumulator and moves to `next_stamp`.
   flushed_stats<Gradient, Hessian> flush(stamp_argument stamp, stamp_argument next_stamp) {
     flushed_stats<Gradient, Hessian> sums;
     move_on("flush", stamp.value, next_stamp.value, [&] {
       sums.num_updates = state_->num_updates;
-      std::tie(sums.partition_ids, sums.feature_ids, sums.gradients, sums.hessians) = detail::columns_of<float>(state_->table);
+      std::tie(sums.partition_ids, sums.feature_ids, sums.gradients, sums.hessians) =
+          detail::columns_of<float>(state_->table);
     });
     return sums;
   }
@@ -180,7 +200,8 @@ public:
     const auto held = state_->lock("subtract");
     state_->expect_stamp("subtract", stamp.value);
     for (const std::int32_t partition : {whole, part, rest}) {
-      if (!state_->blank.admits({partition, 0, 0})) detail::fail("subtract: the partition ", partition, " is outside the bounds");
+      if (!state_->blank.admits({partition, 0, 0}))
+        detail::fail("subtract: the partition ", partition, " is outside the bounds");
     }
     if (whole == part || whole == rest || part == rest) detail::fail("subtract: expected three different partitions");
     state_->table.subtract(whole, part, rest);
@@ -203,9 +224,11 @@ public:
   }
 
   /// Replaces the whole state, whatever the stamp is. Rows may come in any order, and repeat.
-  template <tensor_like P = tensor<std::int32_t, dyn>, tensor_like F = tensor<std::int64_t, dyn, 2>, tensor_like G = column<Gradient>, tensor_like H = column<Hessian>>
+  template <tensor_like P = tensor<std::int32_t, dyn>, tensor_like F = tensor<std::int64_t, dyn, 2>,
+            tensor_like G = column<Gradient>, tensor_like H = column<Hessian>>
     requires detail::passes<columns_check<P, F, G, H>>
-  void deserialize(stamp_argument stamp, detail::integer num_updates, const P& partition_ids, const F& feature_ids, const G& gradients, const H& hessians) {
+  void deserialize(stamp_argument stamp, detail::integer num_updates, const P& partition_ids, const F& feature_ids,
+                   const G& gradients, const H& hessians) {
     if (num_updates < 0) detail::fail("deserialize: expected num_updates of 0 or more, got ", num_updates.value);
     table sums = state_->blank;
     rows<G>("deserialize", sums, partition_ids, feature_ids, gradients, hessians).add_to(sums);
@@ -222,7 +245,8 @@ public:
     const auto [stamp, updates, columns] = in.read<decltype(snapshot(""))>();
     const auto sums = detail::shared<table>::make(state_->blank);
     read_columns("restore", columns).add_to(*sums);
-    detail::state_access::defer(in, [to = state_, at = stamp, count = updates, sums] { to->replace(at, count, std::move(*sums)); });
+    detail::state_access::defer(
+        in, [to = state_, at = stamp, count = updates, sums] { to->replace(at, count, std::move(*sums)); });
   }
 
   /// A function that makes the accumulator usable. Calling it again changes nothing.
@@ -242,7 +266,9 @@ public:
     return state_->stamp;
   }
   /// Whether they are handles to one state.
-  friend bool operator==(const stats_accumulator& a, const stats_accumulator& b) { return a.state_.get() == b.state_.get(); }
+  friend bool operator==(const stats_accumulator& a, const stats_accumulator& b) {
+    return a.state_.get() == b.state_.get();
+  }
 
 private:
   friend detail::stats_access;
@@ -251,16 +277,22 @@ private:
     const index_t known = Gradient::dynamic_rank == 0 ? Gradient{}.size() : dyn;
     if (known == dyn && !options.classes) detail::fail("stats_accumulator: with dyn shapes, give .classes");
     const layout made{detail::positive("stats_accumulator", "a number of classes", options.classes.value_or(known))};
-    if (known != dyn && made.classes != known) detail::fail("stats_accumulator: the shapes have ", known, " classes, not ", made.classes);
+    if (known != dyn && made.classes != known)
+      detail::fail("stats_accumulator: the shapes have ", known, " classes, not ", made.classes);
     const stats_bounds bounds = options.bounds.value_or(stats_bounds{});
     for (const index_t bound : {bounds.partitions, bounds.dimensions, bounds.buckets}) {
-      if (bound < 1 || bound > INT32_MAX) detail::fail("stats_accumulator: expected bounds from 1 to 2^31 - 1, got ", bound);
+      if (bound < 1 || bound > INT32_MAX)
+        detail::fail("stats_accumulator: expected bounds from 1 to 2^31 - 1, got ", bound);
     }
-    (void)detail::checked_size("stats_accumulator", detail::extents<5>{bounds.dimensions, bounds.buckets, made.classes, made.classes, 16});
+    (void)detail::checked_size("stats_accumulator",
+                               detail::extents<5>{bounds.dimensions, bounds.buckets, made.classes, made.classes, 16});
     return made;
   }
 
-  [[nodiscard]] std::string label() const { return detail::join("stats_accumulator of ", state_->blank.layout.gradient(), " and ", state_->blank.layout.hessian()); }
+  [[nodiscard]] std::string label() const {
+    return detail::join("stats_accumulator of ", state_->blank.layout.gradient(), " and ",
+                        state_->blank.layout.hessian());
+  }
 
   template <class T = double>
   [[nodiscard]] auto snapshot(const char* operation) const {
@@ -268,8 +300,10 @@ private:
     return std::tuple(state_->stamp, state_->num_updates, detail::columns_of<T>(state_->table));
   }
 
-  [[nodiscard]] detail::stats_rows<Gradient, Hessian, double> read_columns(const char* operation, const auto& columns) const {
-    return {operation, state_->blank, std::get<0>(columns), std::get<1>(columns), std::get<2>(columns), std::get<3>(columns)};
+  [[nodiscard]] detail::stats_rows<Gradient, Hessian, double> read_columns(const char* operation,
+                                                                           const auto& columns) const {
+    return {operation,           state_->blank, std::get<0>(columns), std::get<1>(columns), std::get<2>(columns),
+            std::get<3>(columns)};
   }
 
   void move_on(const char* operation, std::int64_t stamp, std::int64_t next, const auto& first) {

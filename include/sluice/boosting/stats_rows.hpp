@@ -69,10 +69,13 @@ struct stats_values {
   tensor_of<const T, stacked_shape<dyn, Hessian>> hessians;
 
   stats_values(const char* operation, const stats_layout<Gradient, Hessian>& layout, const auto& g, const auto& h)
-      : gradients(readable_as<T, stacked_shape<dyn, Gradient>>(operation, g)), hessians(readable_as<T, stacked_shape<dyn, Hessian>>(operation, h)) {
-    const auto wanted = std::pair(insert_axis(layout.gradient().extents(), 0, size()), insert_axis(layout.hessian().extents(), 0, size()));
+      : gradients(readable_as<T, stacked_shape<dyn, Gradient>>(operation, g)),
+        hessians(readable_as<T, stacked_shape<dyn, Hessian>>(operation, h)) {
+    const auto wanted = std::pair(insert_axis(layout.gradient().extents(), 0, size()),
+                                  insert_axis(layout.hessian().extents(), 0, size()));
     if (gradients.shape().extents() != wanted.first || hessians.shape().extents() != wanted.second) {
-      fail(operation, ": expected gradients ", wanted.first, " and hessians ", wanted.second, ", got ", gradients.shape(), " and ", hessians.shape());
+      fail(operation, ": expected gradients ", wanted.first, " and hessians ", wanted.second, ", got ",
+           gradients.shape(), " and ", hessians.shape());
     }
   }
 
@@ -89,8 +92,8 @@ struct stats_rows : stats_values<Gradient, Hessian, T> {
   tensor<const std::int64_t, dyn, 2> features;
 
   template <class Partitions, class Features>
-  stats_rows(const char* operation, const stats_table<stats_layout<Gradient, Hessian>>& table, const Partitions& partition_ids, const Features& feature_ids,
-             const auto& g, const auto& h)
+  stats_rows(const char* operation, const stats_table<stats_layout<Gradient, Hessian>>& table,
+             const Partitions& partition_ids, const Features& feature_ids, const auto& g, const auto& h)
       : stats_values<Gradient, Hessian, T>(operation, table.layout, g, h) {
     const index_t count = this->size();
     if constexpr (whole_number<Partitions>) {
@@ -99,7 +102,8 @@ struct stats_rows : stats_values<Gradient, Hessian, T> {
       partitions = readable_integers<std::int32_t>(operation, "partition ids", partition_ids);
     }
     if constexpr (whole_number<Features>) {
-      features = eval(broadcast<dyn, 2>(std::array<std::int64_t, 2>{scalar_as<std::int64_t>(operation, feature_ids), 0}, count));
+      features = eval(
+          broadcast<dyn, 2>(std::array<std::int64_t, 2>{scalar_as<std::int64_t>(operation, feature_ids), 0}, count));
     } else {
       features = readable_integers<std::int64_t, shape<dyn, 2>>(operation, "feature ids", feature_ids);
     }
@@ -107,18 +111,23 @@ struct stats_rows : stats_values<Gradient, Hessian, T> {
     this->expect_rows(operation, "feature ids", features.extent(0));
     for (index_t row = 0; row < count; ++row) {
       const std::int64_t dimension = features.data()[(2 * row) + 1];
-      if (!fits<std::int32_t>(dimension)) fail(operation, ": row ", row, ": the dimension ", dimension, " does not fit in int32");
+      if (!fits<std::int32_t>(dimension))
+        fail(operation, ": row ", row, ": the dimension ", dimension, " does not fit in int32");
       if (!table.admits(key(row))) table.refuse(operation, row, key(row));
     }
   }
 
   [[nodiscard]] SLUICE_INLINE stats_key key(index_t row) const {
-    return {partitions.data()[row], static_cast<std::int32_t>(features.data()[(2 * row) + 1]), features.data()[2 * row]};
+    return {partitions.data()[row], static_cast<std::int32_t>(features.data()[(2 * row) + 1]),
+            features.data()[2 * row]};
   }
 
   void add_to(stats_table<stats_layout<Gradient, Hessian>>& table) const {
-    table.update(this->size(), [&](index_t row) { return key(row); },
-                 [layout = table.layout, g = this->gradients.data(), h = this->hessians.data()](index_t row, double* sums) { layout.add_row(sums, g, h, row); });
+    table.update(
+        this->size(), [&](index_t row) { return key(row); },
+        [layout = table.layout, g = this->gradients.data(), h = this->hessians.data()](index_t row, double* sums) {
+          layout.add_row(sums, g, h, row);
+        });
   }
 
   /// Makes it safe to keep.
@@ -133,20 +142,25 @@ struct stats_rows : stats_values<Gradient, Hessian, T> {
 /// A tuple of the four columns.
 template <class T, class Gradient, class Hessian>
 auto columns_of(const stats_table<stats_layout<Gradient, Hessian>>& table) {
-  const auto entries = table.entries();
+  const index_t count = table.size();
   const auto room = [&]<class Value, class Row>(std::type_identity<Value>, const Row& row) {
-    return tensor_access::allocate<Value>(stacked_shape<dyn, Row>(unchecked{}, insert_axis(row.extents(), 0, std::ssize(entries))));
+    return tensor_access::allocate<Value>(stacked_shape<dyn, Row>(unchecked{}, insert_axis(row.extents(), 0, count)));
   };
-  std::tuple columns(room(type<std::int32_t>, shape<>{}), room(type<std::int64_t>, shape<2>{}), room(type<T>, table.layout.gradient()), room(type<T>, table.layout.hessian()));
-  auto [partitions, features, gradients, hessians] = std::apply([](const auto&... column) { return std::tuple(column.data()...); }, columns);
+  std::tuple columns(room(type<std::int32_t>, shape<>{}), room(type<std::int64_t>, shape<2>{}),
+                     room(type<T>, table.layout.gradient()), room(type<T>, table.layout.hessian()));
+  std::int32_t* partitions = std::get<0>(columns).data();
+  std::int64_t* features = std::get<1>(columns).data();
+  T* gradients = std::get<2>(columns).data();
+  T* hessians = std::get<3>(columns).data();
   const auto rounded_once = [](double sum) { return static_cast<T>(sum); };
-  for (const auto& [key, sums] : entries) {
+  table.for_each([&](const stats_key& key, const double* sums) {
     *partitions++ = key.partition;
     *features++ = key.feature;
     *features++ = key.dimension;
     gradients = std::transform(sums, sums + table.layout.gradient().size(), gradients, rounded_once);
-    hessians = std::transform(sums + table.layout.gradient().size(), sums + table.layout.width(), hessians, rounded_once);
-  }
+    hessians =
+        std::transform(sums + table.layout.gradient().size(), sums + table.layout.width(), hessians, rounded_once);
+  });
   return columns;
 }
 

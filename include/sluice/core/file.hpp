@@ -71,6 +71,7 @@ public:
     if (::fsync(descriptor_) != 0 && errno != EINVAL) refuse("sync");  // EINVAL: this file system has no syncing.
   }
 
+  [[nodiscard]] const char* operation() const { return operation_; }
   [[nodiscard]] int descriptor() const { return descriptor_; }
   [[nodiscard]] const std::string& path() const { return path_; }
   /// How a message about this file begins.
@@ -87,14 +88,18 @@ private:
   int descriptor_;
 };
 
+/// Renames a synced file, and syncs its folder.
+inline void rename_durably(const file& from, const std::string& to) {
+  if (std::rename(from.path().c_str(), to.c_str()) != 0) from.refuse("rename");
+  file(from.operation(), to.substr(0, to.rfind('/') + 1) + ".").sync();
+}
+
 /// Writes beside `path` and takes its place on `commit`, so that a reader, or a crash, finds either the
 /// old file or the new one, whole.
 class replacement_file {
 public:
   replacement_file(const char* operation, const path& location)
-      : operation_(operation),
-        path_(location.name),
-        file_(operation, temporary_name(path_), O_WRONLY | O_CREAT | O_TRUNC) {}
+      : path_(location.name), file_(operation, temporary_name(path_), O_WRONLY | O_CREAT | O_TRUNC) {}
   replacement_file(const replacement_file&) = delete;
   replacement_file& operator=(const replacement_file&) = delete;
   ~replacement_file() {
@@ -105,9 +110,8 @@ public:
 
   void commit() {
     file_.sync();
-    if (std::rename(file_.path().c_str(), path_.c_str()) != 0) file_.refuse("rename");
+    rename_durably(file_, path_);
     committed_ = true;
-    file(operation_, path_.substr(0, path_.rfind('/') + 1) + ".").sync();
   }
 
 private:
@@ -116,7 +120,6 @@ private:
     return join(name, ".tmp", ::getpid(), '-', made++);
   }
 
-  const char* operation_;
   std::string path_;
   file file_;
   bool committed_ = false;

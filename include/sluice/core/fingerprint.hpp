@@ -98,8 +98,11 @@ SLUICE_INLINE std::uint64_t folded_product(std::uint64_t a, std::uint64_t b) {
   return static_cast<std::uint64_t>(product >> 64U) ^ static_cast<std::uint64_t>(product);
 }
 
-/// For placing a key in a table; nothing that is saved depends on it. Two rounds, since one leaves patterns in strided keys.
-SLUICE_INLINE std::uint64_t hash_word(std::uint64_t word) { return folded_product(word ^ farmhash::k0, farmhash::k1) * farmhash::k2; }
+/// For placing a key in a table; nothing that is saved depends on it. Two rounds, since one leaves patterns in strided
+/// keys.
+SLUICE_INLINE std::uint64_t hash_word(std::uint64_t word) {
+  return folded_product(word ^ farmhash::k0, farmhash::k1) * farmhash::k2;
+}
 
 constexpr std::uint64_t combine_hashes(std::uint64_t a, std::uint64_t b) {
   return farmhash::mix(a + farmhash::k0, b, farmhash::k2);

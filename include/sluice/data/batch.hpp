@@ -10,6 +10,8 @@ struct batch_options {
   bool drop_remainder = false;
   /// Above 1, whole batches, with the maps fused into them, are built on that many threads.
   detail::integer threads = 1;
+  /// Where the batches' values go, such as pinned memory. It must outlive them. By default, the heap.
+  std::pmr::memory_resource* memory = nullptr;
 };
 
 /// Stands for `{.drop_remainder = true}` wherever options have that field.
@@ -112,6 +114,7 @@ struct batch_node : producer_node<decltype(fix_rows<Rows>(std::declval<batch_t<e
   index_t rows;
   bool drop;
   index_t workers;
+  std::pmr::memory_resource* memory;
 
   [[nodiscard]] index_t size() const {
     const index_t count = input.size();
@@ -132,8 +135,9 @@ struct batch_node : producer_node<decltype(fix_rows<Rows>(std::declval<batch_t<e
   public:
     cursor(const batch_node& node, context where)
         : node_(node),
-          buffers_(where.buffers()),
-          shop_(node.input, where, {node.rows, node.workers, node.workers > 1 ? 4 * node.workers : 0}) {}
+          memory_(node.memory, where.pass),
+          shop_(node.input, where,
+                {node.rows, node.workers, node.workers > 1 ? 4 * node.workers : 0, memory_.buffers()}) {}
 
     bool next(token_t<batch_node>& out) {
       out.reset();  // First, so that its buffer can be the next one used.
@@ -204,11 +208,11 @@ struct batch_node : producer_node<decltype(fix_rows<Rows>(std::declval<batch_t<e
     SLUICE_COLD void copy_row(const batch& from, index_t row, index_t capacity) {
       const auto& item = slice_element(from, row);
       if (builder_.rows() > 0 && !builder_.accepts(item)) builder_.refuse("batch", item);
-      builder_.add(item, capacity, buffers_);
+      builder_.add(item, capacity, memory_.buffers());
     }
 
     const batch_node& node_;
-    pool* buffers_;
+    batch_memory memory_;
     workshop<Input, job, Threaded> shop_;
     backlog<batch> loose_;
     batch_builder<element_of<Input>> builder_;
@@ -216,10 +220,10 @@ struct batch_node : producer_node<decltype(fix_rows<Rows>(std::declval<batch_t<e
 };
 
 template <index_t Rows, bool Threaded>
-auto batch_stage(index_t rows, bool drop, index_t threads) {
-  return node_stage([rows = positive("batch", "a size", rows), drop,
+auto batch_stage(index_t rows, bool drop, index_t threads, std::pmr::memory_resource* memory = nullptr) {
+  return node_stage([rows = positive("batch", "a size", rows), drop, memory,
                      threads = thread_count("batch", threads)]<class Input>(const Input& input) {
-    return batch_node<Input, Rows, Threaded>{{}, input, rows, drop, std::max(threads, input.threads())};
+    return batch_node<Input, Rows, Threaded>{{}, input, rows, drop, std::max(threads, input.threads()), memory};
   });
 }
 
@@ -229,7 +233,7 @@ auto batch_stage(index_t rows, bool drop, index_t threads) {
 /// throws, or whose shape differs from the first, is reported and left out; the others are still batched.
 [[nodiscard]] inline auto batch(detail::integer size) { return detail::batch_stage<dyn, false>(size, false, 1); }
 [[nodiscard]] inline auto batch(detail::integer size, const batch_options& options) {
-  return detail::batch_stage<dyn, true>(size, options.drop_remainder, options.threads);
+  return detail::batch_stage<dyn, true>(size, options.drop_remainder, options.threads, options.memory);
 }
 
 /// With a static size, which only full batches can have: `batch<256>(drop_remainder)`.
@@ -241,7 +245,7 @@ template <index_t Size>
 template <index_t Size>
   requires(Size > 0)
 [[nodiscard]] auto batch(drop_remainder_t, const batch_options& options) {
-  return detail::batch_stage<Size, true>(Size, true, options.threads);
+  return detail::batch_stage<Size, true>(Size, true, options.threads, options.memory);
 }
 
 }  // namespace sluice

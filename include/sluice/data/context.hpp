@@ -32,6 +32,20 @@ struct pass_state : pass_mode {
   std::vector<index_t> epochs_read;
 };
 
+/// Where a stage puts its batches: in the user's memory resource if there is one, and else with the rest of the pass.
+class batch_memory {
+public:
+  SLUICE_NOINLINE batch_memory(std::pmr::memory_resource* source, pass_state* pass)
+      : own_(source != nullptr ? shared<pool>::make(SIZE_MAX, source) : shared<pool>()),
+        buffers_(own_ ? own_.get() : &pass->buffers) {}
+
+  [[nodiscard]] pool* buffers() const { return buffers_; }
+
+private:
+  shared<pool> own_;
+  pool* buffers_;
+};
+
 /// Where a cursor runs: in which pass, and under which read-ahead, if any.
 struct context {
   pass_state* pass = nullptr;

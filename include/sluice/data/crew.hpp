@@ -1,6 +1,6 @@
 #pragma once
-#include <sluice/core/threads.hpp>
 #include <sluice/core/state.hpp>
+#include <sluice/core/threads.hpp>
 #include <sluice/data/context.hpp>
 
 namespace sluice::detail {
@@ -10,6 +10,7 @@ struct staffing {
   index_t width;
   index_t threads;
   index_t depth;
+  pool* buffers;
 };
 
 /// A position in an input: a saved cursor, and how many places have been read since it was saved.

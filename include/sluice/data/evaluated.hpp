@@ -9,8 +9,9 @@ class element_reader {
 public:
   /// With `Ahead`, a `depth` above 0 reads that far ahead, even if the input asks for no threads.
   element_reader(const Input& input, context where, index_t depth = 0)
-      : shop_(input, where, {1, input.threads(), input.threads() > 1 ? std::max(depth, 32 * input.threads()) : depth}) {
-  }
+      : shop_(input, where,
+              {1, input.threads(), input.threads() > 1 ? std::max(depth, 32 * input.threads()) : depth,
+               where.buffers()}) {}
 
   bool next(std::optional<Element>& out) {
     out.reset();  // First, so that its buffer can be the next one used.

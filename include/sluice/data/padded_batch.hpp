@@ -8,6 +8,8 @@ namespace sluice {
 struct padded_batch_options {
   /// Whether a short last batch is left out.
   bool drop_remainder = false;
+  /// As in `batch_options`.
+  std::pmr::memory_resource* memory = nullptr;
 };
 
 struct bucket_options {
@@ -15,11 +17,15 @@ struct bucket_options {
   bool pad_to_boundary = false;
   /// Whether the buckets that are part-filled at the end are left out.
   bool drop_remainder = false;
+  /// As in `batch_options`.
+  std::pmr::memory_resource* memory = nullptr;
 };
 
 struct token_budget_options {
   /// Keeps elements of different lengths apart, as in `bucket_by_sequence_length`, which saves padding.
   std::vector<index_t> boundaries{};
+  /// As in `batch_options`.
+  std::pmr::memory_resource* memory = nullptr;
 };
 
 namespace detail {
@@ -32,6 +38,7 @@ struct bucketing {
   bool drop = false;
   /// The most that rows times longest length may be.
   index_t budget = max_index;
+  std::pmr::memory_resource* memory = nullptr;
 
   void validate() const {
     if (std::adjacent_find(boundaries.begin(), boundaries.end(), std::greater_equal<>()) != boundaries.end()) {
@@ -99,7 +106,10 @@ struct bucket_node : producer_node<padded_batch_t<Plan>> {
   class cursor {
   public:
     cursor(const bucket_node& node, context where)
-        : node_(node), where_(where), input_(node.input, where), buckets_(node.rule.sizes.size()) {}
+        : node_(node),
+          memory_(node.rule.memory, where.pass),
+          input_(node.input, where),
+          buckets_(node.rule.sizes.size()) {}
 
     bool next(token_t<bucket_node>& out) {
       out.reset();
@@ -154,7 +164,7 @@ struct bucket_node : producer_node<padded_batch_t<Plan>> {
       };
       for (const auto& held : tokens) each_leaf(held, [](auto& builder, const auto& x) { builder.measure_row(x); });
       each_leaf(tokens.front(),
-                [&](auto& builder, const auto& x) { builder.open(x, std::ssize(tokens), where_.buffers()); });
+                [&](auto& builder, const auto& x) { builder.open(x, std::ssize(tokens), memory_.buffers()); });
       for (index_t row = 0; row < std::ssize(tokens); ++row) {
         each_leaf(tokens[to_size(row)], [row](auto& builder, const auto& x) { builder.put(row, x); });
       }
@@ -163,7 +173,7 @@ struct bucket_node : producer_node<padded_batch_t<Plan>> {
     }
 
     const bucket_node& node_;
-    context where_;
+    batch_memory memory_;
     cursor_t<Input> input_;
     std::vector<bucket> buckets_;
     std::vector<token_t<Input>> rows_;
@@ -202,9 +212,12 @@ auto bucket_stage(Length length, Rules rules, bucketing rule) {
 template <detail::padding_rules Rules = detail::default_padding>
 [[nodiscard]] auto padded_batch(detail::integer size, Rules rules = detail::no_rule,
                                 const padded_batch_options& options = {}) {
-  return detail::bucket_stage(
-      detail::no_length{}, std::move(rules),
-      {.name = "padded_batch", .boundaries = {}, .sizes = {size}, .drop = options.drop_remainder});
+  return detail::bucket_stage(detail::no_length{}, std::move(rules),
+                              {.name = "padded_batch",
+                               .boundaries = {},
+                               .sizes = {size},
+                               .drop = options.drop_remainder,
+                               .memory = options.memory});
 }
 [[nodiscard]] inline auto padded_batch(detail::integer size, const padded_batch_options& options) {
   return padded_batch(size, detail::no_rule, options);
@@ -217,7 +230,7 @@ template <class Length, detail::padding_rules Rules = detail::default_padding>
                                              Rules rules = detail::no_rule, const bucket_options& options = {}) {
   return detail::bucket_stage(std::move(length), std::move(rules),
                               {"bucket_by_sequence_length", std::move(boundaries), std::move(sizes),
-                               options.pad_to_boundary, options.drop_remainder});
+                               options.pad_to_boundary, options.drop_remainder, detail::max_index, options.memory});
 }
 
 /// Padded batches in which rows times the longest `length(element)` is at most `budget`.
@@ -228,7 +241,8 @@ template <class Length, detail::padding_rules Rules = detail::default_padding>
                               {.name = "batch_by_tokens",
                                .boundaries = options.boundaries,
                                .sizes = std::vector(options.boundaries.size() + 1, detail::max_index),
-                               .budget = detail::positive("batch_by_tokens", "a budget", budget)});
+                               .budget = detail::positive("batch_by_tokens", "a budget", budget),
+                               .memory = options.memory});
 }
 
 }  // namespace sluice

@@ -59,6 +59,8 @@ struct node_maker {
   auto operator()(const pipeline<Node>& input) const {
     if constexpr (instance_of<decltype(make(node_of(input))), refusal>) {
       return make(node_of(input));
+    } else if constexpr (requires { node_of(input).profiler; }) {
+      return make_dataset(node_of(input).followed_by(make));
     } else {
       return make_dataset(make(node_of(input)));
     }

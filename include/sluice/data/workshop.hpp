@@ -9,8 +9,8 @@ namespace sluice::detail {
 template <class Input, class Job>
 class serial_workshop {
 public:
-  serial_workshop(const Input& input, context where, const staffing&)
-      : input_(input), buffers_(where.buffers()), cursor_(input, where) {}
+  serial_workshop(const Input& input, context where, const staffing& staff)
+      : input_(input), buffers_(staff.buffers), cursor_(input, where) {}
 
   /// The next job, done, or null at the end.
   Job* next(index_t wanted) {

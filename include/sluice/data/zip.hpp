@@ -57,7 +57,8 @@ struct zip_node<std::index_sequence<I...>, Inputs...> {
 
   class cursor : branch_cursor<I, Inputs>... {
   public:
-    cursor(const zip_node& node, context where) : branch_cursor<I, Inputs>(std::get<I>(node.inputs), where)..., mismatch_(node.mismatch) {}
+    cursor(const zip_node& node, context where)
+        : branch_cursor<I, Inputs>(std::get<I>(node.inputs), where)..., mismatch_(node.mismatch) {}
 
     /// If one input fails, the others still move on, so that they stay in step.
     bool next(token& out) {

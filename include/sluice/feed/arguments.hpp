@@ -6,7 +6,8 @@
 namespace sluice::detail {
 
 template <class X>
-concept partitioned = requires { requires std::ranges::sized_range<plain<X>> && dataset<std::ranges::range_value_t<plain<X>>>; };
+concept partitioned =
+    requires { requires std::ranges::sized_range<plain<X>> && dataset<std::ranges::range_value_t<plain<X>>>; };
 
 template <class X>
 consteval bool is_stream();
@@ -21,7 +22,8 @@ consteval bool is_stream() {
   if constexpr (instance_of<X, std::variant>) {
     return any_is_stream(type<X>);
   } else {
-    return !tensor_like<X> && !named_tensors<X> && !partitioned<X> && (std::ranges::input_range<X> || generator<X> || generator_factory<X>);
+    return !tensor_like<X> && !named_tensors<X> && !partitioned<X> &&
+           (std::ranges::input_range<X> || generator<X> || generator_factory<X>);
   }
 }
 
@@ -40,12 +42,14 @@ auto keep_arrays(X&& x) {
   if constexpr (instance_of<X, std::variant> && !tensor_like<X>) {
     return [&]<class... Held>(std::type_identity<std::variant<Held...>>) {
       using common = typename common_of<owned_t<Held>...>::type;
-      return std::visit([]<class Each>(Each&& held) -> common { return element_keeper{}(std::forward<Each>(held)); }, std::forward<X>(x));
+      return std::visit([]<class Each>(Each&& held) -> common { return element_keeper{}(std::forward<Each>(held)); },
+                        std::forward<X>(x));
     }(type<plain<X>>);
   } else if constexpr (sparse<X> || (in_memory<X> && !owning<X>)) {
     return std::forward<X>(x);
   } else if constexpr (structure<X>) {
-    return transform_members([]<class Member>(Member&& each) { return keep_arrays(std::forward<Member>(each)); }, std::forward<X>(x));
+    return transform_members([]<class Member>(Member&& each) { return keep_arrays(std::forward<Member>(each)); },
+                             std::forward<X>(x));
   } else {
     return element_keeper{}(std::forward<X>(x));
   }
@@ -62,7 +66,8 @@ auto examples_of(X&& x) {
   } else if constexpr (instance_of<X, std::variant>) {
     return [&]<class... Held>(std::type_identity<std::variant<Held...>>) {
       using common = any_dataset<typename common_of<element_t<decltype(examples_of(std::declval<Held>()))>...>::type>;
-      return std::visit([]<class Each>(Each&& held) -> common { return examples_of(std::forward<Each>(held)); }, std::forward<X>(x));
+      return std::visit([]<class Each>(Each&& held) -> common { return examples_of(std::forward<Each>(held)); },
+                        std::forward<X>(x));
     }(type<plain<X>>);
   } else if constexpr (std::ranges::input_range<plain<X>>) {
     return from_range(std::forward<X>(x));

@@ -21,7 +21,8 @@ bool can_hold(From x) {
   } else if constexpr (std::integral<To>) {
     return truncates_into<To>(x);
   } else {
-    const auto converted = static_cast<long double>(cast_op<std::conditional_t<arithmetic<To>, To, float>>{}(cast_op<To>{}(x)));
+    const auto converted =
+        static_cast<long double>(cast_op<std::conditional_t<arithmetic<To>, To, float>>{}(cast_op<To>{}(x)));
     if constexpr (std::integral<From>) return converted == static_cast<long double>(x);
     return std::isfinite(converted) || !std::isfinite(static_cast<long double>(x));
   }
@@ -33,7 +34,8 @@ void convert_values(const From* in, To* out, std::span<const index_t> shape) {
     const index_t count = checked_size("check_array", shape);
     for (index_t i = 0; i < count; ++i) {
       if (!can_hold<To>(in[i])) {
-        fail("check_array: row ", i / (shape.empty() ? 1 : count / shape[0]), ": ", type_name<To>(), " cannot hold ", sluice::to_string(in[i]));
+        fail("check_array: row ", i / (shape.empty() ? 1 : count / shape[0]), ": ", type_name<To>(), " cannot hold ",
+             sluice::to_string(in[i]));
       }
       out[i] = cast_op<To>{}(in[i]);
     }
@@ -71,7 +73,9 @@ struct array_checker {
       if (in.dtype() == to) return in;
       any_tensor out = any_access::allocate(to, in.shape());
       const auto from = [&]<class From>(std::type_identity<From>) {
-        visit_dtype(to, [&]<class To>(std::type_identity<To>) { convert_values(any_access::values<const From>(in), any_access::values<To>(out), in.shape()); });
+        visit_dtype(to, [&]<class To>(std::type_identity<To>) {
+          convert_values(any_access::values<const From>(in), any_access::values<To>(out), in.shape());
+        });
       };
       if constexpr (typed_input<X>) {
         from(type<input_value<X>>);

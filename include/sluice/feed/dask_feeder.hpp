@@ -26,7 +26,8 @@ namespace detail {
 template <class X, class Y>
 auto partition_list(const X& x, [[maybe_unused]] const Y& y) {
   if constexpr (partitioned<Y>) {
-    if (std::size(x) != std::size(y)) fail("dask_data_feeder: x has ", std::size(x), " partitions, but y has ", std::size(y));
+    if (std::size(x) != std::size(y))
+      fail("dask_data_feeder: x has ", std::size(x), " partitions, but y has ", std::size(y));
     constexpr const char* mismatch = "dask_data_feeder: partitions of x and y differ in length";
     std::vector<decltype(paired(*std::begin(x), *std::begin(y), mismatch))> both;
     for (auto labels = std::begin(y); const auto& inputs : x) both.push_back(paired(inputs, *labels++, mismatch));
@@ -37,10 +38,13 @@ auto partition_list(const X& x, [[maybe_unused]] const Y& y) {
 }
 
 template <class Input, class Rule>
-partitions_node<Input, Rule> make_partitions(const std::vector<pipeline<Input>>& all, const Rule& rule, const dask_feeder_options& options) {
+partitions_node<Input, Rule> make_partitions(const std::vector<pipeline<Input>>& all, const Rule& rule,
+                                             const dask_feeder_options& options) {
   const shard_rule mine("dask_data_feeder", options.workers, options.worker);
-  if (mine.count > std::max<index_t>(std::ssize(all), 1)) fail("dask_data_feeder: ", mine.count, " workers cannot share ", all.size(), " partitions");
-  typename partitions_node<Input, Rule>::description given{{}, {rule}, options.shuffle, to_size(positive("dask_data_feeder", "a mix", options.mix))};
+  if (mine.count > std::max<index_t>(std::ssize(all), 1))
+    fail("dask_data_feeder: ", mine.count, " workers cannot share ", all.size(), " partitions");
+  typename partitions_node<Input, Rule>::description given{
+      {}, {rule}, options.shuffle, to_size(positive("dask_data_feeder", "a mix", options.mix))};
   for (index_t i = mine.index; i < std::ssize(all); i += mine.count) {
     if (all[to_size(i)].is_endless()) fail("dask_data_feeder: partition ", i, " is endless");
     given.partitions.emplace_back(all[to_size(i)], i);
@@ -51,7 +55,8 @@ partitions_node<Input, Rule> make_partitions(const std::vector<pipeline<Input>>&
 
 template <class Input, class Rule>
 auto feed_partitions(const partitions_node<Input, Rule>& rows, const dask_feeder_options& options) {
-  return make_dataset(rows) | map(rows.given->feed) | batch(positive("dask_data_feeder", "a batch size", options.batch_size)) |
+  return make_dataset(rows) | map(rows.given->feed) |
+         batch(positive("dask_data_feeder", "a batch size", options.batch_size)) |
          repeat(repeat_count("dask_data_feeder", options.epochs));
 }
 
@@ -71,7 +76,8 @@ public:
   /// `y` is as many partitions of labels, or `labels_in_rows`, or `no_labels`.
   template <detail::partitioned X, class Y, class Classes>
   dask_data_feeder(const X& x, const Y& y, const Classes& n_classes, const dask_feeder_options& options = {})
-      : dask_data_feeder(detail::make_partitions(detail::partition_list(x, y), detail::rule_of<Y>(n_classes), options), options) {}
+      : dask_data_feeder(detail::make_partitions(detail::partition_list(x, y), detail::rule_of<Y>(n_classes), options),
+                         options) {}
 
   /// The only feed param.
   [[nodiscard]] index_t batch_size() const { return batch_size_; }
@@ -85,7 +91,8 @@ public:
 
 private:
   dask_data_feeder(const source& rows, const dask_feeder_options& options)
-      : detail::partition_feeder_base<Input, Rule>(detail::feed_partitions(rows, options).with_name("dask_data_feeder")),
+      : detail::partition_feeder_base<Input, Rule>(
+            detail::feed_partitions(rows, options).with_name("dask_data_feeder")),
         given_(rows.given),
         batch_size_(options.batch_size) {}
 
@@ -102,6 +109,7 @@ private:
 
 template <detail::partitioned X, class Y, class Classes>
 dask_data_feeder(const X& x, const Y& y, const Classes&, const dask_feeder_options& = {})
-    -> dask_data_feeder<detail::node_t<typename decltype(detail::partition_list(x, y))::value_type>, detail::rule_for_labels<Y, Classes>>;
+    -> dask_data_feeder<detail::node_t<typename decltype(detail::partition_list(x, y))::value_type>,
+                        detail::rule_for_labels<Y, Classes>>;
 
 }  // namespace sluice

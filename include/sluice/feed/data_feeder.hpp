@@ -28,7 +28,9 @@ template <class Element>
 class feeder_iterator {
 public:
   feeder_iterator(dataset_iterator<Element> batches, index_t rows, index_t batch_size)
-      : batches_(std::move(batches)), steps_(std::max<index_t>(detail::ceil_div(rows, batch_size), 1)), batch_size_(batch_size) {}
+      : batches_(std::move(batches)),
+        steps_(std::max<index_t>(detail::ceil_div(rows, batch_size), 1)),
+        batch_size_(batch_size) {}
 
   void initialize() {
     batches_.initialize();
@@ -97,22 +99,27 @@ rule_for_labels<Y, Rule> rule_of(const Rule& rule) {
 
 template <class Arrays, class Rule>
 auto feed_arrays(const Arrays& arrays, const example_feeder<Rule>& feed, const feeder_options& options) {
-  if (!fits<std::uint32_t>(options.seed.value)) fail("data_feeder: expected a seed from 0 to 2^32 - 1, got ", options.seed.value);
+  if (!fits<std::uint32_t>(options.seed.value))
+    fail("data_feeder: expected a seed from 0 to 2^32 - 1, got ", options.seed.value);
   if constexpr (example_feeder<Rule>::labelled) {
     const index_t rows = common_row_count("data_feeder: x", std::get<0>(arrays));
     const index_t labels = common_row_count("data_feeder: y", std::get<1>(arrays));
     if (rows != labels) fail("data_feeder: x has ", rows, " rows, but y has ", labels);
     (void)feed.template shapes<1, true>(arrays, 0);  // Checks the counts of classes, even with no rows.
     for (index_t row = 0; row < rows; ++row) {
-      check_labels(slice_element(std::get<1>(arrays), row), feed.rule, [row] { return join("data_feeder: row ", row); });
+      check_labels(slice_element(std::get<1>(arrays), row), feed.rule,
+                   [row] { return join("data_feeder: row ", row); });
     }
   }
   auto columns = transform_leaves(source_keeper{}, arrays);
   const slices_node<decltype(columns)> rows("data_feeder", std::move(columns));
-  const auto orders = options.shuffle ? shared<numpy_orders>::make(static_cast<std::uint32_t>(options.seed)) : shared<numpy_orders>();
-  const index_t size = positive("data_feeder", "a batch size", options.batch_size.value_or(std::max<index_t>(rows.size(), 1)));
-  return make_dataset(permutation_node<plain<decltype(rows)>>{{rows}, orders, shared<epoch_counter>::make(options.seed.value)}) | map(feed) |
-         batch(size) | repeat(repeat_count("data_feeder", options.epochs));
+  const auto orders =
+      options.shuffle ? shared<numpy_orders>::make(static_cast<std::uint32_t>(options.seed)) : shared<numpy_orders>();
+  const index_t size =
+      positive("data_feeder", "a batch size", options.batch_size.value_or(std::max<index_t>(rows.size(), 1)));
+  return make_dataset(
+             permutation_node<plain<decltype(rows)>>{{rows}, orders, shared<epoch_counter>::make(options.seed.value)}) |
+         map(feed) | batch(size) | repeat(repeat_count("data_feeder", options.epochs));
 }
 
 template <class Arrays, class Rule>
@@ -130,7 +137,9 @@ public:
   data_feeder() = default;
   template <class X, class Y, class Classes>
   data_feeder(X&& x, Y&& y, const Classes& n_classes, const feeder_options& options = {})
-      : data_feeder(detail::shared<const given>::make(given{detail::keep_examples(std::forward<X>(x), std::forward<Y>(y)), {detail::rule_of<Y>(n_classes)}, options})) {}
+      : data_feeder(detail::shared<const given>::make(given{
+            detail::keep_examples(std::forward<X>(x), std::forward<Y>(y)), {detail::rule_of<Y>(n_classes)}, options})) {
+  }
 
   [[nodiscard]] index_t batch_size() const { return given_->options.batch_size.value_or(rows()); }
   /// The extents of a full batch: a vector, or the structure of `x` with one for each field.
@@ -143,9 +152,12 @@ public:
 
   /// As any dataset's, with `feed_params()`.
   [[nodiscard]] auto create_initializable_iterator() const {
-    return feeder_iterator<element_t<base>>(base::create_initializable_iterator(), rows(), std::max<index_t>(batch_size(), 1));
+    return feeder_iterator<element_t<base>>(base::create_initializable_iterator(), rows(),
+                                            std::max<index_t>(batch_size(), 1));
   }
-  [[nodiscard]] auto create_initializable_iterator(const std::string& shared_name) const { return base::create_initializable_iterator(shared_name); }
+  [[nodiscard]] auto create_initializable_iterator(const std::string& shared_name) const {
+    return base::create_initializable_iterator(shared_name);
+  }
 
 private:
   struct given {
@@ -154,7 +166,8 @@ private:
     feeder_options options;
   };
 
-  explicit data_feeder(const detail::shared<const given>& all) : base(detail::feed_arrays(all->arrays, all->feed, all->options).with_name("data_feeder")), given_(all) {}
+  explicit data_feeder(const detail::shared<const given>& all)
+      : base(detail::feed_arrays(all->arrays, all->feed, all->options).with_name("data_feeder")), given_(all) {}
 
   [[nodiscard]] index_t rows() const { return detail::common_row_count("data_feeder", given_->arrays); }
 
@@ -162,6 +175,7 @@ private:
 };
 
 template <class X, class Y, class Classes>
-data_feeder(X&&, Y&&, const Classes&, const feeder_options& = {}) -> data_feeder<detail::kept_examples<X, Y>, detail::rule_for_labels<Y, Classes>>;
+data_feeder(X&&, Y&&, const Classes&, const feeder_options& = {})
+    -> data_feeder<detail::kept_examples<X, Y>, detail::rule_for_labels<Y, Classes>>;
 
 }  // namespace sluice

@@ -76,10 +76,15 @@ const auto& rule_of_member(const Rule& rule) {
 template <class Part, class Rule>
 consteval auto find_labels_fault() {
   if constexpr (structure<Part> && (!structure<Rule> || tuple_like<Part> == tuple_like<Rule>)) {
-    using names = std::conditional_t<structure<Rule>, typename decltype(find_rules_fault<Part, std::conditional_t<structure<Rule>, Rule, default_padding>>())::type, void>;
+    using names = std::conditional_t<
+        structure<Rule>,
+        typename decltype(find_rules_fault<Part, std::conditional_t<structure<Rule>, Rule, default_padding>>())::type,
+        void>;
     if constexpr (passes<names>) {
       return []<std::size_t... I>(std::index_sequence<I...>) {
-        return type<check_all<typename decltype(find_labels_fault<member_t<I, Part>, plain<decltype(rule_of_member<I, Part>(std::declval<Rule>()))>>())::type...>>;
+        return type<
+            check_all<typename decltype(find_labels_fault<member_t<I, Part>, plain<decltype(rule_of_member<I, Part>(
+                                                                                 std::declval<Rule>()))>>())::type...>>;
       }(members_of<Part>{});
     } else {
       return type<names>;
@@ -87,8 +92,10 @@ consteval auto find_labels_fault() {
   } else if constexpr (counted_classes<Rule> && typed_input<Part>) {
     return type<integer_domain<input_value<Part>>>;
   } else {
-    constexpr bool at_run_time = (untyped<Part> && whole_number<Rule>) || (named_tensors<Part> && (whole_number<Rule> || named_counts<Rule>));
-    return type<check<std::same_as<Rule, raw_labels_t> || (counted_classes<Rule> && !sparse<Part>) || at_run_time, diagnostic::elements_differ<Part, Rule>>>;
+    constexpr bool at_run_time =
+        (untyped<Part> && whole_number<Rule>) || (named_tensors<Part> && (whole_number<Rule> || named_counts<Rule>));
+    return type<check<std::same_as<Rule, raw_labels_t> || (counted_classes<Rule> && !sparse<Part>) || at_run_time,
+                      diagnostic::elements_differ<Part, Rule>>>;
   }
 }
 
@@ -100,9 +107,12 @@ template <class Part, class Rule, class F>
 SLUICE_INLINE auto transform_fields(const Part& part, const Rule& rule, const F& f, piece name = "") {
   if constexpr (structure<Part>) {
     return [&]<std::size_t... I>(std::index_sequence<I...>) {
-      using result = rebuilder<Part, std::index_sequence<I...>, decltype(transform_fields(member<I>(part), rule_of_member<I, Part>(rule), f))...>;
-      return std::apply(result::make, std::tuple<decltype(transform_fields(member<I>(part), rule_of_member<I, Part>(rule), f))...>{
-                                          transform_fields(member<I>(part), rule_of_member<I, Part>(rule), f, member_label<I, Part>())...});
+      using result = rebuilder<Part, std::index_sequence<I...>,
+                               decltype(transform_fields(member<I>(part), rule_of_member<I, Part>(rule), f))...>;
+      return std::apply(
+          result::make,
+          std::tuple<decltype(transform_fields(member<I>(part), rule_of_member<I, Part>(rule), f))...>{
+              transform_fields(member<I>(part), rule_of_member<I, Part>(rule), f, member_label<I, Part>())...});
     }(members_of<Part>{});
   } else if constexpr (named_tensors<Part> && named_counts<Rule>) {
     for (const auto& entry : rule) {
@@ -122,7 +132,8 @@ SLUICE_INLINE auto transform_fields(const Part& part, const Rule& rule, const F&
 
 /// Labels lose a leading axis of extent 1. For a typed tensor, the compiler must know that extent.
 template <class Example>
-concept squeezes = typed_input<Example> && input_shape<Example>::rank > 0 && input_shape<Example>::static_extents[0] == 1;
+concept squeezes =
+    typed_input<Example> && input_shape<Example>::rank > 0 && input_shape<Example>::static_extents[0] == 1;
 
 /// The extents of a field after its rule, from those of one example of type `Example`.
 template <class Example, class Rule>
@@ -169,7 +180,8 @@ void check_labels(const Labels& labels, const Rule& rule, const auto& where) {
     const auto check_all_of = [&](const auto& ids) {
       for (const auto id : ids) {
         if (std::cmp_less(+id, 0) || std::cmp_greater_equal(+id, count)) {
-          fail(where(), join(name).empty() ? "" : join(", field \"", name, '"'), ": expected a label in [0, ", count, "), got ", +id);
+          fail(where(), join(name).empty() ? "" : join(", field \"", name, '"'), ": expected a label in [0, ", count,
+               "), got ", +id);
         }
       }
     };
@@ -218,7 +230,9 @@ private:
     if (count == 0) return any_access::wrap(any_access::owner(x), x.data(), x.dtype(), shape, true);
     using T = typename std::conditional_t<counted_classes<Rule>, Rule, class_count<dyn, float>>::value_type;
     any_tensor encoded = any_access::allocate(dtype_of<T>, shape, scratch());
-    with_class_ids(x, [&](auto ids) { write_values(one_hot<T>(borrow<dyn>(ids.data(), ids.size()), count), any_access::values<T>(encoded)); });
+    with_class_ids(x, [&](auto ids) {
+      write_values(one_hot<T>(borrow<dyn>(ids.data(), ids.size()), count), any_access::values<T>(encoded));
+    });
     return encoded;
   }
 };
@@ -232,7 +246,8 @@ struct example_feeder {
   template <class Example>
   SLUICE_INLINE auto operator()(const Example& example) const {
     if constexpr (labelled) {
-      return std::tuple(transform_fields(member<0>(example), as_inputs{}, field_feeder{}), transform_fields(member<1>(example), rule, field_feeder{}));
+      return std::tuple(transform_fields(member<0>(example), as_inputs{}, field_feeder{}),
+                        transform_fields(member<1>(example), rule, field_feeder{}));
     } else {
       return transform_fields(example, as_inputs{}, field_feeder{});
     }

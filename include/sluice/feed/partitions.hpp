@@ -112,7 +112,8 @@ struct partitions_node : root_node {
       out.mix(each.digest);
       out.resumable = out.resumable && each.resumable && Input::resumable && !each.unseeded;
     }
-    out.text += join(given->partitions.size(), ", ", stages, ", ", given->shuffle, ", ", given->mix, ", ", epochs->seed_text());
+    out.text +=
+        join(given->partitions.size(), ", ", stages, ", ", given->shuffle, ", ", given->mix, ", ", epochs->seed_text());
     out.close();
     out.identities.push_back(given.get());
     out.states.emplace_back(epochs);
@@ -127,7 +128,8 @@ struct partitions_node : root_node {
 
   class cursor {
   public:
-    cursor(const partitions_node& node, context where) : given_(*node.given), seeds_(node.epochs->take_seeds(where, true)) {}
+    cursor(const partitions_node& node, context where)
+        : given_(*node.given), seeds_(node.epochs->take_seeds(where, true)) {}
     cursor(const cursor&) = delete;
     cursor& operator=(const cursor&) = delete;
     ~cursor() {
@@ -137,7 +139,8 @@ struct partitions_node : root_node {
 
     filled fill(std::span<token> out) {
       // Not at the moment of moving on, when tokens still hold the group before: that would make three.
-      if (current_ && !loader_.joinable() && group_ + 1 < groups()) loader_ = std::thread([this, number = group_ + 1] { next_ = load(number); });
+      if (current_ && !loader_.joinable() && group_ + 1 < groups())
+        loader_ = std::thread([this, number = group_ + 1] { next_ = load(number); });
       index_t count = 0;
       while (to_size(count) < out.size() && group_ < groups()) {
         if (!current_) {
@@ -179,7 +182,9 @@ struct partitions_node : root_node {
       const std::span chosen = std::span(order).subspan(number * given_.mix);
       for (const std::size_t i : chosen.first(std::min(given_.mix, chosen.size()))) {
         const auto check = [&](const auto& example, index_t row) {
-          given_.feed.check(example, [&] { return join("dask_data_feeder: partition ", given_.partitions[i].second, ", row ", row); });
+          given_.feed.check(example, [&] {
+            return join("dask_data_feeder: partition ", given_.partitions[i].second, ", row ", row);
+          });
         };
         if (!dropped_) made->load(given_.partitions[i].first, check, dropped_);
       }

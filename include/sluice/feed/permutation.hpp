@@ -11,7 +11,8 @@ namespace sluice::detail {
 class mersenne_twister {
 public:
   explicit mersenne_twister(std::uint32_t seed) {
-    for (std::uint32_t i = 0; i < size; ++i) state_[i] = std::exchange(seed, (1812433253U * (seed ^ (seed >> 30U))) + i + 1);
+    for (std::uint32_t i = 0; i < size; ++i)
+      state_[i] = std::exchange(seed, (1812433253U * (seed ^ (seed >> 30U))) + i + 1);
   }
 
   SLUICE_INLINE std::uint32_t operator()() {
@@ -95,7 +96,8 @@ struct permutation_node : adaptor_node<Input> {
 
   class cursor {
   public:
-    cursor(const permutation_node& node, context where) : node_(node), input_(node.input, where), epoch_(node.orders ? node.epochs->take(where) : 0) {}
+    cursor(const permutation_node& node, context where)
+        : node_(node), input_(node.input, where), epoch_(node.orders ? node.epochs->take(where) : 0) {}
 
     filled fill(std::span<index_t> out) {
       if (node_.orders && order_.empty()) {

@@ -12,10 +12,13 @@ struct predict_feeder_options {
 namespace detail {
 
 template <class X, class Y>
-using feeder_options_for = std::conditional_t<partitioned<X>, dask_feeder_options, std::conditional_t<streamed<X> || streamed<Y>, streaming_feeder_options, feeder_options>>;
+using feeder_options_for =
+    std::conditional_t<partitioned<X>, dask_feeder_options,
+                       std::conditional_t<streamed<X> || streamed<Y>, streaming_feeder_options, feeder_options>>;
 
 template <class X, class Y>
-concept unsliceable_arrays = !streamed<X> && !streamed<Y> && !partitioned<X> && !passes<slicing_check<kept_examples<X, Y>>>;
+concept unsliceable_arrays =
+    !streamed<X> && !streamed<Y> && !partitioned<X> && !passes<slicing_check<kept_examples<X, Y>>>;
 
 template <class X, class Y, class Rule>
 consteval auto find_feeder_fault() {
@@ -38,7 +41,8 @@ using feeder_check = typename decltype(find_feeder_fault<X, Y, Rule>())::type;
 struct train_feeder_maker {
   template <class X, class Y, class Classes = raw_labels_t>
     requires(!std::same_as<plain<Y>, feeder_options_for<X, no_labels_t>> && passes<feeder_check<X, Y, Classes>>)
-  [[nodiscard]] auto operator()(X&& x, Y&& y, const Classes& n_classes = {}, const feeder_options_for<X, Y>& options = {}) const {
+  [[nodiscard]] auto operator()(X&& x, Y&& y, const Classes& n_classes = {},
+                                const feeder_options_for<X, Y>& options = {}) const {
     if constexpr (partitioned<X>) {
       return dask_data_feeder(x, y, n_classes, options);
     } else if constexpr (streamed<X> || streamed<Y>) {
@@ -49,7 +53,8 @@ struct train_feeder_maker {
   }
   template <class X, class Y, class Classes = raw_labels_t>
     requires(!std::same_as<plain<Y>, feeder_options_for<X, no_labels_t>> && !passes<feeder_check<X, Y, Classes>>)
-  auto operator()(X&&, Y&&, const Classes& = {}, const feeder_options_for<X, Y>& = {}) const -> feeder_check<X, Y, Classes>;
+  auto operator()(X&&, Y&&, const Classes& = {}, const feeder_options_for<X, Y>& = {}) const
+      -> feeder_check<X, Y, Classes>;
 
   template <class X>
   [[nodiscard]] auto operator()(X&& x, const feeder_options_for<X, no_labels_t>& options = {}) const {
@@ -61,7 +66,9 @@ struct train_feeder_maker {
 template <class Batch, class Arrays>
 Batch empty_batch(const Arrays& arrays) {
   const auto shapes = example_feeder<no_labels_t>{}.template shapes<0, true>(arrays, 0);
-  const auto untyped_like = [](const any_tensor& x, const std::vector<index_t>& shape) { return any_access::allocate(x.dtype(), shape); };
+  const auto untyped_like = [](const any_tensor& x, const std::vector<index_t>& shape) {
+    return any_access::allocate(x.dtype(), shape);
+  };
   Batch made{};
   for_each_leaf(
       [&]<class Leaf>(Leaf& leaf, const auto& x, const auto& shape) {
@@ -93,14 +100,17 @@ struct predict_feeder_maker {
       const auto arrays = keep_arrays(std::forward<X>(x));
       const auto batches = from_tensor_slices(arrays) | map(example_feeder<no_labels_t>{}) | batch(size);
       const bool one_empty = !options.batch_size && batches.size() == 0;
-      return batches | concatenate(from_tensors(empty_batch<element_t<decltype(batches)>>(arrays)) | take(one_empty ? 1 : 0));
+      return batches |
+             concatenate(from_tensors(empty_batch<element_t<decltype(batches)>>(arrays)) | take(one_empty ? 1 : 0));
     }
   }
 };
 
 template <class X>
 concept data_frame = record_like<X> && []<std::size_t... I>(std::index_sequence<I...>) {
-  return sizeof...(I) > 0 && ((typed_input<member_t<I, X>> && input_shape<member_t<I, X>>::rank == 1 && std::same_as<input_value<member_t<I, X>>, input_value<member_t<0, X>>>) && ...);
+  return sizeof...(I) > 0 && ((typed_input<member_t<I, X>> && input_shape<member_t<I, X>>::rank == 1 &&
+                               std::same_as<input_value<member_t<I, X>>, input_value<member_t<0, X>>>) &&
+                              ...);
 }(members_of<X>{});
 
 struct processor_feeder_maker {

@@ -13,7 +13,8 @@ class standardizer {
 
   template <class X>
   using rows_check = detail::check_all<detail::typed_check<X>, detail::broadcast_check<X, row>,
-                                       detail::check<(detail::input_shape<X>::rank >= row::rank), diagnostic::shapes_differ<detail::input_shape<X>, row_shape>>>;
+                                       detail::check<(detail::input_shape<X>::rank >= row::rank),
+                                                     diagnostic::shapes_differ<detail::input_shape<X>, row_shape>>>;
 
 public:
   /// One pass over rows, or batches of them, in double precision. NaN counts as missing, and a feature that never
@@ -95,7 +96,8 @@ private:
     const auto all = x.shape().extents();
     detail::extents<row::rank> last{};
     std::copy(all.end() - row::rank, all.end(), last.begin());
-    return detail::checked_shape<row_shape>("standardizer", detail::dynamic_shape<row::rank>(detail::unchecked{}, last));
+    return detail::checked_shape<row_shape>("standardizer",
+                                            detail::dynamic_shape<row::rank>(detail::unchecked{}, last));
   }
 
   [[nodiscard]] SLUICE_INLINE const fitted& held() const {

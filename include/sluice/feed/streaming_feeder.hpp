@@ -75,8 +75,10 @@ struct stream_node : producer_node<element_of<Input>> {
         if (first) extents_.push_back(std::ssize(shape));
         if (first) extents_.insert(extents_.end(), shape.begin(), shape.end());
         if (at >= extents_.size()) fail(where(), ": it has more fields than the first");
-        const auto expected = std::span(extents_).subspan(at + 1).first(std::min(to_size(extents_[at]), extents_.size() - at - 1));
-        if (!std::equal(shape.begin(), shape.end(), expected.begin(), expected.end())) fail(where(), ": expected the first row's shape ", expected, ", got ", shape);
+        const auto expected =
+            std::span(extents_).subspan(at + 1).first(std::min(to_size(extents_[at]), extents_.size() - at - 1));
+        if (!std::equal(shape.begin(), shape.end(), expected.begin(), expected.end()))
+          fail(where(), ": expected the first row's shape ", expected, ", got ", shape);
         at += 1 + expected.size();
         return 0;
       });
@@ -100,13 +102,15 @@ auto stream_of(X&& x, [[maybe_unused]] Y&& y) {
   if constexpr (std::same_as<plain<Y>, no_labels_t>) {
     return examples_of(std::forward<X>(x));
   } else {
-    return paired(examples_of(std::forward<X>(x)), examples_of(std::forward<Y>(y)), "streaming_data_feeder: x and y differ in length");
+    return paired(examples_of(std::forward<X>(x)), examples_of(std::forward<Y>(y)),
+                  "streaming_data_feeder: x and y differ in length");
   }
 }
 
 template <class Input, class Rule>
 auto feed_stream(const stream_node<Input, Rule>& examples, index_t batch_size) {
-  return make_dataset(examples) | map(examples.feed) | batch(positive("streaming_data_feeder", "a batch size", batch_size));
+  return make_dataset(examples) | map(examples.feed) |
+         batch(positive("streaming_data_feeder", "a batch size", batch_size));
 }
 
 template <class Input, class Rule>
@@ -123,13 +127,18 @@ public:
   streaming_data_feeder() = default;
   template <class X, class Y, class Classes>
   streaming_data_feeder(X&& x, Y&& y, const Classes& n_classes, const streaming_feeder_options& options = {})
-      : streaming_data_feeder(source{{}, detail::stream_of(std::forward<X>(x), std::forward<Y>(y)), {detail::rule_of<Y>(n_classes)}, detail::shared<typename source::preview>::make()},
+      : streaming_data_feeder(source{{},
+                                     detail::stream_of(std::forward<X>(x), std::forward<Y>(y)),
+                                     {detail::rule_of<Y>(n_classes)},
+                                     detail::shared<typename source::preview>::make()},
                               options.batch_size) {}
 
   /// The only feed param.
   [[nodiscard]] index_t batch_size() const { return batch_size_; }
   /// As `data_feeder`'s. These read the first example if no pass has, and do not lose it.
-  [[nodiscard]] auto input_shape() const { return examples_->feed.template shapes<0>(examples_->first_example(), batch_size_); }
+  [[nodiscard]] auto input_shape() const {
+    return examples_->feed.template shapes<0>(examples_->first_example(), batch_size_);
+  }
   [[nodiscard]] auto output_shape() const
     requires detail::example_feeder<Rule>::labelled
   {
@@ -148,6 +157,7 @@ private:
 
 template <class X, class Y, class Classes>
 streaming_data_feeder(X&&, Y&&, const Classes&, const streaming_feeder_options& = {})
-    -> streaming_data_feeder<detail::node_t<decltype(detail::stream_of(std::declval<X>(), std::declval<Y>()))>, detail::rule_for_labels<Y, Classes>>;
+    -> streaming_data_feeder<detail::node_t<decltype(detail::stream_of(std::declval<X>(), std::declval<Y>()))>,
+                             detail::rule_for_labels<Y, Classes>>;
 
 }  // namespace sluice

@@ -48,7 +48,8 @@ struct array_header {
   SLUICE_COLD std::pair<storage, char*> read_values(byte_reader& in, const array_options& options) const {
     const std::size_t total = bytes(in);
     if (in.compressed() && std::cmp_greater(total, options.max_inflated_bytes.value)) {
-      in.refuse({"its header promises ", total, " bytes, but max_inflated_bytes is ", options.max_inflated_bytes.value});
+      in.refuse(
+          {"its header promises ", total, " bytes, but max_inflated_bytes is ", options.max_inflated_bytes.value});
     }
     std::pair<storage, char*> values;
     std::size_t done = 0;

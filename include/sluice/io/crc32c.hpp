@@ -37,7 +37,8 @@ std::uint32_t portable_crc32c(std::string_view bytes) {
 template <int Portable = 0>
 std::uint32_t masked_crc32c(std::string_view bytes) {
 #ifdef __x86_64__
-  const std::uint32_t crc = __builtin_cpu_supports("sse4.2") ? hardware_crc32c(bytes) : portable_crc32c<Portable>(bytes);
+  const std::uint32_t crc =
+      __builtin_cpu_supports("sse4.2") ? hardware_crc32c(bytes) : portable_crc32c<Portable>(bytes);
 #else
   const std::uint32_t crc = portable_crc32c<Portable>(bytes);
 #endif

@@ -16,11 +16,14 @@ class column_spec {
   /// Text is lent from the file's bytes where it can be.
   using cell = std::conditional_t<std::same_as<T, std::string> && Shape::rank == 0, std::string_view, T>;
   /// A short run is built on the stack.
-  static constexpr bool is_small = Shape::rank == 1 && Shape::dynamic_rank == 0 && arithmetic<T> && Shape{}.size() <= 1024;
+  static constexpr bool is_small =
+      Shape::rank == 1 && Shape::dynamic_rank == 0 && arithmetic<T> && Shape{}.size() <= 1024;
 
 public:
   static constexpr auto name = Name;
-  using result = std::conditional_t<Shape::rank == 0, cell, std::conditional_t<is_small, std::array<T, to_size(Shape{}.size())>, tensor_of<T, Shape>>>;
+  using result =
+      std::conditional_t<Shape::rank == 0, cell,
+                         std::conditional_t<is_small, std::array<T, to_size(Shape{}.size())>, tensor_of<T, Shape>>>;
 
   column_spec(column_source source, Shape shape) : source_(std::move(source)), shape_(shape) {}
 
@@ -36,7 +39,9 @@ public:
   [[nodiscard]] csv_request request() const {
     return {std::string(Name.view()), source_, to_size(shape_.size()), text<value>, std::same_as<value, bool>};
   }
-  [[nodiscard]] std::string describe() const { return join(shape_, default_ ? " or " + sluice::to_string(*default_) : "", "; "); }
+  [[nodiscard]] std::string describe() const {
+    return join(shape_, default_ ? " or " + sluice::to_string(*default_) : "", "; ");
+  }
 
   SLUICE_INLINE void read(const csv_row& row, std::size_t column, result& out) const {
     if constexpr (Shape::rank == 0) {
@@ -58,7 +63,8 @@ public:
 private:
   SLUICE_INLINE void read_cell(const csv_row& row, std::size_t column, cell& out) const {
     if constexpr (cell_value<T>) {
-      if (row.read(column, out, !default_)) [[likely]] return;
+      if (row.read(column, out, !default_)) [[likely]]
+        return;
       if (!default_) row.refuse(column, "the cell is missing: ask for a std::optional, or give it or_default");
       out = *default_;
     } else {
@@ -91,7 +97,9 @@ struct typed_schema {
   [[nodiscard]] std::string describe() const {
     return std::apply([](const auto&... each) { return (each.describe() + ...); }, columns);
   }
-  [[nodiscard]] SLUICE_INLINE result read(const csv_row& row) const { return read(row, std::index_sequence_for<Columns...>{}); }
+  [[nodiscard]] SLUICE_INLINE result read(const csv_row& row) const {
+    return read(row, std::index_sequence_for<Columns...>{});
+  }
 
 private:
   template <std::size_t... I>
@@ -115,14 +123,16 @@ template <fixed_string Name, class T>
 /// Neighbouring columns as one tensor, from a header or a position on: `columns<"pixels", float, 28, 28>(1)`.
 /// Further arguments are the `dyn` extents.
 template <fixed_string Name, class T, index_t First, index_t... Rest, detail::whole_number... Sizes>
-  requires detail::cell_value<typename detail::without_optional<T>::type> && detail::passes<detail::extent_count_check<shape<First, Rest...>, Sizes...>>
+  requires detail::cell_value<typename detail::without_optional<T>::type> &&
+           detail::passes<detail::extent_count_check<shape<First, Rest...>, Sizes...>>
 [[nodiscard]] auto columns(detail::column_source first, Sizes... sizes) {
   return detail::column_spec<Name, T, shape<First, Rest...>>(std::move(first), shape<First, Rest...>(sizes...));
 }
 
 /// A record for each row of CSV or TSV files, plain or gzip. Each file has its own header and column order.
 template <detail::csv_column First, detail::csv_column... Rest>
-[[nodiscard]] auto csv_dataset(detail::file_list files, const csv_options& options, const First& first, const Rest&... rest) {
+[[nodiscard]] auto csv_dataset(detail::file_list files, const csv_options& options, const First& first,
+                               const Rest&... rest) {
   return detail::make_csv_dataset(std::move(files), options, detail::typed_schema<First, Rest...>{{first, rest...}});
 }
 template <detail::csv_column First, detail::csv_column... Rest>

@@ -25,7 +25,8 @@ struct csv_syntax {
 
   /// Whether a line ends inside quotes, given whether it starts inside them.
   [[nodiscard]] bool ends_in_quotes(std::string_view line, bool inside) const {
-    for (std::size_t at = quote == 0 ? line.npos : line.find(quote); at != line.npos; at = line.find(quote, at + 1)) {  // NOLINT(*-static-accessed-through-instance)
+    for (std::size_t at = quote == 0 ? line.npos : line.find(quote); at != line.npos;
+         at = line.find(quote, at + 1)) {  // NOLINT(*-static-accessed-through-instance)
       if (!inside) {
         std::size_t start = at;
         while (start > 0 && line[start - 1] == ' ' && delimiter != ' ') --start;
@@ -90,12 +91,15 @@ struct csv_syntax {
 #pragma GCC unroll 4
       for (std::size_t part = 0; part < 64; part += 16) {
         const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(row.data() + at + part));
-        delimiters |= static_cast<std::uint64_t>(_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(delimiter)))) << part;
+        delimiters |= static_cast<std::uint64_t>(_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(delimiter))))
+                      << part;
         quotes |= static_cast<std::uint64_t>(_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(quote)))) << part;
       }
-      const std::uint64_t in_row = row.size() - at >= 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << (row.size() - at)) - 1;
+      const std::uint64_t in_row =
+          row.size() - at >= 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << (row.size() - at)) - 1;
       if ((quotes & in_row) != 0) return split_with_quotes(row, cells, keep);
-      for (delimiters &= in_row; delimiters != 0; delimiters &= delimiters - 1) add(row.data() + at + std::countr_zero(delimiters));
+      for (delimiters &= in_row; delimiters != 0; delimiters &= delimiters - 1)
+        add(row.data() + at + std::countr_zero(delimiters));
     }
     add(row.data() + row.size());
     return count;

@@ -41,14 +41,17 @@ public:
 
   [[nodiscard]] std::vector<csv_request> requests() const {
     std::vector<csv_request> all;
-    for (const Field& f : fields_) all.push_back({f.name, f.source, to_size(f.count.value_or(1)), f.type == dtype::string, f.type == dtype::boolean});
+    for (const Field& f : fields_)
+      all.push_back(
+          {f.name, f.source, to_size(f.count.value_or(1)), f.type == dtype::string, f.type == dtype::boolean});
     return all;
   }
 
   [[nodiscard]] std::string describe() const {
     std::string text;
     for (const Field& f : fields_) {
-      text += join(f.name, ' ', name_of(f.type), ' ', f.count.value_or(0), f.default_value ? " or " + *f.default_value : "", ' ', f.present, "; ");
+      text += join(f.name, ' ', name_of(f.type), ' ', f.count.value_or(0),
+                   f.default_value ? " or " + *f.default_value : "", ' ', f.present, "; ");
     }
     return text;
   }
@@ -60,11 +63,15 @@ public:
       const index_t count = field.count.value_or(1);
       const std::span shape(&count, field.count ? 1 : 0);
       const bool required = !field.default_value && field.present.empty();
-      bool* present = field.present.empty() ? nullptr : any_access::values<bool>(out[field.present] = any_access::allocate(dtype::boolean, shape, scratch()));
+      bool* present =
+          field.present.empty()
+              ? nullptr
+              : any_access::values<bool>(out[field.present] = any_access::allocate(dtype::boolean, shape, scratch()));
       with_values(out[field.name] = any_access::allocate(field.type, shape, scratch()), [&]<class T>(T* values) {
         for (std::size_t at = 0; at < to_size(count); ++at) {
           const bool found = row.read(row.start(i) + at, values[at], required);
-          if (!found && required) row.refuse(row.start(i) + at, "the cell is missing: give the field a default_value, or present");
+          if (!found && required)
+            row.refuse(row.start(i) + at, "the cell is missing: give the field a default_value, or present");
           if (!found) values[at] = *any_access::values<const T>(fallbacks_[i]);
           if (present != nullptr) present[at] = found;
         }
@@ -85,7 +92,8 @@ private:
     if constexpr (arithmetic<T>) {
       value = std::numeric_limits<T>::quiet_NaN();
       const std::errc fault = field.default_value ? parse_number(*field.default_value, value) : std::errc{};
-      if (fault != std::errc{}) fail("csv_dataset: the default of \"", field.name, "\": ", number_fault<T>(fault, *field.default_value));
+      if (fault != std::errc{})
+        fail("csv_dataset: the default of \"", field.name, "\": ", number_fault<T>(fault, *field.default_value));
     } else {
       value = field.default_value.value_or("");
     }

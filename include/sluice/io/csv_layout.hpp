@@ -73,13 +73,14 @@ public:
     in.detect_newline();
     for (index_t line = 0; line < options.skip_lines && in.next_line();) ++line;
     // Enough for a header and some rows, however wide.
-    while (std::count(in.rest().begin(), in.rest().end(), in.newline) < 8 && std::cmp_less(in.rest().size(), options.max_record_bytes.value) &&
-           !in.at_end() && in.read_more()) {
+    while (std::count(in.rest().begin(), in.rest().end(), in.newline) < 8 &&
+           std::cmp_less(in.rest().size(), options.max_record_bytes.value) && !in.at_end() && in.read_more()) {
     }
     if (in.rest().substr(0, 4).find('\0') != std::string_view::npos) {
       in.place().refuse({"it holds NUL bytes: it is not text, or is UTF-16 without a byte-order mark"});
     }
-    if (in.rest().starts_with("PK\3\4")) in.place().refuse({"it is a ZIP archive or a workbook, not text: save it as CSV"});
+    if (in.rest().starts_with("PK\3\4"))
+      in.place().refuse({"it is a ZIP archive or a workbook, not text: save it as CSV"});
   }
 
   /// Takes everything before the first row of data.
@@ -111,7 +112,8 @@ private:
   };
 
   [[nodiscard]] bool by_name() const {
-    return std::any_of(requests_.begin(), requests_.end(), [](const Request& r) { return r.source.header.has_value(); });
+    return std::any_of(requests_.begin(), requests_.end(),
+                       [](const Request& r) { return r.source.header.has_value(); });
   }
 
   [[nodiscard]] std::vector<row> rows_with(const csv_syntax& syntax) const {
@@ -176,7 +178,8 @@ private:
       std::string fault;
       std::size_t found = 0;
       for (const Request& request : requests_) {
-        const auto places = request.source.header ? matches(cells, *request.source.header) : std::vector{to_size(request.source.position)};
+        const auto places = request.source.header ? matches(cells, *request.source.header)
+                                                  : std::vector{to_size(request.source.position)};
         found += places.empty() ? 0U : 1U;
         starts.push_back(places.empty() ? 0 : places[0]);
         if (fault.empty()) fault = mismatch(request, places, cells);
@@ -190,21 +193,27 @@ private:
     }
   }
 
-  static std::string mismatch(const Request& request, const std::vector<std::size_t>& places, const std::vector<std::string>& cells) {
+  static std::string mismatch(const Request& request, const std::vector<std::size_t>& places,
+                              const std::vector<std::string>& cells) {
     const std::string name = excerpt(request.source.header.value_or(request.field));
-    if (places.size() > 1) return join("columns ", places[0], " and ", places[1], " are both called ", name, ": ask for one by position");
+    if (places.size() > 1)
+      return join("columns ", places[0], " and ", places[1], " are both called ", name, ": ask for one by position");
     if (!places.empty() && places[0] + request.count <= cells.size()) return {};
-    if (!places.empty()) return join(name, " needs ", places[0] + request.count, " columns, but there are ", cells.size());
+    if (!places.empty())
+      return join(name, " needs ", places[0] + request.count, " columns, but there are ", cells.size());
     std::string names;
-    for (std::size_t i = 0; i < std::min<std::size_t>(cells.size(), 30); ++i) names += join(i == 0 ? "" : ", ", excerpt(cells[i]));
-    return join("no column is called ", name, "; the likeliest header has ", names, " (see .delimiter and .encoding, or ask by position)");
+    for (std::size_t i = 0; i < std::min<std::size_t>(cells.size(), 30); ++i)
+      names += join(i == 0 ? "" : ", ", excerpt(cells[i]));
+    return join("no column is called ", name, "; the likeliest header has ", names,
+                " (see .delimiter and .encoding, or ask by position)");
   }
 
   /// Calls `visit` with each wanted cell of a row that should not be text.
   void each_number(const reading& file, const row& line, const auto& visit) const {
     for (std::size_t r = 0; r < requests_.size(); ++r) {
       const std::size_t end = std::min(file.layout.starts[r] + requests_[r].count, line.cells.size());
-      for (std::size_t i = file.layout.starts[r]; i < end && !requests_[r].is_text; ++i) visit(line.cells[i], requests_[r]);
+      for (std::size_t i = file.layout.starts[r]; i < end && !requests_[r].is_text; ++i)
+        visit(line.cells[i], requests_[r]);
     }
   }
 
@@ -215,7 +224,8 @@ private:
     return decimal_mark{'.', true}.parse(cell, number).empty() || decimal_mark{',', true}.parse(cell, number).empty();
   }
 
-  /// With positions alone, the delimiter is the one under which most cells parse, and a header is a row where none does.
+  /// With positions alone, the delimiter is the one under which most cells parse, and a header is a row where none
+  /// does.
   void find_data(reading& file) const {
     for (const Request& request : requests_) file.layout.starts.push_back(to_size(request.source.position));
     bool has_header = false;
@@ -230,38 +240,46 @@ private:
       file.score[0] += values;
       file.score[1] += cells.size() > 1 && cells.size() == file.rows.back().cells.size() ? 1U : 0U;
       if (at != file.first_data || has_header || options_.header == false) continue;
-      const auto filled = std::count_if(cells.begin(), cells.end(), [](const std::string& cell) { return !trimmed(cell).empty(); });
+      const auto filled =
+          std::count_if(cells.begin(), cells.end(), [](const std::string& cell) { return !trimmed(cell).empty(); });
       const bool title = filled == 1 && values == 0 && !is_value(cells[0], {}) && !cells[0].empty() &&
-                         (words > 0 || cells.size() < file.rows.back().cells.size()) && file.rows.back().cells.size() > 1;
+                         (words > 0 || cells.size() < file.rows.back().cells.size()) &&
+                         file.rows.back().cells.size() > 1;
       has_header = !title && (options_.header == true || (values == 0 && words > 0));
       file.first_data += title || has_header ? 1U : 0U;
     }
-    if (!options_.header && std::all_of(requests_.begin(), requests_.end(), [](const Request& r) { return r.is_text; })) {
+    if (!options_.header &&
+        std::all_of(requests_.begin(), requests_.end(), [](const Request& r) { return r.is_text; })) {
       file.fault = "with only text columns, by position, the first row may be a header or data: set .header";
     }
     if (has_header) file.layout.headers = file.rows[file.first_data - 1].cells;
   }
 
   [[nodiscard]] bool is_missing(const std::string& cell) const {
-    return spells_missing(cell) || std::find(options_.missing.begin(), options_.missing.end(), cell) != options_.missing.end();
+    return spells_missing(cell) ||
+           std::find(options_.missing.begin(), options_.missing.end(), cell) != options_.missing.end();
   }
 
   void finish(reading& file) const {
     csv_layout& layout = file.layout;
     const std::span<const row> data = std::span(file.rows).subspan(file.first_data);
     layout.most = layout.least = layout.headers.empty() ? usual_width(data) : layout.headers.size();
-    while (layout.least > 0 && !layout.headers.empty() && trimmed(layout.headers[layout.least - 1]).empty()) --layout.least;
-    for (std::size_t r = 0; r < requests_.size(); ++r) layout.least = std::max(layout.least, layout.starts[r] + requests_[r].count);
+    while (layout.least > 0 && !layout.headers.empty() && trimmed(layout.headers[layout.least - 1]).empty())
+      --layout.least;
+    for (std::size_t r = 0; r < requests_.size(); ++r)
+      layout.least = std::max(layout.least, layout.starts[r] + requests_[r].count);
     layout.most = std::max(layout.most, layout.least);
     if (layout.most == 1 && options_.delimiter == 0) {  // One column has no delimiter, so a comma is part of the cell.
       layout.syntax.delimiter = '\n';
       file.rows = rows_with(layout.syntax);
     }
     const auto has_space = [](const std::string& header) { return header.starts_with(' '); };
-    layout.spaced = layout.headers.size() > 1 && !has_space(layout.headers[0]) && std::all_of(layout.headers.begin() + 1, layout.headers.end(), has_space);
+    layout.spaced = layout.headers.size() > 1 && !has_space(layout.headers[0]) &&
+                    std::all_of(layout.headers.begin() + 1, layout.headers.end(), has_space);
     find_decimal(file);
 
-    const std::string_view taken = in_.take(file.first_data == 0 || file.rows.empty() ? 0 : file.rows[std::min(file.first_data, file.rows.size()) - 1].end);
+    const std::string_view taken = in_.take(
+        file.first_data == 0 || file.rows.empty() ? 0 : file.rows[std::min(file.first_data, file.rows.size()) - 1].end);
     in_.number += std::count(taken.begin(), taken.end(), in_.newline);
   }
 
@@ -270,7 +288,8 @@ private:
     std::size_t usual = 0;
     std::ptrdiff_t most = 0;
     for (const row& each : rows) {
-      const auto alike = std::count_if(rows.begin(), rows.end(), [&](const row& r) { return r.cells.size() == each.cells.size(); });
+      const auto alike =
+          std::count_if(rows.begin(), rows.end(), [&](const row& r) { return r.cells.size() == each.cells.size(); });
       if (alike > most) usual = each.cells.size();
       most = std::max(most, alike);
     }
@@ -288,7 +307,8 @@ private:
     }
     const bool comma = points == commas ? file.layout.syntax.delimiter == ';' : commas > points;
     // A file that shows both has none of its own, and each cell must speak for itself.
-    file.layout.decimal = options_.decimal != 0 ? decimal_mark{options_.decimal, true} : decimal_mark{comma ? ',' : '.', (points == 0) != (commas == 0)};
+    file.layout.decimal = options_.decimal != 0 ? decimal_mark{options_.decimal, true}
+                                                : decimal_mark{comma ? ',' : '.', (points == 0) != (commas == 0)};
   }
 
   const std::vector<Request>& requests_;

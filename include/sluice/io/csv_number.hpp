@@ -24,7 +24,8 @@ inline std::string plain_number(std::string_view number, char decimal) {
   const std::size_t whole = std::min(number.find_first_of(join(decimal, "eE")), number.size());
   const std::size_t first = number.find_first_not_of("+-");
   bool grouped = whole > first && number[first] != '0' && (whole - first) % 4 != 0;
-  for (std::size_t at = first; grouped && at < whole; ++at) grouped = (whole - at) % 4 == 0 ? number[at] == other_mark(decimal) : is_digit(number[at]);
+  for (std::size_t at = first; grouped && at < whole; ++at)
+    grouped = (whole - at) % 4 == 0 ? number[at] == other_mark(decimal) : is_digit(number[at]);
   for (std::size_t at = 0; at < number.size(); ++at) {
     if (number[at] == decimal) {
       plain += '.';
@@ -42,7 +43,8 @@ inline std::string without_typography(std::string_view number) {
   std::string plain(number);
   if (plain.starts_with("\u2212")) plain.replace(0, 3, "-");
   for (const std::string_view space : {"\u00A0", "\u202F"}) {
-    for (std::size_t at = plain.find(space); at != std::string::npos; at = plain.find(space, at)) plain.erase(at, space.size());
+    for (std::size_t at = plain.find(space); at != std::string::npos; at = plain.find(space, at))
+      plain.erase(at, space.size());
   }
   return plain;
 }
@@ -62,7 +64,8 @@ struct decimal_mark {
     std::string plain = plain_number(number, settled || implied == 0 || implied == '?' ? mark : implied);
     if constexpr (std::integral<T>) {  // pandas writes 3.0 in an integer column that has gaps.
       const std::size_t point = plain.find('.');
-      if (point > 0 && point != std::string::npos && plain.find_first_not_of('0', point + 1) == std::string::npos) plain.resize(point);
+      if (point > 0 && point != std::string::npos && plain.find_first_not_of('0', point + 1) == std::string::npos)
+        plain.resize(point);
     }
     const std::errc fault = parse_any_number(plain, out);
     if (fault == std::errc{} && !ours && !settled && implied == '?') {
@@ -70,11 +73,14 @@ struct decimal_mark {
     }
     if (fault == std::errc{}) return {};
     const bool marked = !ours && number.find_first_not_of("0123456789+-.,") == std::string_view::npos;
-    return number_fault<T>(fault, cell) + (marked && settled ? join(" in a file whose decimal mark is '", mark, "' (see .decimal)") : "");
+    return number_fault<T>(fault, cell) +
+           (marked && settled ? join(" in a file whose decimal mark is '", mark, "' (see .decimal)") : "");
   }
 };
 
 /// What R, pandas, SQL and spreadsheets write for a missing number.
-inline bool spells_missing(std::string_view cell) { return is_one_of(trimmed(cell), {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n"}); }
+inline bool spells_missing(std::string_view cell) {
+  return is_one_of(trimmed(cell), {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n"});
+}
 
 }  // namespace sluice::detail

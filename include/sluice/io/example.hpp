@@ -21,8 +21,9 @@ class feature_spec {
 
 public:
   static constexpr auto name = Name;
-  using result = std::conditional_t<Shape::rank == 0, std::conditional_t<std::same_as<T, std::string>, std::string_view, T>,
-                                    std::conditional_t<Raw && sizeof(T) == 1, view_of<const value, Shape>, values>>;
+  using result =
+      std::conditional_t<Shape::rank == 0, std::conditional_t<std::same_as<T, std::string>, std::string_view, T>,
+                         std::conditional_t<Raw && sizeof(T) == 1, view_of<const value, Shape>, values>>;
 
   explicit feature_spec(std::string_view stored_as) : key(stored_as) {}
 
@@ -46,7 +47,9 @@ public:
     if (found.kind == list_kind::unset) return absent(place);
     if (found.kind != kind) refuse(place, {"expected ", name_of_list(kind), ", got ", name_of_list(found.kind)});
     index_t count = 0;
-    std::conditional_t<kind == list_kind::bytes, std::string_view, std::conditional_t<kind == list_kind::floats, float, index_t>> last{};
+    std::conditional_t<kind == list_kind::bytes, std::string_view,
+                       std::conditional_t<kind == list_kind::floats, float, index_t>>
+        last{};
     found.each<kind>([&](auto x) { ++count, last = x; });
     if constexpr (Raw || Shape::rank == 0) {
       if (count != 1) refuse(place, {"expected 1 value, got ", count});
@@ -86,7 +89,8 @@ private:
   template <class Stored>
   [[nodiscard]] SLUICE_INLINE auto narrow(Stored x, [[maybe_unused]] const record_place& place) const {
     if constexpr (std::integral<Stored>) {
-      if (!std::same_as<value, std::uint64_t> && !fits<value>(x)) refuse(place, {x, " does not fit in ", type_name<value>()});
+      if (!std::same_as<value, std::uint64_t> && !fits<value>(x))
+        refuse(place, {x, " does not fit in ", type_name<value>()});
       return static_cast<value>(x);
     } else {
       return x;
@@ -95,7 +99,8 @@ private:
 
   [[nodiscard]] SLUICE_INLINE Shape shape_for(index_t count, const record_place& place) const {
     const Shape shape(unchecked{}, filled_extents<Shape::rank>(count / std::max<index_t>(static_part<Shape>, 1)));
-    if (shape.size() != count) refuse(place, {"expected the shape ", shape_text(Shape::static_extents), ", got ", count, " values"});
+    if (shape.size() != count)
+      refuse(place, {"expected the shape ", shape_text(Shape::static_extents), ", got ", count, " values"});
     return shape;
   }
 
@@ -141,7 +146,8 @@ struct example_parser {
 
 private:
   template <std::size_t... I>
-  [[nodiscard]] SLUICE_INLINE result parse(std::string_view example, const record_place& place, std::index_sequence<I...>) const {
+  [[nodiscard]] SLUICE_INLINE result parse(std::string_view example, const record_place& place,
+                                           std::index_sequence<I...>) const {
     std::array<std::string_view, sizeof...(I)> found{};
     for_each_feature(example, place, [&](std::string_view key, std::string_view feature) {
       ((key == std::get<I>(features).key ? void(found[I] = feature) : void()), ...);
@@ -156,7 +162,8 @@ private:
 /// `float` or `std::string`; with no extents it may be an optional. With a `dyn` extent the length may vary,
 /// and an absent feature is empty. Otherwise it must be there, unless it has `.or_default(value)`.
 template <fixed_string Name, class T, index_t... Extents>
-  requires detail::feature_value<T> || (sizeof...(Extents) == 0 && detail::feature_value<typename detail::without_optional<T>::type>)
+  requires detail::feature_value<T> ||
+           (sizeof...(Extents) == 0 && detail::feature_value<typename detail::without_optional<T>::type>)
 [[nodiscard]] auto feature(std::string_view key = Name.view()) {
   return detail::feature_spec<Name, T, shape<Extents...>, false>(key);
 }
@@ -169,8 +176,10 @@ template <fixed_string Name, detail::raw_bytes T, index_t First, index_t... Rest
 
 /// Records with these features' names, from files of `tf.train.Example`s.
 template <detail::example_feature First, detail::example_feature... Rest>
-[[nodiscard]] auto tfrecord_dataset(detail::file_list files, const tfrecord_options& options, const First& first, const Rest&... rest) {
-  return detail::make_tfrecord_dataset(std::move(files), options, detail::example_parser<First, Rest...>{{first, rest...}});
+[[nodiscard]] auto tfrecord_dataset(detail::file_list files, const tfrecord_options& options, const First& first,
+                                    const Rest&... rest) {
+  return detail::make_tfrecord_dataset(std::move(files), options,
+                                       detail::example_parser<First, Rest...>{{first, rest...}});
 }
 template <detail::example_feature First, detail::example_feature... Rest>
 [[nodiscard]] auto tfrecord_dataset(detail::file_list files, const First& first, const Rest&... rest) {

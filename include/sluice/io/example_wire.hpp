@@ -15,7 +15,10 @@ constexpr const char* name_of_list(list_kind kind) {
 }
 
 template <class T>
-inline constexpr list_kind list_kind_for = text<T> ? list_kind::bytes : std::integral<T> ? list_kind::integers : list_kind::floats;  // NOLINT(*-nested-conditional-operator)
+inline constexpr list_kind list_kind_for =
+    text<T>            ? list_kind::bytes
+    : std::integral<T> ? list_kind::integers
+                       : list_kind::floats;  // NOLINT(*-nested-conditional-operator)
 
 /// Walks the fields of one message.
 class wire_reader {
@@ -116,7 +119,8 @@ public:
   template <list_kind Kind, class Visit>
   SLUICE_INLINE void each(const Visit& visit) const {
     for (wire_reader list(lists_, place_); list.next();) {
-      for (wire_reader field(list.number == static_cast<std::uint64_t>(Kind) ? list.bytes : "", place_); field.next();) {
+      for (wire_reader field(list.number == static_cast<std::uint64_t>(Kind) ? list.bytes : "", place_);
+           field.next();) {
         if (field.number != 1) continue;
         if constexpr (Kind == list_kind::bytes) {
           if (field.is(1)) visit(field.bytes);

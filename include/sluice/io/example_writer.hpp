@@ -25,7 +25,8 @@ std::string feature_message(std::span<const T> values) {
     if constexpr (text<T>) {
       write_field(list, 1, value);
     } else if constexpr (std::integral<T>) {
-      write_varint(list, static_cast<std::uint64_t>(value));  // NOLINT(bugprone-signed-char-misuse): int8 is a number here
+      write_varint(list,
+                   static_cast<std::uint64_t>(value));  // NOLINT(bugprone-signed-char-misuse): int8 is a number here
     } else {
       list.write(static_cast<float>(value));
     }
@@ -41,7 +42,8 @@ void write_feature(state_writer& features, std::string_view key, const X& x) {
   } else {
     const auto write = [&]<class T>(const T* values, index_t count) {
       if constexpr (std::same_as<T, double>) {
-        fail("serialize_example: \"", key, "\" is float64, which an Example cannot hold: cast it to float, or use to_bytes");
+        fail("serialize_example: \"", key,
+             "\" is float64, which an Example cannot hold: cast it to float, or use to_bytes");
       } else {
         write_field(features, 1, as_field(1, key) + as_field(2, feature_message(std::span(values, to_size(count)))));
       }
@@ -50,7 +52,8 @@ void write_feature(state_writer& features, std::string_view key, const X& x) {
     if constexpr (typed_input<X>) {
       write(values.data(), values.size());
     } else {
-      visit_dtype(values.dtype(), [&]<class T>(std::type_identity<T>) { write(any_access::values<const T>(values), values.size()); });
+      visit_dtype(values.dtype(),
+                  [&]<class T>(std::type_identity<T>) { write(any_access::values<const T>(values), values.size()); });
     }
   }
 }

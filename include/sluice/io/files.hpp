@@ -39,12 +39,14 @@ inline std::string escape_glob(std::string_view name) {
 /// The files that match a pattern such as `train/part-*.csv`, or those in a folder, in natural order: part 2
 /// before part 10. Hidden files are left out. No match throws `io_error`.
 [[nodiscard]] inline std::vector<std::string> list_files(const detail::path& pattern) {
-  struct stat status {};
+  struct stat status{};
   const bool exists = ::stat(pattern.name.c_str(), &status) == 0;
   if (exists && !S_ISDIR(status.st_mode)) return {pattern.name};
-  const std::string wanted = exists ? detail::escape_glob(pattern.name) + (pattern.name.ends_with('/') ? "*" : "/*") : pattern.name;
+  const std::string wanted =
+      exists ? detail::escape_glob(pattern.name) + (pattern.name.ends_with('/') ? "*" : "/*") : pattern.name;
   glob_t found{};
-  const int code = ::glob(wanted.c_str(), GLOB_MARK | GLOB_NOSORT, nullptr, &found);  // NOLINT(concurrency-mt-unsafe): only with GLOB_TILDE
+  const int code = ::glob(wanted.c_str(), GLOB_MARK | GLOB_NOSORT, nullptr,
+                          &found);  // NOLINT(concurrency-mt-unsafe): only with GLOB_TILDE
   std::vector<std::string> names;
   for (std::size_t i = 0; code == 0 && i < found.gl_pathc; ++i) {
     if (!std::string_view(found.gl_pathv[i]).ends_with('/')) names.emplace_back(found.gl_pathv[i]);
@@ -75,7 +77,7 @@ struct file_list {
     constexpr std::size_t block = std::size_t{1} << 20U;
     std::uint64_t digest = names.size();
     for (const std::string& name : names) {
-      struct stat status {};
+      struct stat status{};
       if (::stat(name.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) continue;  // Opening a pipe would disturb it.
       const file source("digest", name);
       const std::size_t size = source.size().value_or(0);

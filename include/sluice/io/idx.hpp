@@ -11,11 +11,13 @@ SLUICE_COLD inline std::uint32_t read_idx_word(byte_reader& in) {
 }
 
 /// The values, still big-endian, if they have this type and shape; `found` gets the extents.
-SLUICE_COLD inline std::pair<storage, char*> read_idx_values(const path& location, const array_options& options, dtype type,
-                                                             std::span<const index_t> wanted, index_t* found) {
+SLUICE_COLD inline std::pair<storage, char*> read_idx_values(const path& location, const array_options& options,
+                                                             dtype type, std::span<const index_t> wanted,
+                                                             index_t* found) {
   byte_reader in("read_idx", location);
   const std::uint32_t magic = read_idx_word(in);
-  constexpr std::array types{dtype::uint8, dtype::int8, dtype::string, dtype::int16, dtype::int32, dtype::float32, dtype::float64};
+  constexpr std::array types{dtype::uint8, dtype::int8,    dtype::string, dtype::int16,
+                             dtype::int32, dtype::float32, dtype::float64};
   const std::uint32_t code = (magic >> 8U) - 8;
   if (code >= types.size() || types[code] == dtype::string) {
     const extents<3> start{magic >> 24U, (magic >> 16U) & 0xFFU, (magic >> 8U) & 0xFFU};

@@ -61,7 +61,8 @@ private:
   template <class Number>
   static Number number(std::string_view text, const record_place& place, const char* what) {
     Number value{};
-    if (const std::errc fault = parse_number(text, value); fault != std::errc{}) place.refuse({what, ": ", number_fault<Number>(fault, text)});
+    if (const std::errc fault = parse_number(text, value); fault != std::errc{})
+      place.refuse({what, ": ", number_fault<Number>(fault, text)});
     return value;
   }
 };
@@ -71,8 +72,10 @@ private:
 /// Records of `"features"`, a sparse vector of `width` values counted from 0; `"label"`; and `"qid"`, an optional.
 /// Neither the width nor the base can be told from a file, so both are declared.
 template <std::floating_point T = float>
-[[nodiscard]] auto libsvm_dataset(detail::file_list files, detail::integer width, index_base base, const text_options& options = {}) {
-  const detail::libsvm_format<T> format{detail::positive("libsvm_dataset", "a width", width), base == index_base::one ? 1 : 0};
+[[nodiscard]] auto libsvm_dataset(detail::file_list files, detail::integer width, index_base base,
+                                  const text_options& options = {}) {
+  const detail::libsvm_format<T> format{detail::positive("libsvm_dataset", "a width", width),
+                                        base == index_base::one ? 1 : 0};
   return detail::text_dataset("libsvm_dataset", std::move(files), options, format);
 }
 

@@ -48,7 +48,8 @@ struct wanted_array {
   std::span<const index_t> shape;
 };
 
-SLUICE_COLD inline any_tensor read_npy_values(byte_reader& in, const array_options& options, const wanted_array* wanted) {
+SLUICE_COLD inline any_tensor read_npy_values(byte_reader& in, const array_options& options,
+                                              const wanted_array* wanted) {
   const npy_header header(in);
   if (wanted != nullptr) header.expect(in, wanted->type, wanted->shape);
   auto values = header.read_values(in, options);
@@ -59,7 +60,8 @@ SLUICE_COLD inline any_tensor read_npy_values(byte_reader& in, const array_optio
     values.swap(ordered);
   }
   char* const bytes = values.second;
-  for (std::size_t at = 0; header.big_endian && at < size; at += header.unit) std::reverse(bytes + at, bytes + at + header.unit);
+  for (std::size_t at = 0; header.big_endian && at < size; at += header.unit)
+    std::reverse(bytes + at, bytes + at + header.unit);
   for (std::size_t at = 0; header.type == dtype::boolean && at < size; ++at) bytes[at] = bytes[at] != 0 ? 1 : 0;
   if (header.type == dtype::string) return npy_strings(header, in, bytes);
   return any_access::wrap(std::move(values.first), bytes, header.type, header.shape);
@@ -98,7 +100,8 @@ SLUICE_COLD inline any_tensor map_npy_values(const path& location, const wanted_
   header.check_length(in, *in.size() - header.size);
   const auto mapped = shared<mapping>::make(in.source(), *in.size());
   const std::string_view values = mapped->bytes().substr(header.size);
-  if (header.type == dtype::boolean && values.find_first_not_of(std::string_view("\0\1", 2)) != std::string_view::npos) {
+  if (header.type == dtype::boolean &&
+      values.find_first_not_of(std::string_view("\0\1", 2)) != std::string_view::npos) {
     in.refuse({"a bool is neither 0 nor 1: use read_npy"});
   }
   return any_access::wrap(mapped.owner(), values.data(), header.type, header.shape, true);
@@ -114,7 +117,8 @@ SLUICE_COLD inline std::size_t append_npy_strings(std::string& out, std::span<co
   }
   for (std::string_view text : strings) {
     const std::size_t end = out.size() + (4 * longest);
-    for (; !text.empty(); text.remove_prefix(first_character(text).length)) append_little(out, first_character(text).code);
+    for (; !text.empty(); text.remove_prefix(first_character(text).length))
+      append_little(out, first_character(text).code);
     out.resize(end);
   }
   return longest;
@@ -123,9 +127,11 @@ SLUICE_COLD inline std::size_t append_npy_strings(std::string& out, std::span<co
 SLUICE_COLD inline void write_npy_values(const path& location, const any_tensor& x) {
   std::string strings;
   const bool is_text = x.dtype() == dtype::string;
-  const std::size_t width = is_text ? append_npy_strings(strings, {any_access::values<const std::string>(x), to_size(x.size())})
-                                    : facts_of(x.dtype()).size;
-  std::string header = join("{'descr': '", width == 1 && !is_text ? '|' : '<', npy_kind(x.dtype()), width, "', 'fortran_order': False, 'shape': (");
+  const std::size_t width =
+      is_text ? append_npy_strings(strings, {any_access::values<const std::string>(x), to_size(x.size())})
+              : facts_of(x.dtype()).size;
+  std::string header = join("{'descr': '", width == 1 && !is_text ? '|' : '<', npy_kind(x.dtype()), width,
+                            "', 'fortran_order': False, 'shape': (");
   for (std::size_t axis = 0; axis < x.rank(); ++axis) header += join(axis == 0 ? "" : ", ", x.shape()[axis]);
   header += x.rank() == 1 ? ",), }" : "), }";
   header += std::string(63 - ((header.size() + 10) % 64), ' ') + '\n';  // The values start on a 64-byte boundary.

@@ -72,7 +72,8 @@ private:
                        parse_number(descr.substr(2), count) == std::errc{} && count >= 0;
     for (int code = 0; sound && code <= static_cast<int>(dtype::string); ++code) {
       type = static_cast<dtype>(code);
-      unit = type == dtype::string ? (kind == 'U' ? 4 : 1) : facts_of(type).size;  // NOLINT(*-nested-conditional-operator)
+      unit =
+          type == dtype::string ? (kind == 'U' ? 4 : 1) : facts_of(type).size;  // NOLINT(*-nested-conditional-operator)
       width = type == dtype::string ? count * static_cast<index_t>(unit) : count;
       if (type == dtype::string ? kind == 'U' || kind == 'S' : kind == npy_kind(type) && to_size(count) == unit) return;
     }

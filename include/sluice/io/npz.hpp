@@ -72,7 +72,8 @@ namespace detail {
 template <std::same_as<npz_file> Archive>
 class scipy_entries {
 public:
-  scipy_entries(const Archive& archive, std::string where, index_t count) : archive_(archive), where_(std::move(where)) {
+  scipy_entries(const Archive& archive, std::string where, index_t count)
+      : archive_(archive), where_(std::move(where)) {
     const std::string format = archive.template read<std::string>("format")();
     const std::vector<index_t> extents = integers("shape", 2);
     shape = {extents[0], extents[1]};
@@ -93,8 +94,10 @@ public:
 private:
   [[nodiscard]] std::vector<index_t> integers(const char* name, index_t count) const {
     const any_tensor x = archive_.read(name);
-    if (x.size() == count && x.dtype() == dtype::int32) return {any_access::values<const std::int32_t>(x), any_access::values<const std::int32_t>(x) + count};
-    if (x.size() == count && x.dtype() == dtype::int64) return {any_access::values<const index_t>(x), any_access::values<const index_t>(x) + count};
+    if (x.size() == count && x.dtype() == dtype::int32)
+      return {any_access::values<const std::int32_t>(x), any_access::values<const std::int32_t>(x) + count};
+    if (x.size() == count && x.dtype() == dtype::int64)
+      return {any_access::values<const index_t>(x), any_access::values<const index_t>(x) + count};
     fail<data_loss>(where_, name, ": expected ", count, " integers, got ", describe(x));
   }
 
@@ -103,7 +106,8 @@ private:
       fail<data_loss>(where_, "indptr: expected offsets that rise from 0 to ", count);
     }
     std::vector<index_t> lines;
-    for (std::size_t line = 1; line < offsets.size(); ++line) lines.resize(to_size(offsets[line]), static_cast<index_t>(line) - 1);
+    for (std::size_t line = 1; line < offsets.size(); ++line)
+      lines.resize(to_size(offsets[line]), static_cast<index_t>(line) - 1);
     return lines;
   }
 

@@ -20,7 +20,8 @@ constexpr std::string_view trimmed(std::string_view text) {
 /// Whether `text` is one of `words`, which are in lower case, in any case.
 inline bool is_one_of(std::string_view text, std::initializer_list<std::string_view> words) {
   return std::any_of(words.begin(), words.end(), [&](std::string_view word) {
-    return std::equal(text.begin(), text.end(), word.begin(), word.end(), [](char a, char b) { return to_lower(a) == b; });
+    return std::equal(text.begin(), text.end(), word.begin(), word.end(),
+                      [](char a, char b) { return to_lower(a) == b; });
   });
 }
 
@@ -45,7 +46,8 @@ SLUICE_INLINE bool parse_short_number(std::string_view text, T& out, char mark =
   for (; at != end && is_digit(*at); ++at) digits = (10 * digits) + (*at - '0');
   if (at == first) return false;
   if constexpr (std::floating_point<T>) {
-    static constexpr std::array<double, 17> powers{1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16};
+    static constexpr std::array<double, 17> powers{1e0, 1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7, 1e8,
+                                                   1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16};
     const char* const fraction = at != end && *at == mark ? ++at : end;
     for (; at != end && is_digit(*at); ++at) digits = (10 * digits) + (*at - '0');
     const auto places = to_size(end - fraction);
@@ -63,7 +65,8 @@ SLUICE_INLINE bool parse_short_number(std::string_view text, T& out, char mark =
 /// Of a number beyond a float's range, whether it is beyond the small end.
 inline bool is_tiny(std::string_view number) {
   const std::size_t e = std::min(number.find_first_of("eE"), number.size());
-  auto magnitude = static_cast<double>(std::min(number.find('.'), e)) - static_cast<double>(number.find_first_of("123456789"));
+  auto magnitude =
+      static_cast<double>(std::min(number.find('.'), e)) - static_cast<double>(number.find_first_of("123456789"));
   double exponent = 0;
   for (const char c : number.substr(e)) exponent = is_digit(c) ? (10 * exponent) + (c - '0') : exponent;
   magnitude += number.find('-', e) == std::string_view::npos ? exponent : -exponent;

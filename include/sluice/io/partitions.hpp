@@ -19,7 +19,8 @@ SLUICE_COLD inline std::size_t stack_axis(const std::string& folder) {
   for (const auto& [memo, length] : {std::pair('\x94', 1U), std::pair('q', 2U), std::pair('r', 5U)}) {
     if (rest.starts_with(memo) && rest.size() > length) rest.remove_prefix(length);
   }
-  if (rest.size() < 2 || rest[0] != 'K') fail<data_loss>(info.where(), "it does not say along which axis the array was cut");
+  if (rest.size() < 2 || rest[0] != 'K')
+    fail<data_loss>(info.where(), "it does not say along which axis the array was cut");
   return static_cast<unsigned char>(rest[1]);
 }
 
@@ -34,7 +35,8 @@ SLUICE_COLD inline any_tensor read_joined(const std::vector<std::string>& names,
     const index_t length = axis < found.size() ? std::exchange(found[axis], shape.empty() ? 0 : shape[axis]) : -1;
     if (shape.empty()) shape = found;
     if (length < 0 || found != shape || part.dtype() != parts[0].dtype()) {
-      fail<data_loss>("open_npy_stack: ", name, ": ", describe(part), " does not join ", describe(parts[0]), " on axis ", axis);
+      fail<data_loss>("open_npy_stack: ", name, ": ", describe(part), " does not join ", describe(parts[0]),
+                      " on axis ", axis);
     }
     shape[axis] += length;
   }
@@ -70,7 +72,8 @@ struct npy_part_node : producer_node<owned_t<slice_t<Whole>>> {
   [[nodiscard]] Whole load() const {
     const any_tensor whole = read_joined(files.names, axis);
     const std::string where = "open_npy_stack: " + files.names[0];
-    if (row_count(where.c_str(), whole) != rows) fail<data_loss>(where, ": it had ", rows, " rows when opened, but now has ", whole.extent(0));
+    if (row_count(where.c_str(), whole) != rows)
+      fail<data_loss>(where, ": it had ", rows, " rows when opened, but now has ", whole.extent(0));
     if constexpr (untyped<Whole>) {
       return whole;
     } else {
@@ -108,7 +111,8 @@ auto open_stack(const path& folder) {
   const bool numbered = ::access((folder.name + "/info").c_str(), F_OK) == 0;
   std::vector<pipeline<npy_part_node<Whole>>> parts;
   for (std::size_t i = 0; i < names.size(); ++i) {
-    if (numbered && !names[i].ends_with(join('/', i, ".npy"))) fail<data_loss>("open_npy_stack: ", folder.name, ": part ", i, ".npy is missing");
+    if (numbered && !names[i].ends_with(join('/', i, ".npy")))
+      fail<data_loss>("open_npy_stack: ", folder.name, ": part ", i, ".npy is missing");
     byte_reader in("open_npy_stack", names[i]);
     const npy_header header(in);
     if constexpr (!untyped<Whole>) {
@@ -116,7 +120,11 @@ auto open_stack(const path& folder) {
     }
     if (header.shape.empty()) fail(in.where(), "expected at least one axis, got none");
     if (axis == 0 || i == 0) {
-      parts.push_back(make_dataset(npy_part_node<Whole>{{}, axis == 0 ? std::vector{names[i]} : names, axis, header.shape[0], digest_limit / (axis == 0 ? names.size() : 1)}));
+      parts.push_back(make_dataset(npy_part_node<Whole>{{},
+                                                        axis == 0 ? std::vector{names[i]} : names,
+                                                        axis,
+                                                        header.shape[0],
+                                                        digest_limit / (axis == 0 ? names.size() : 1)}));
     }
   }
   return parts;

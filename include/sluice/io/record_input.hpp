@@ -22,7 +22,8 @@ struct record_place {
   index_t number;
 
   [[noreturn]] SLUICE_COLD void refuse(std::initializer_list<piece> reason) const {
-    throw_message<data_loss>({where, unit == nullptr ? std::string() : join(unit, ' ', number, ": "), join_pieces(reason)});
+    throw_message<data_loss>(
+        {where, unit == nullptr ? std::string() : join(unit, ' ', number, ": "), join_pieces(reason)});
   }
 };
 
@@ -101,7 +102,8 @@ public:
 
   /// Lines end in CR alone if the start of the file has some and no LF.
   void detect_newline() {
-    if (read_more() && rest_.find('\n') == std::string_view::npos && rest_.find('\r') < rest_.size() - 1) newline = '\r';
+    if (read_more() && rest_.find('\n') == std::string_view::npos && rest_.find('\r') < rest_.size() - 1)
+      newline = '\r';
   }
 
   /// The next line, without its end, or nothing at the end of the file.

@@ -45,7 +45,8 @@ struct no_layout {};
 template <class Format>
 struct records_node : root_node {
   using layout = decltype(std::declval<const Format&>().open(std::declval<record_input&>()));
-  using item = decltype(std::declval<const Format&>().parse({}, std::declval<const layout&>(), std::declval<const record_place&>(), std::declval<storage&>()));
+  using item = decltype(std::declval<const Format&>().parse(
+      {}, std::declval<const layout&>(), std::declval<const record_place&>(), std::declval<storage&>()));
   static constexpr bool deferred = true;
   static constexpr bool resumable = true;
 
@@ -74,14 +75,15 @@ struct records_node : root_node {
 
   [[nodiscard]] static index_t size() { return unknown; }
   void describe(outline& out) const {
-    out.stage(given->settings.operation, join(given->files.names.size(), " files"), type_name<owned_t<item>>(), given->format.describe(),
-              static_cast<int>(given->settings.encoding), given->skipped.has_value());
+    out.stage(given->settings.operation, join(given->files.names.size(), " files"), type_name<owned_t<item>>(),
+              given->format.describe(), static_cast<int>(given->settings.encoding), given->skipped.has_value());
     out.identities.push_back(given.get());
     if (out.wants_digest) out.mix(given->files.digest());
   }
   SLUICE_INLINE void visit(const token& held, const auto& sink) const {
     storage keep;
-    sink(given->format.parse(held.record.bytes, held.file->found, {held.file->where, given->settings.unit, held.record.number}, keep));
+    sink(given->format.parse(held.record.bytes, held.file->found,
+                             {held.file->where, given->settings.unit, held.record.number}, keep));
   }
 
   class cursor {
@@ -139,7 +141,8 @@ struct records_node : root_node {
 
     SLUICE_NOINLINE void open_next() {
       input_.emplace(given_.settings, given_.files.names[begun_++], where_.buffers());
-      file_ = shared<const opened_file>::make(opened_file{std::string(input_->place().where), given_.format.open(*input_)});
+      file_ =
+          shared<const opened_file>::make(opened_file{std::string(input_->place().where), given_.format.open(*input_)});
     }
 
     SLUICE_NOINLINE void hold_chunk() {
@@ -161,10 +164,12 @@ struct records_node : root_node {
 };
 
 template <class Format>
-auto records_dataset(file_list files, const input_settings& settings, const std::optional<skipped_records>& skipped, Format format) {
+auto records_dataset(file_list files, const input_settings& settings, const std::optional<skipped_records>& skipped,
+                     Format format) {
   using description = typename records_node<Format>::description;
   (void)positive(settings.operation, "max_record_bytes", settings.max_record_bytes);
-  return make_dataset(records_node<Format>{{}, shared<const description>::make(description{std::move(files), settings, skipped, std::move(format)})});
+  return make_dataset(records_node<Format>{
+      {}, shared<const description>::make(description{std::move(files), settings, skipped, std::move(format)})});
 }
 
 }  // namespace detail

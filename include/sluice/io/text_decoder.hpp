@@ -19,7 +19,8 @@ namespace detail {
 /// A file's text as UTF-8.
 class text_decoder {
 public:
-  text_decoder(byte_reader& in, text_encoding encoding) : in_(in), from_(encoding == text_encoding::windows_1252 ? form::windows : form::same) {
+  text_decoder(byte_reader& in, text_encoding encoding)
+      : in_(in), from_(encoding == text_encoding::windows_1252 ? form::windows : form::same) {
     if (encoding != text_encoding::unicode) return;
     read_raw(2);
     if (raw_ == "\xFF\xFE" || raw_ == "\xFE\xFF") {

@@ -21,13 +21,15 @@ struct line_format {
 
 template <class Format>
 auto text_dataset(const char* operation, file_list files, const text_options& options, Format format) {
-  return records_dataset(std::move(files), {operation, "line", options.max_record_bytes, options.encoding}, options.skip_bad, std::move(format));
+  return records_dataset(std::move(files), {operation, "line", options.max_record_bytes, options.encoding},
+                         options.skip_bad, std::move(format));
 }
 
 }  // namespace detail
 
 /// Each line of each file, empty ones too, without its LF or CRLF. Files may be gzipped.
-template <std::same_as<detail::line_format> Format = detail::line_format>  // A template, so that only its users compile it.
+template <
+    std::same_as<detail::line_format> Format = detail::line_format>  // A template, so that only its users compile it.
 [[nodiscard]] auto text_line_dataset(detail::file_list files, const text_options& options = {}) {
   return detail::text_dataset("text_line_dataset", std::move(files), options, Format{});
 }

@@ -28,7 +28,8 @@ struct tfrecord_format {
   /// A plain file's first length may happen to look like either magic number.
   static bool is_compressed(std::string_view start) {
     if (start.size() >= head && has_checksum(start.substr(0, 8))) return false;
-    const bool zlib = start.size() >= head && start[0] == 'x' && swap_bytes(load_little<std::uint16_t>(start.data())) % 31 == 0;
+    const bool zlib =
+        start.size() >= head && start[0] == 'x' && swap_bytes(load_little<std::uint16_t>(start.data())) % 31 == 0;
     return zlib || starts_like_gzip(start);
   }
 
@@ -41,7 +42,8 @@ struct tfrecord_format {
       in.place().refuse({"the file is cut: it ends inside the length, at byte ", in.offset()});
     }
     if (!has_checksum(in.rest().substr(0, 8))) {
-      in.place().refuse({"the length at byte ", in.offset(), " fails its checksum", in.number == 0 ? ": is this a TFRecord file?" : ""});
+      in.place().refuse({"the length at byte ", in.offset(), " fails its checksum",
+                         in.number == 0 ? ": is this a TFRecord file?" : ""});
     }
     const auto length = load_little<std::uint64_t>(in.rest().data());
     in.check_record_size(length);
@@ -68,8 +70,10 @@ private:
 template <class Parser>
 auto make_tfrecord_dataset(file_list files, const tfrecord_options& options, Parser parser) {
   using format = tfrecord_format<Parser>;
-  return records_dataset(std::move(files), {"tfrecord_dataset", "record", options.max_record_bytes, text_encoding::bytes, format::is_compressed},
-                         options.skip_bad, format{std::move(parser)});
+  return records_dataset(
+      std::move(files),
+      {"tfrecord_dataset", "record", options.max_record_bytes, text_encoding::bytes, format::is_compressed},
+      options.skip_bad, format{std::move(parser)});
 }
 
 struct payload_parser {

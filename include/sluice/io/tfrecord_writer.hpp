@@ -18,7 +18,8 @@ class tfrecord_writer {
 public:
   explicit tfrecord_writer(const detail::path& path, const tfrecord_writer_options& options = {})
       : out_("tfrecord_writer", path), gzip_(options.gzip) {
-    if (gzip_ && deflateInit2_(&stream_, Z_DEFAULT_COMPRESSION, Z_DEFLATED, 16 + MAX_WBITS, 8, Z_DEFAULT_STRATEGY, ZLIB_VERSION, sizeof stream_) != Z_OK) {
+    if (gzip_ && deflateInit2_(&stream_, Z_DEFAULT_COMPRESSION, Z_DEFLATED, 16 + MAX_WBITS, 8, Z_DEFAULT_STRATEGY,
+                               ZLIB_VERSION, sizeof stream_) != Z_OK) {
       throw std::bad_alloc();
     }
   }
@@ -34,7 +35,8 @@ public:
   }
 
   void write(std::string_view payload) {
-    if (state_ != state::open) detail::fail<failed_precondition>("tfrecord_writer: it is closed, or an earlier write failed");
+    if (state_ != state::open)
+      detail::fail<failed_precondition>("tfrecord_writer: it is closed, or an earlier write failed");
     const std::uint64_t length = payload.size();
     for (const std::string_view part : {detail::bytes_of(&length, 1), payload}) {
       pending_ += part;
@@ -55,7 +57,8 @@ private:
   void flush(bool last) {
     state_ = state::failed;  // Unless the end is reached: a file with a gap must never be committed.
     if (gzip_) {
-      for (std::size_t at = 0; at < pending_.size(); at += block) compress(&pending_[at], std::min(block, pending_.size() - at), Z_NO_FLUSH);
+      for (std::size_t at = 0; at < pending_.size(); at += block)
+        compress(&pending_[at], std::min(block, pending_.size() - at), Z_NO_FLUSH);
       if (last) compress(nullptr, 0, Z_FINISH);
     } else {
       out_.write(pending_);

@@ -7,7 +7,8 @@ namespace sluice::detail {
 /// The directory of a ZIP archive, with ZIP64.
 class zip_directory {
 public:
-  SLUICE_COLD zip_directory(const char* operation, const path& location) : file_(operation, location), size_(file_.size().value_or(0)) {
+  SLUICE_COLD zip_directory(const char* operation, const path& location)
+      : file_(operation, location), size_(file_.size().value_or(0)) {
     const auto [offset, length, count] = find_directory();
     const std::string entries = bytes_at(offset, length, "");
     for (std::string_view rest = entries; !rest.empty();) members.push_back(next_member(rest));
@@ -39,7 +40,8 @@ private:
   }
 
   [[nodiscard]] extent find_directory() const {
-    const std::uint64_t reach = std::min<std::uint64_t>(size_, 0xFFFF + 22 + 20);  // The longest comment, and two records.
+    const std::uint64_t reach =
+        std::min<std::uint64_t>(size_, 0xFFFF + 22 + 20);  // The longest comment, and two records.
     const std::string tail = bytes_at(size_ - reach, reach, "");
     const std::size_t end = tail.rfind("PK\5\6");
     if (end == std::string::npos || end + 22 > tail.size()) {
@@ -47,7 +49,8 @@ private:
       fail<data_loss>(file_.where(), began ? "the file is cut: it has no directory" : "not an npz file");
     }
     if (end < 20 || tail.compare(end - 20, 4, "PK\6\7") != 0) {
-      return {field<std::uint32_t>(tail, end + 16), field<std::uint32_t>(tail, end + 12), field<std::uint16_t>(tail, end + 10)};
+      return {field<std::uint32_t>(tail, end + 16), field<std::uint32_t>(tail, end + 12),
+              field<std::uint16_t>(tail, end + 10)};
     }
     const std::string large = bytes_at(field<std::uint64_t>(tail, end - 12), 56, "PK\6\6");
     return {field<std::uint64_t>(large, 48), field<std::uint64_t>(large, 40), field<std::uint64_t>(large, 32)};
@@ -67,11 +70,13 @@ private:
     }
 
     // The inflated size, stored size and offset. Those too large for their fields follow in an extra block.
-    std::array places{field<std::uint32_t>(entry, 24), field<std::uint32_t>(entry, 20), field<std::uint32_t>(entry, 42)};
+    std::array places{field<std::uint32_t>(entry, 24), field<std::uint32_t>(entry, 20),
+                      field<std::uint32_t>(entry, 42)};
     for (std::size_t block = name_end; block + 4 <= extra_end; block += 4 + field<std::uint16_t>(entry, block + 2)) {
       std::size_t at = block + 4;
       for (std::uint64_t& value : places) {
-        if (field<std::uint16_t>(entry, block) == 1 && value == in_zip64) value = field<std::uint64_t>(entry, std::exchange(at, at + 8));
+        if (field<std::uint16_t>(entry, block) == 1 && value == in_zip64)
+          value = field<std::uint64_t>(entry, std::exchange(at, at + 8));
       }
     }
     const std::string local = bytes_at(places[2], 30, "PK\3\4");

@@ -19,11 +19,13 @@ struct vocabulary_options {
 template <dataset D>
   requires detail::passes<detail::keys_check<std::string, element_t<D>>>
 [[nodiscard]] tensor<std::string, dyn> build_vocabulary(const D& tokens, const vocabulary_options& options = {}) {
-  if (options.top_k.value_or(0) < 0) detail::fail("build_vocabulary: expected a top_k of 0 or more, got ", *options.top_k);
+  if (options.top_k.value_or(0) < 0)
+    detail::fail("build_vocabulary: expected a top_k of 0 or more, got ", *options.top_k);
   using token = std::conditional_t<dataset<D>, std::string, D>;  // Dependent, so that only users compile the map.
   detail::flat_map<token, index_t> counts;
   for (const token& word : options.reserved) {
-    if (!counts.emplace(word, 0).second) detail::fail("build_vocabulary: the reserved token ", detail::excerpt(word), " is repeated");
+    if (!counts.emplace(word, 0).second)
+      detail::fail("build_vocabulary: the reserved token ", detail::excerpt(word), " is repeated");
   }
   const auto count = [&](auto words, const auto&) {
     for (const std::string_view word : words) {
@@ -57,12 +59,15 @@ template <tensor_like Words = tensor<std::string, dyn>>
   requires detail::passes<detail::input_check<Words, std::string, shape<dyn>>>
 void write_vocabulary(const detail::path& path, Words&& words) {
   const auto all = detail::readable_as<std::string, shape<dyn>>("write_vocabulary", words);
-  lookup_table_tensor_initializer(all, detail::positions_of(all)).initialize(hash_table<detail::value_of<decltype(all)>, index_t>(-1), "write_vocabulary");
+  lookup_table_tensor_initializer(all, detail::positions_of(all))
+      .initialize(hash_table<detail::value_of<decltype(all)>, index_t>(-1), "write_vocabulary");
   std::string text;
   for (const std::string& word : all) {
-    const bool like_a_mark = text.empty() && (word.starts_with("\xEF\xBB\xBF") || word.starts_with("\xFF\xFE") || word.starts_with("\xFE\xFF") || detail::starts_like_gzip(word));
+    const bool like_a_mark = text.empty() && (word.starts_with("\xEF\xBB\xBF") || word.starts_with("\xFF\xFE") ||
+                                              word.starts_with("\xFE\xFF") || detail::starts_like_gzip(word));
     if (word.empty() || word.find('\n') != std::string::npos || word.ends_with('\r') || like_a_mark) {
-      detail::fail("write_vocabulary: token ", &word - all.data(), ", ", detail::excerpt(word), ", cannot be a line of a file");
+      detail::fail("write_vocabulary: token ", &word - all.data(), ", ", detail::excerpt(word),
+                   ", cannot be a line of a file");
     }
     text.append(word).push_back('\n');
   }

@@ -22,7 +22,9 @@ struct short_text {
       front = (farmhash::byte(s) << 16U) | (farmhash::byte(s + (n / 2)) << 8U) | farmhash::byte(s + n - 1);
     }
   }
-  SLUICE_INLINE bool operator==(const short_text& other) const { return ((front ^ other.front) | (back ^ other.back)) == 0; }
+  SLUICE_INLINE bool operator==(const short_text& other) const {
+    return ((front ^ other.front) | (back ^ other.back)) == 0;
+  }
 };
 
 SLUICE_INLINE std::uint64_t hash_text(std::string_view text) {

@@ -27,7 +27,8 @@ public:
     for (std::size_t i = 0; i < keys.size(); ++i) {
       if (i + key_lead < keys.size()) store_.prefetch(keys[i + key_lead]);
       if (const payload* earlier = store_.insert(keys[i], payload_for(values[i]))) {
-        if (!same_value(value_of(*earlier), values[i])) conflict(to_size(std::find(keys.begin(), keys.end(), keys[i]) - keys.begin()), i);
+        if (!same_value(value_of(*earlier), values[i]))
+          conflict(to_size(std::find(keys.begin(), keys.end(), keys[i]) - keys.begin()), i);
       } else {
         ++size_;
         if constexpr (!beside) values_.push_back(values[i]);
@@ -62,7 +63,9 @@ public:
     if (size_ != other.size_) return false;
     const auto mine = entries();
     bool same = true;
-    other.find_all(std::span<const Key>(mine["keys"_f]), [&](std::size_t i, const Value* value) { same = same && value && same_value(*value, mine["values"_f](i)); });
+    other.find_all(std::span<const Key>(mine["keys"_f]), [&](std::size_t i, const Value* value) {
+      same = same && value && same_value(*value, mine["values"_f](i));
+    });
     return same;
   }
 
@@ -173,7 +176,9 @@ private:
     Value default_value;
   };
 
-  static std::string label() { return detail::join("hash_table<", detail::type_name<Key>(), ", ", detail::type_name<Value>(), '>'); }
+  static std::string label() {
+    return detail::join("hash_table<", detail::type_name<Key>(), ", ", detail::type_name<Value>(), '>');
+  }
 
   static detail::shared<const contents> read_contents(state_reader& in) {
     detail::expect_label(in, label());
@@ -181,7 +186,8 @@ private:
     if (!saved) return {};
     const auto& [keys, values] = *saved;
     detail::expect_state(keys.size() == values.size());
-    return detail::shared<const contents>::make(keys, values, [](std::size_t, std::size_t) { detail::expect_state(false); });
+    return detail::shared<const contents>::make(keys, values,
+                                                [](std::size_t, std::size_t) { detail::expect_state(false); });
   }
 
   [[nodiscard]] const contents& filled(const char* operation) const {
@@ -193,7 +199,8 @@ private:
   static shape<> value_shape() { return {}; }
   void fill_values(auto keys, Value* out) const {
     const Value* const otherwise = &default_value();
-    filled("lookup").find_all(keys, [=](std::size_t i, const Value* value) { out[i] = *detail::either(value, otherwise); });
+    filled("lookup").find_all(keys,
+                              [=](std::size_t i, const Value* value) { out[i] = *detail::either(value, otherwise); });
   }
 
   detail::shared<state> state_;
@@ -206,12 +213,15 @@ namespace detail {
 
 /// What every initializer does. `places(earlier, later)` says where two entries came from.
 template <class Key, class Value>
-void fill_table(const hash_table<Key, Value>& table, const std::string& where, std::span<const Key> keys, std::span<const Value> values, const auto& places) {
+void fill_table(const hash_table<Key, Value>& table, const std::string& where, std::span<const Key> keys,
+                std::span<const Value> values, const auto& places) {
   const auto conflict = [&](std::size_t earlier, std::size_t later) {
-    fail<failed_precondition>(where, "the key ", sluice::to_string(keys[later]), " is repeated ", places(earlier, later), ", with the values ",
-                              sluice::to_string(values[earlier]), " and ", sluice::to_string(values[later]));
+    fail<failed_precondition>(where, "the key ", sluice::to_string(keys[later]), " is repeated ",
+                              places(earlier, later), ", with the values ", sluice::to_string(values[earlier]), " and ",
+                              sluice::to_string(values[later]));
   };
-  if (!table_access::state(table).offer(shared<const table_contents<Key, Value>>::make(keys, values, conflict), false)) {
+  if (!table_access::state(table).offer(shared<const table_contents<Key, Value>>::make(keys, values, conflict),
+                                        false)) {
     fail<failed_precondition>(where, "the table already holds other entries");
   }
 }

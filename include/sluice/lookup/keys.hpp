@@ -5,7 +5,8 @@
 namespace sluice::detail {
 
 template <class Key, class X>
-concept single_key = (scalar<X> && (scalar_of<X, Key> || (text<X> && text<Key>))) || (!tensor_like<X> && std::same_as<plain<X>, Key>);
+concept single_key =
+    (scalar<X> && (scalar_of<X, Key> || (text<X> && text<Key>))) || (!tensor_like<X> && std::same_as<plain<X>, Key>);
 
 template <class Key, class T>
 using key_type_check = check<std::same_as<T, Key> || (text<T> && text<Key>), diagnostic::element_types_differ<T, Key>>;
@@ -52,14 +53,23 @@ SLUICE_INLINE auto with_keys(const char* operation, X& keys, const Use& use) {
     return use(std::span<const Key>(&keys, 1), shape<>{});
   } else if constexpr (!typed_input<X>) {
     const any_tensor all = readable(keys);
-    if (all.dtype() != dtype_of<Key>) fail(operation, ": expected keys of ", name_of(dtype_of<Key>), ", got ", describe(all));
+    if (all.dtype() != dtype_of<Key>)
+      fail(operation, ": expected keys of ", name_of(dtype_of<Key>), ", got ", describe(all));
     return use(std::span(any_access::values<const Key>(all), to_size(all.size())), all.shape());
   } else if constexpr (instance_of<X, std::variant>) {
-    return std::visit([&](auto& held) {
-      return with_keys<Key>(operation, held, [&](auto all, const auto& found) { return use(all, input_shape<X>(unchecked{}, found.extents())); });
-    }, keys);
-  } else if constexpr (input_shape<X>::rank == 1 && requires { requires std::ranges::contiguous_range<X&> && text<std::ranges::range_value_t<X&>>; }) {
-    return use(std::span<const std::ranges::range_value_t<X&>>(std::ranges::data(keys), to_size(std::ranges::ssize(keys))), measure(keys));
+    return std::visit(
+        [&](auto& held) {
+          return with_keys<Key>(operation, held, [&](auto all, const auto& found) {
+            return use(all, input_shape<X>(unchecked{}, found.extents()));
+          });
+        },
+        keys);
+  } else if constexpr (input_shape<X>::rank == 1 && requires {
+                         requires std::ranges::contiguous_range<X&> && text<std::ranges::range_value_t<X&>>;
+                       }) {
+    return use(
+        std::span<const std::ranges::range_value_t<X&>>(std::ranges::data(keys), to_size(std::ranges::ssize(keys))),
+        measure(keys));
   } else if constexpr (has_stable_text<X&>()) {
     const auto views = tensor_access::allocate<std::string_view>(measure(keys), scratch());
     copy_values(keys, views.shape(), views.data());

@@ -18,26 +18,31 @@ using value_tensor = std::conditional_t<owning<Value>, Value, tensor<Value>>;
 /// value has the default's shape. It is a shared handle, and any thread may use it.
 template <std::equality_comparable Key, class Value>
   requires(detail::value_tensor<Value>::rank <= 1)
-class mutable_hash_table : public detail::looks_up<mutable_hash_table<Key, Value>, Key, detail::value_of<detail::value_tensor<Value>>> {
+class mutable_hash_table
+    : public detail::looks_up<mutable_hash_table<Key, Value>, Key, detail::value_of<detail::value_tensor<Value>>> {
   using T = detail::value_of<detail::value_tensor<Value>>;
   using each = detail::shape_of<detail::value_tensor<Value>>;
   using base = detail::looks_up<mutable_hash_table, Key, T>;
 
   /// Of the values that go with these keys, as far as the compiler knows it.
   template <class Keys>
-  using shape_for = detail::shape_with<detail::followed_by(detail::input_shape<Keys>::static_extents, each::static_extents)>;
+  using shape_for =
+      detail::shape_with<detail::followed_by(detail::input_shape<Keys>::static_extents, each::static_extents)>;
 
   template <class Keys, class Values>
-  using entries_check = detail::check_all<detail::keys_check<Key, Keys>, detail::check<!detail::sparse<Keys>, diagnostic::wrong_element_type<Keys, diagnostic::dense_tensor>>,
-                                          std::conditional_t<detail::scalar_of<Values, T>, void, detail::holding_check<Values, T>>,
-                                          std::conditional_t<detail::typed_input<Keys> && detail::typed_input<Values>,
-                                                             detail::same_shape_check<detail::input_shape<Values>, shape_for<Keys>>, void>>;
+  using entries_check = detail::check_all<
+      detail::keys_check<Key, Keys>,
+      detail::check<!detail::sparse<Keys>, diagnostic::wrong_element_type<Keys, diagnostic::dense_tensor>>,
+      std::conditional_t<detail::scalar_of<Values, T>, void, detail::holding_check<Values, T>>,
+      std::conditional_t<detail::typed_input<Keys> && detail::typed_input<Values>,
+                         detail::same_shape_check<detail::input_shape<Values>, shape_for<Keys>>, void>>;
 
 public:
   using key_type = Key;
   using mapped_type = Value;
 
-  explicit mutable_hash_table(const Value& default_value) : state_(detail::shared<state>::make(detail::value_tensor<Value>(default_value).clone())) {}
+  explicit mutable_hash_table(const Value& default_value)
+      : state_(detail::shared<state>::make(detail::value_tensor<Value>(default_value).clone())) {}
 
   using base::lookup;
 
@@ -148,7 +153,8 @@ private:
   [[nodiscard]] each value_shape() const { return state_->default_value.shape(); }
   [[nodiscard]] index_t width() const { return value_shape().size(); }
   [[nodiscard]] std::string label() const {
-    return detail::join("mutable_hash_table<", detail::type_name<Key>(), ", ", detail::type_name<T>(), value_shape(), '>');
+    return detail::join("mutable_hash_table<", detail::type_name<Key>(), ", ", detail::type_name<T>(), value_shape(),
+                        '>');
   }
 
   /// Calls `use(keys, their shape, values)` once the shapes are seen to agree.
@@ -164,8 +170,10 @@ private:
       }();
       const auto of_keys = detail::extents_of(shape);
       const auto found = detail::extents_of(given.shape());
-      if (found.size() != of_keys.size() + each::rank || !std::equal(of_keys.begin(), of_keys.end(), found.begin()) || (each::rank > 0 && found.back() != width())) {
-        detail::fail(operation, ": expected values in the keys' shape ", of_keys, " followed by ", value_shape(), ", got ", found);
+      if (found.size() != of_keys.size() + each::rank || !std::equal(of_keys.begin(), of_keys.end(), found.begin()) ||
+          (each::rank > 0 && found.back() != width())) {
+        detail::fail(operation, ": expected values in the keys' shape ", of_keys, " followed by ", value_shape(),
+                     ", got ", found);
       }
       return use(all, shape, detail::flat_values<T>(detail::join(operation, ": "), "values", given).data());
     });
@@ -177,7 +185,8 @@ private:
     for (index_t at = 0; const auto& key : keys) {
       const auto place = held.rows.find(key);
       const T* otherwise = defaults != nullptr ? defaults + at : state_->default_value.data();
-      std::copy_n(place != held.rows.end() ? held.values.data() + (place->second * width()) : otherwise, width(), out + at);
+      std::copy_n(place != held.rows.end() ? held.values.data() + (place->second * width()) : otherwise, width(),
+                  out + at);
       at += width();
     }
   }

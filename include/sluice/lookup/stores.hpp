@@ -24,13 +24,17 @@ public:
     [[nodiscard]] SLUICE_INLINE unsigned match(Word word) const {
 #ifdef __SSE2__
       // NOLINTBEGIN(portability-simd-intrinsics)
-      const __m128i wanted = sizeof(Word) == 4 ? _mm_set1_epi32(static_cast<int>(word)) : _mm_set1_epi64x(static_cast<long long>(word));
-      const auto equal = [&](std::size_t at) { return _mm_castsi128_ps(_mm_cmpeq_epi32(_mm_load_si128(reinterpret_cast<const __m128i*>(&words[at])), wanted)); };
+      const __m128i wanted =
+          sizeof(Word) == 4 ? _mm_set1_epi32(static_cast<int>(word)) : _mm_set1_epi64x(static_cast<long long>(word));
+      const auto equal = [&](std::size_t at) {
+        return _mm_castsi128_ps(_mm_cmpeq_epi32(_mm_load_si128(reinterpret_cast<const __m128i*>(&words[at])), wanted));
+      };
       unsigned bits = 0;
 #pragma GCC unroll 2
       for (std::size_t at = 0; at < slots; at += 4) {
         __m128 four = equal(at);
-        if constexpr (sizeof(Word) == 8) four = _mm_and_ps(_mm_shuffle_ps(four, equal(at + 2), 0x88), _mm_shuffle_ps(four, equal(at + 2), 0xDD));
+        if constexpr (sizeof(Word) == 8)
+          four = _mm_and_ps(_mm_shuffle_ps(four, equal(at + 2), 0x88), _mm_shuffle_ps(four, equal(at + 2), 0xDD));
         bits |= static_cast<unsigned>(_mm_movemask_ps(four)) << at;
       }
       // NOLINTEND(portability-simd-intrinsics)
@@ -45,7 +49,8 @@ public:
 
   /// Half full, unless that would pass the power of two at which Boost's map stops; then up to 82%.
   explicit bucket_array(std::size_t count)
-      : buckets_(zeros<bucket, dyn>((std::min(2 * count, std::bit_ceil(count + (count * 23 / 105))) + slots) / slots)) {}
+      : buckets_(zeros<bucket, dyn>((std::min(2 * count, std::bit_ceil(count + (count * 23 / 105))) + slots) / slots)) {
+  }
 
   [[nodiscard]] SLUICE_INLINE bucket* home(std::uint64_t hash) const {
     return buckets_.data() + static_cast<std::size_t>((uint128{hash} * to_size(buckets_.size())) >> 64U);
@@ -107,7 +112,8 @@ public:
   void for_each(const auto& visit) const {
     if (zero_) visit(Key{}, *zero_);
     for (const bucket& each : table_.all()) {
-      for (std::size_t slot = 0; slot < table::slots && each.words[slot] != 0; ++slot) visit(static_cast<Key>(each.words[slot]), each.payloads[slot]);
+      for (std::size_t slot = 0; slot < table::slots && each.words[slot] != 0; ++slot)
+        visit(static_cast<Key>(each.words[slot]), each.payloads[slot]);
     }
   }
 
@@ -116,11 +122,13 @@ private:
   [[nodiscard]] SLUICE_INLINE bucket* home(Key key) const { return table_.home(hash_word(word_of(key))); }
 
   [[nodiscard]] SLUICE_INLINE const Payload* find(const bucket* at, Key key) const {
-    if (word_of(key) == 0) [[unlikely]] return zero_ ? &*zero_ : nullptr;
+    if (word_of(key) == 0) [[unlikely]]
+      return zero_ ? &*zero_ : nullptr;
     unsigned bits = at->match(word_of(key));
     // One branch, and a rare one: a hit and a plain miss leave alike.
     for (; (bits | unsigned{!at->full()}) == 0; bits = at->match(word_of(key))) at = table_.after(at);
-    const auto address = reinterpret_cast<std::uintptr_t>(at->payloads.data() + std::countr_zero(bits | (1U << table::slots)));
+    const auto address =
+        reinterpret_cast<std::uintptr_t>(at->payloads.data() + std::countr_zero(bits | (1U << table::slots)));
     return reinterpret_cast<const Payload*>(address & -std::uintptr_t{bits != 0});  // NOLINT(performance-no-int-to-ptr)
   }
 
@@ -158,7 +166,8 @@ public:
     char* const place = records_.data() + (used_ * unit);
     new (place) head{payload, static_cast<std::uint32_t>(key.size())};
     key.copy(place + text_offset, key.size());
-    table_.add(table_.home(hash), tag_of(hash), static_cast<std::uint32_t>(std::exchange(used_, used_ + units_for(key.size()))));
+    table_.add(table_.home(hash), tag_of(hash),
+               static_cast<std::uint32_t>(std::exchange(used_, used_ + units_for(key.size()))));
     return nullptr;
   }
 
@@ -172,7 +181,8 @@ public:
     for (std::size_t step = 0; step < keys.size() + (2 * gap); ++step) {
       if (step + key_lead < keys.size()) prefetch_line(std::string_view(keys[step + key_lead]).data());
       if (step < keys.size()) prefetch_line(table_.home(hashes[step % hashes.size()] = hash_text(keys[step])));
-      if (const std::size_t i = step - gap; i < keys.size()) likely[i % likely.size()] = first_candidate(hashes[i % hashes.size()]);
+      if (const std::size_t i = step - gap; i < keys.size())
+        likely[i % likely.size()] = first_candidate(hashes[i % hashes.size()]);
       if (const std::size_t i = step - (2 * gap); i < keys.size()) {
         const head* record = likely[i % likely.size()];
         if (record == nullptr) {
@@ -185,18 +195,24 @@ public:
   }
 
   void for_each(const auto& visit) const {
-    for (std::size_t at = 0; at < used_; at += units_for(record_at(at)->length)) visit(text_of(record_at(at)), record_at(at)->payload);
+    for (std::size_t at = 0; at < used_; at += units_for(record_at(at)->length))
+      visit(text_of(record_at(at)), record_at(at)->payload);
   }
 
 private:
   static std::size_t units_for(std::size_t length) { return (text_offset + length + unit - 1) / unit; }
   SLUICE_INLINE static std::uint32_t tag_of(std::uint64_t hash) { return static_cast<std::uint32_t>(hash) | 1U; }
-  [[nodiscard]] SLUICE_INLINE const head* record_at(std::size_t units) const { return reinterpret_cast<const head*>(records_.data() + (units * unit)); }
-  SLUICE_INLINE static std::string_view text_of(const head* record) { return {reinterpret_cast<const char*>(record) + text_offset, record->length}; }
+  [[nodiscard]] SLUICE_INLINE const head* record_at(std::size_t units) const {
+    return reinterpret_cast<const head*>(records_.data() + (units * unit));
+  }
+  SLUICE_INLINE static std::string_view text_of(const head* record) {
+    return {reinterpret_cast<const char*>(record) + text_offset, record->length};
+  }
 
   SLUICE_INLINE static bool holds(const head* record, std::string_view key) {
     if (record->length != key.size()) return false;
-    return key.size() <= 16 ? short_text(text_of(record).data(), key.size()) == short_text(key.data(), key.size()) : text_of(record) == key;
+    return key.size() <= 16 ? short_text(text_of(record).data(), key.size()) == short_text(key.data(), key.size())
+                            : text_of(record) == key;
   }
 
   /// The first record with this hash's tag, on its way into cache.
@@ -207,7 +223,8 @@ private:
     const head* record = record_at(at->payloads[to_size(std::countr_zero(bits)) % table::slots]);
     prefetch_line(record);
     prefetch_line(reinterpret_cast<const char*>(record) + text_offset + 15);
-    return reinterpret_cast<const head*>(reinterpret_cast<std::uintptr_t>(record) & -std::uintptr_t{bits != 0});  // NOLINT(performance-no-int-to-ptr)
+    return reinterpret_cast<const head*>(reinterpret_cast<std::uintptr_t>(record) &
+                                         -std::uintptr_t{bits != 0});  // NOLINT(performance-no-int-to-ptr)
   }
 
   [[nodiscard]] SLUICE_NOINLINE const Payload* find(std::uint64_t hash, std::string_view key) const {
@@ -254,7 +271,8 @@ private:
 };
 
 template <class Key, class Payload>
-using store_for = std::conditional_t<std::same_as<Key, std::string>, text_store<Payload>,
-                                     std::conditional_t<std::integral<Key> && sizeof(Key) <= 8, word_store<Key, Payload>, general_store<Key, Payload>>>;
+using store_for = std::conditional_t<
+    std::same_as<Key, std::string>, text_store<Payload>,
+    std::conditional_t<std::integral<Key> && sizeof(Key) <= 8, word_store<Key, Payload>, general_store<Key, Payload>>>;
 
 }  // namespace sluice::detail

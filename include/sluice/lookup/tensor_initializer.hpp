@@ -5,7 +5,8 @@ namespace sluice {
 namespace detail {
 
 template <class Keys, class Values>
-using pairing_check = std::conditional_t<typed_input<Keys> && typed_input<Values>, same_shape_check<input_shape<Keys>, input_shape<Values>>, void>;
+using pairing_check = std::conditional_t<typed_input<Keys> && typed_input<Values>,
+                                         same_shape_check<input_shape<Keys>, input_shape<Values>>, void>;
 
 template <class X, class T>
 using holding_check = std::conditional_t<typed_input<X>, same_type_check<input_value<X>, T>, void>;
@@ -44,7 +45,8 @@ class lookup_table_tensor_initializer {
 public:
   template <tensor_like K, tensor_like V>
     requires detail::passes<detail::pairing_check<K, V>>
-  lookup_table_tensor_initializer(K&& keys, V&& values) : keys_(to_tensor(std::forward<K>(keys))), values_(to_tensor(std::forward<V>(values))) {
+  lookup_table_tensor_initializer(K&& keys, V&& values)
+      : keys_(to_tensor(std::forward<K>(keys))), values_(to_tensor(std::forward<V>(values))) {
     const auto a = detail::extents_of(keys_.shape());
     const auto b = detail::extents_of(values_.shape());
     if (!std::equal(a.begin(), a.end(), b.begin(), b.end())) {
@@ -64,10 +66,13 @@ public:
   /// `name` begins the message of any error.
   template <class Key, class Value>
     requires detail::passes<table_check<Key, Value>>
-  void initialize(const hash_table<Key, Value>& table, std::string_view name = "lookup_table_tensor_initializer") const {
+  void initialize(const hash_table<Key, Value>& table,
+                  std::string_view name = "lookup_table_tensor_initializer") const {
     const std::string where = detail::join(name, ": ");
-    detail::fill_table(table, where, detail::flat_values<Key>(where, "keys", keys_), detail::flat_values<Value>(where, "values", values_),
-                       [](std::size_t earlier, std::size_t later) { return detail::join("at positions ", earlier, " and ", later); });
+    detail::fill_table(
+        table, where, detail::flat_values<Key>(where, "keys", keys_),
+        detail::flat_values<Value>(where, "values", values_),
+        [](std::size_t earlier, std::size_t later) { return detail::join("at positions ", earlier, " and ", later); });
   }
   template <class Key, class Value>
     requires(!detail::passes<table_check<Key, Value>>)
@@ -79,6 +84,7 @@ private:
 };
 
 template <tensor_like K, tensor_like V>
-lookup_table_tensor_initializer(K&&, V&&) -> lookup_table_tensor_initializer<detail::kept_input<K>, detail::kept_input<V>>;
+lookup_table_tensor_initializer(K&&, V&&)
+    -> lookup_table_tensor_initializer<detail::kept_input<K>, detail::kept_input<V>>;
 
 }  // namespace sluice

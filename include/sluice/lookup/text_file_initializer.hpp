@@ -57,10 +57,12 @@ class lookup_table_text_file_initializer {
   static constexpr const char* operation = "lookup_table_text_file_initializer";
 
 public:
-  lookup_table_text_file_initializer(detail::path path, detail::line_field key, detail::line_field value, const text_file_options& options = {})
+  lookup_table_text_file_initializer(detail::path path, detail::line_field key, detail::line_field value,
+                                     const text_file_options& options = {})
       : path_(std::move(path)), key_(key), value_(value), options_(options) {
     (void)detail::positive(operation, "a vocab_size", options.vocab_size.value_or(1));
-    if ((key.which == field_kind::line_number && dtype_of<Key> != dtype::int64) || (value.which == field_kind::line_number && dtype_of<Value> != dtype::int64)) {
+    if ((key.which == field_kind::line_number && dtype_of<Key> != dtype::int64) ||
+        (value.which == field_kind::line_number && dtype_of<Value> != dtype::int64)) {
       detail::fail(operation, ": a line number is an int64");
     }
   }
@@ -71,20 +73,23 @@ public:
   /// As the tensor initializer's. A bad line throws `invalid_argument`.
   void initialize(const hash_table<Key, Value>& table, std::string_view name = operation) const {
     const std::string label(name);
-    detail::record_input in({label.c_str(), "line", options_.max_record_bytes, text_encoding::unicode}, path_.name, nullptr);
+    detail::record_input in({label.c_str(), "line", options_.max_record_bytes, text_encoding::unicode}, path_.name,
+                            nullptr);
     const std::string where(in.place().where);
     column<Key> keys;
     column<Value> values;
     while (keys.count != options_.vocab_size) {
       const std::optional<detail::framed_record> line = in.next_line();
-      if (!line && options_.vocab_size) detail::fail(where, "expected ", *options_.vocab_size, " lines for vocab_size, got ", keys.count);
+      if (!line && options_.vocab_size)
+        detail::fail(where, "expected ", *options_.vocab_size, " lines for vocab_size, got ", keys.count);
       if (!line) break;
       if (line->bytes.empty()) detail::fail(where, "line ", line->number, ": it is empty");
       keys.add(read<Key>(where, *line, key_, 0));
       values.add(read<Value>(where, *line, value_, options_.offset));
     }
-    detail::fill_table(table, where, keys.all(), values.all(),
-                       [](std::size_t earlier, std::size_t later) { return detail::join("on lines ", earlier + 1, " and ", later + 1); });
+    detail::fill_table(table, where, keys.all(), values.all(), [](std::size_t earlier, std::size_t later) {
+      return detail::join("on lines ", earlier + 1, " and ", later + 1);
+    });
   }
 
 private:
@@ -106,24 +111,30 @@ private:
   };
 
   template <class T>
-  [[nodiscard]] T read(const std::string& where, const detail::framed_record& line, detail::line_field field, index_t offset) const {
+  [[nodiscard]] T read(const std::string& where, const detail::framed_record& line, detail::line_field field,
+                       index_t offset) const {
     if constexpr (dtype_of<T> == dtype::int64) {
       if (T number = 0; field.which == field_kind::line_number) {
-        if (__builtin_add_overflow(line.number - 1, offset, &number)) detail::fail(where, "line ", line.number, ": the offset overflows int64");
+        if (__builtin_add_overflow(line.number - 1, offset, &number))
+          detail::fail(where, "line ", line.number, ": the offset overflows int64");
         return number;
       }
     }
     std::string_view text = line.bytes;
     for (index_t passed = 0; passed < field.column; ++passed) {
       const std::size_t end = text.find(options_.delimiter.value);
-      if (end == std::string_view::npos) detail::fail(where, "line ", line.number, ": expected at least ", field.column + 1, " columns, got ", passed + 1);
+      if (end == std::string_view::npos)
+        detail::fail(where, "line ", line.number, ": expected at least ", field.column + 1, " columns, got ",
+                     passed + 1);
       text.remove_prefix(end + 1);
     }
     if (field.which == field_kind::column) text = text.substr(0, text.find(options_.delimiter.value));
     if constexpr (detail::arithmetic<T>) {
       T value{};
       if (const std::errc fault = detail::parse_number(text, value); fault != std::errc{}) {
-        detail::fail(where, "line ", line.number, field.which == field_kind::column ? detail::join(": column ", field.column) : "", ": ", detail::number_fault<T>(fault, text));
+        detail::fail(where, "line ", line.number,
+                     field.which == field_kind::column ? detail::join(": column ", field.column) : "", ": ",
+                     detail::number_fault<T>(fault, text));
       }
       return value;
     } else {

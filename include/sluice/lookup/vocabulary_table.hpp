@@ -18,13 +18,15 @@ public:
   using mapped_type = index_t;
 
   /// Shares the entries that `table` has now. With no buckets, absent keys give its default.
-  vocabulary_table(const vocabulary& table, detail::integer buckets) : known_(table.default_value()), buckets_(buckets) {
+  vocabulary_table(const vocabulary& table, detail::integer buckets)
+      : known_(table.default_value()), buckets_(buckets) {
     check(table.filled("vocabulary_table"));
     known_.state_->offer(table.state_->share(), true);
   }
 
   /// Buckets alone, or a table to restore into.
-  explicit vocabulary_table(detail::integer buckets) : known_(-1), buckets_(detail::positive("vocabulary_table", "a number of buckets", buckets)) {
+  explicit vocabulary_table(detail::integer buckets)
+      : known_(-1), buckets_(detail::positive("vocabulary_table", "a number of buckets", buckets)) {
     detail::fill_table<Key, index_t>(known_, "", {}, {}, [](std::size_t, std::size_t) { return ""; });
   }
 
@@ -50,11 +52,14 @@ private:
   [[nodiscard]] std::string label() const { return detail::join("vocabulary_table with ", buckets_, " buckets"); }
 
   void check(const contents& held) const {
-    if (buckets_ < 0 || buckets_ > detail::max_index - held.size()) detail::fail("vocabulary_table: cannot have ", buckets_, " buckets");
+    if (buckets_ < 0 || buckets_ > detail::max_index - held.size())
+      detail::fail("vocabulary_table: cannot have ", buckets_, " buckets");
     if (buckets_ == 0) return;
     const auto [keys, ids] = held.entries();
     for (index_t i = 0; i < ids.size(); ++i) {
-      if (ids(i) >= ids.size()) detail::fail("vocabulary_table: the key ", sluice::to_string(keys(i)), " has the id ", ids(i), ", but buckets begin at ", ids.size());
+      if (ids(i) >= ids.size())
+        detail::fail("vocabulary_table: the key ", sluice::to_string(keys(i)), " has the id ", ids(i),
+                     ", but buckets begin at ", ids.size());
     }
   }
 
@@ -72,7 +77,8 @@ private:
     if (buckets_ == 0) return known_.fill_values(keys, out);
     const contents& held = known_.filled("lookup");
     held.find_all(keys, [&](std::size_t i, const index_t* id) {
-      out[i] = id != nullptr ? *id : held.size() + static_cast<index_t>(fingerprint(keys[i]) % detail::to_size(buckets_));
+      out[i] =
+          id != nullptr ? *id : held.size() + static_cast<index_t>(fingerprint(keys[i]) % detail::to_size(buckets_));
     });
   }
 

@@ -67,7 +67,8 @@ State regroup(State state, index_t before, index_t after, const auto& which) {
   for_each_leaf(
       [&]<class Leaf>(Leaf& leaf) {
         if constexpr (has_rows<Leaf>) {
-          static_assert(shape_of<Leaf>::static_extents[0] == dyn, "beam search changes the number of a state's rows, so it must be dyn");
+          static_assert(shape_of<Leaf>::static_extents[0] == dyn,
+                        "beam search changes the number of a state's rows, so it must be dyn");
           check_rows("beam_search_decoder", "a state", leaf.extent(0), before);
           leaf = gather_rows(leaf, after, which);
         }
@@ -102,17 +103,23 @@ public:
   /// The state has a row for each start token. `embedding` is a table, or a function of int32 ids.
   template <class State, class Embedding, tensor_like Tokens = detail::token_ids>
     requires detail::passes<detail::integers_check<Tokens>>
-  [[nodiscard]] auto initialize(State&& initial_state, Embedding&& embedding, Tokens&& start_tokens, std::int32_t end_token) const {
+  [[nodiscard]] auto initialize(State&& initial_state, Embedding&& embedding, Tokens&& start_tokens,
+                                std::int32_t end_token) const {
     using inputs = typename decltype(detail::find_embedded<detail::plain<Embedding>>())::type;
     const detail::token_ids start = detail::integers_as<std::int32_t>("initialize", "start tokens", start_tokens);
     const index_t rows = start.size();
     const index_t count = shape<dyn, dyn>(rows, width_).size();
     const auto row_of_beam = [&](index_t beam) { return beam / width_; };
     beams<inputs, detail::kept_t<State>> first{
-        detail::embedding<inputs>(std::forward<Embedding>(embedding)), end_token,
+        detail::embedding<inputs>(std::forward<Embedding>(embedding)),
+        end_token,
         detail::regroup(detail::keep(std::forward<State>(initial_state)), rows, count, row_of_beam),
-        reshape<dyn, dyn>(detail::gather_rows(start, count, row_of_beam), rows, width_), {}, {},
-        full<float, dyn, dyn>(-std::numeric_limits<float>::infinity(), rows, width_), zeros<index_t, dyn, dyn>(rows, width_), full<bool, dyn, dyn>(true, rows, width_)};
+        reshape<dyn, dyn>(detail::gather_rows(start, count, row_of_beam), rows, width_),
+        {},
+        {},
+        full<float, dyn, dyn>(-std::numeric_limits<float>::infinity(), rows, width_),
+        zeros<index_t, dyn, dyn>(rows, width_),
+        full<bool, dyn, dyn>(true, rows, width_)};
     for (index_t row = 0; row < rows; ++row) {
       first.log_probs(row, 0) = 0;
       first.finished(row, 0) = false;
@@ -130,10 +137,13 @@ public:
       detail::fail("beam_search_decoder: expected an end_token in [0, ", logits.extent(1), "), got ", at.end_token);
     }
     const auto fresh = [&](const auto& x) { return detail::with_rows(x, at.tokens.extent(0)); };
-    beams<Inputs, State> next{at.embedding, at.end_token, state, fresh(at.tokens), fresh(at.tokens), fresh(at.log_probs), fresh(at.log_probs), fresh(at.lengths), fresh(at.finished)};
+    beams<Inputs, State> next{at.embedding,        at.end_token,      state,
+                              fresh(at.tokens),    fresh(at.tokens),  fresh(at.log_probs),
+                              fresh(at.log_probs), fresh(at.lengths), fresh(at.finished)};
     for (index_t row = 0; row < at.tokens.extent(0); ++row) {
       candidates_.clear();
-      for (std::int32_t beam = 0; beam < width_; ++beam) propose(at, row, beam, detail::row_span(logits, (row * width_) + beam));
+      for (std::int32_t beam = 0; beam < width_; ++beam)
+        propose(at, row, beam, detail::row_span(logits, (row * width_) + beam));
       std::partial_sort(candidates_.begin(), candidates_.begin() + width_, candidates_.end());
       for (index_t beam = 0; beam < width_; ++beam) {
         const auto [score, total, parent, token] = candidates_[detail::to_size(beam)];
@@ -145,7 +155,8 @@ public:
         next.finished(row, beam) = at.finished(row, parent) || token == at.end_token;
       }
     }
-    next.state = detail::regroup(state, at.tokens.size(), at.tokens.size(), [&](index_t beam) { return beam - (beam % width_) + next.parents.data()[beam]; });
+    next.state = detail::regroup(state, at.tokens.size(), at.tokens.size(),
+                                 [&](index_t beam) { return beam - (beam % width_) + next.parents.data()[beam]; });
     return next;
   }
 
@@ -162,7 +173,9 @@ private:
       log_sum = std::log(sluice::sum(sluice::exp(borrow<dyn>(logits.data(), logits.size()) - largest)));
       detail::find_top(logits, std::span(best_));
     }
-    const auto penalty = [&](index_t added) { return std::pow((5 + static_cast<float>(at.lengths(row, beam) + added)) / 6, penalty_); };
+    const auto penalty = [&](index_t added) {
+      return std::pow((5 + static_cast<float>(at.lengths(row, beam) + added)) / 6, penalty_);
+    };
     const auto add = [&](std::int32_t token, float log_prob, float divisor) {
       const float total = at.log_probs(row, beam) + log_prob;
       candidates_.push_back({total / divisor, total, beam, token});
@@ -191,21 +204,31 @@ struct detail::decoding<beam_search_decoder<Cell, Layer>, Inputs, State> {
 /// Steps from `decoder.initialize(...)` until all beams are finished.
 template <detail::instance_of<beam_search_decoder> Decoder, class Inputs, class State>
   requires detail::passes<detail::decoding_check<Decoder, Inputs, State>>
-[[nodiscard]] beams_decoded<State> dynamic_decode(Decoder&& decoder, beams<Inputs, State> at, const beam_decode_options& options = {}) {
+[[nodiscard]] beams_decoded<State> dynamic_decode(Decoder&& decoder, beams<Inputs, State> at,
+                                                  const beam_decode_options& options = {}) {
   const index_t limit = detail::iteration_limit(options.maximum_iterations);
   std::vector<decltype(std::tuple(at.log_probs, at.tokens, at.tokens))> steps;
   while (std::ssize(steps) < limit && !all(at.finished)) {
     at = decoder.step(at);
     steps.emplace_back(at.scores, at.tokens, at.parents);
   }
-  const auto [scores, tokens, parents] = detail::stack_steps("dynamic_decode", steps, {at.log_probs, at.tokens, at.tokens}, at.tokens.extent(0), true);
+  const auto [scores, tokens, parents] =
+      detail::stack_steps("dynamic_decode", steps, {at.log_probs, at.tokens, at.tokens}, at.tokens.extent(0), true);
   const auto laid_out = [&](const auto& x) { return options.output_time_major ? x : eval(transpose<1, 0, 2>(x)); };
-  return {laid_out(gather_tree(tokens, parents, max<1>(at.lengths), at.end_token)), laid_out(scores), laid_out(tokens), laid_out(parents),
-          at.log_probs, at.lengths, at.finished, at.log_probs <= std::numeric_limits<float>::lowest(), std::move(at.state)};
+  return {laid_out(gather_tree(tokens, parents, max<1>(at.lengths), at.end_token)),
+          laid_out(scores),
+          laid_out(tokens),
+          laid_out(parents),
+          at.log_probs,
+          at.lengths,
+          at.finished,
+          at.log_probs <= std::numeric_limits<float>::lowest(),
+          std::move(at.state)};
 }
 
 template <detail::instance_of<beam_search_decoder> Decoder, class Inputs, class State>
   requires(!detail::passes<detail::decoding_check<Decoder, Inputs, State>>)
-auto dynamic_decode(Decoder&&, beams<Inputs, State>, const beam_decode_options& = {}) -> detail::decoding_check<Decoder, Inputs, State>;
+auto dynamic_decode(Decoder&&, beams<Inputs, State>, const beam_decode_options& = {})
+    -> detail::decoding_check<Decoder, Inputs, State>;
 
 }  // namespace sluice

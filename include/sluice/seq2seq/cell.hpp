@@ -6,7 +6,8 @@ namespace sluice {
 /// `cell(inputs, state)` returns a pair or tuple of outputs and the new state. Either may hold expressions, and the
 /// state may be any element; its tensors have a row for each sequence.
 template <class F, class Inputs, class State>
-concept cell = std::invocable<F&, const Inputs&, const State&> && detail::tuple_like<std::invoke_result_t<F&, const Inputs&, const State&>> &&
+concept cell = std::invocable<F&, const Inputs&, const State&> &&
+               detail::tuple_like<std::invoke_result_t<F&, const Inputs&, const State&>> &&
                std::tuple_size_v<detail::plain<std::invoke_result_t<F&, const Inputs&, const State&>>> == 2;
 
 namespace detail {

@@ -19,7 +19,8 @@ public:
   template <class State, class... Arguments>
   [[nodiscard]] auto initialize(State&& initial_state, Arguments&&... arguments) {
     auto [finished, inputs] = sampler_.initialize(std::forward<Arguments>(arguments)...);
-    return next_step<decltype(inputs), detail::kept_t<State>>{finished, std::move(inputs), detail::keep(std::forward<State>(initial_state))};
+    return next_step<decltype(inputs), detail::kept_t<State>>{finished, std::move(inputs),
+                                                              detail::keep(std::forward<State>(initial_state))};
   }
 
   /// A tuple of the outputs, the sample ids and the `next_step`.
@@ -28,7 +29,8 @@ public:
     auto [outputs, computed] = run(inputs, state);
     auto ids = sampler_.sample(time, outputs, computed);
     auto [finished, following, handed] = sampler_.next_inputs(time, outputs, computed, ids);
-    next_step<Inputs, State> next{finished, detail::conform<Inputs>("next_inputs", following), detail::conform<State>("next_inputs", handed)};
+    next_step<Inputs, State> next{finished, detail::conform<Inputs>("next_inputs", following),
+                                  detail::conform<State>("next_inputs", handed)};
     return std::tuple(std::move(outputs), std::move(ids), std::move(next));
   }
 
@@ -81,11 +83,14 @@ void impute(X& x, const X* old, const tensor<bool, dyn>& finished) {
       [&]<class Leaf>(Leaf& leaf, const Leaf& before) {
         if constexpr (has_rows<Leaf>) {
           check_rows("dynamic_decode", "a cell's results", leaf.extent(0), finished.size());
-          if (leaf.shape() != before.shape()) fail("dynamic_decode: impute_finished needs a state of one shape, got ", before.shape(), " then ", leaf.shape());
+          if (leaf.shape() != before.shape())
+            fail("dynamic_decode: impute_finished needs a state of one shape, got ", before.shape(), " then ",
+                 leaf.shape());
           const auto made = materialize(leaf, scratch());
           const index_t width = row_size(leaf);
           for (index_t row = 0; row < finished.size(); ++row) {
-            if (finished(row) && old != nullptr) std::copy_n(before.data() + (row * width), width, made.data() + (row * width));
+            if (finished(row) && old != nullptr)
+              std::copy_n(before.data() + (row * width), width, made.data() + (row * width));
             if (finished(row) && old == nullptr) std::fill_n(made.data() + (row * width), width, value_of<Leaf>{});
           }
           leaf = made;
@@ -106,7 +111,8 @@ struct decoding<basic_decoder<Cell, Sampler, Layer>, Inputs, State> {
     if constexpr (passes<cell_check<Cell, Layer, Inputs, State>>) {
       using outputs = const layer_outputs<Cell, Layer, Inputs, State>&;
       using ids = decltype(std::declval<Sampler&>().sample(0, std::declval<outputs>(), std::declval<const State&>()));
-      using next = decltype(std::declval<Sampler&>().next_inputs(0, std::declval<outputs>(), std::declval<const State&>(), std::declval<const ids&>()));
+      using next = decltype(std::declval<Sampler&>().next_inputs(
+          0, std::declval<outputs>(), std::declval<const State&>(), std::declval<const ids&>()));
       if constexpr (requires { sizeof(next); }) {
         return type<conformity_check<Inputs, decltype(next::inputs)>>;
       } else {
@@ -162,11 +168,13 @@ template <detail::instance_of<basic_decoder> Decoder, class Inputs, class State>
   };
   auto all_outputs = stack(outputs, like_outputs);
   auto all_ids = stack(ids, like_ids);
-  return decoded<decltype(all_outputs), decltype(all_ids), State>{std::move(all_outputs), std::move(all_ids), std::move(at.state), lengths};
+  return decoded<decltype(all_outputs), decltype(all_ids), State>{std::move(all_outputs), std::move(all_ids),
+                                                                  std::move(at.state), lengths};
 }
 
 template <detail::instance_of<basic_decoder> Decoder, class Inputs, class State>
   requires(!detail::passes<detail::decoding_check<Decoder, Inputs, State>>)
-auto dynamic_decode(Decoder&&, next_step<Inputs, State>, const decode_options& = {}) -> detail::decoding_check<Decoder, Inputs, State>;
+auto dynamic_decode(Decoder&&, next_step<Inputs, State>, const decode_options& = {})
+    -> detail::decoding_check<Decoder, Inputs, State>;
 
 }  // namespace sluice

@@ -11,7 +11,8 @@ struct draw_rule {
   std::optional<double> top_p{};
 
   void validate(const char* operation) const {
-    if (temperature && !(*temperature > 0 && std::isfinite(*temperature))) fail(operation, ": expected a temperature above 0, got ", *temperature);
+    if (temperature && !(*temperature > 0 && std::isfinite(*temperature)))
+      fail(operation, ": expected a temperature above 0, got ", *temperature);
     if (top_p && !(*top_p > 0 && *top_p <= 1)) fail(operation, ": expected a top_p in (0, 1], got ", *top_p);
     (void)positive(operation, "a top_k", top_k.value_or(1));
   }
@@ -20,12 +21,14 @@ struct draw_rule {
 template <class T>
 class class_drawer {
 public:
-  class_drawer(std::span<const T> logits, T largest, const draw_rule& rule) : logits_(logits), largest_(largest), rule_(rule) {}
+  class_drawer(std::span<const T> logits, T largest, const draw_rule& rule)
+      : logits_(logits), largest_(largest), rule_(rule) {}
 
   /// The first class whose running weight exceeds `point` times the total.
   [[nodiscard]] std::int32_t draw(double point) const {
     const index_t count = std::min(rule_.top_k.value_or(max_index), std::ssize(logits_));
-    if (count == std::ssize(logits_) && rule_.top_p.value_or(1) == 1) return pick(weights(borrow<dyn>(logits_.data(), count)), point);
+    if (count == std::ssize(logits_) && rule_.top_p.value_or(1) == 1)
+      return pick(weights(borrow<dyn>(logits_.data(), count)), point);
     const token_ids kept = rule_.top_p ? nucleus(count) : top(count);
     std::sort(kept.begin(), kept.end());  // So that the draw equals one with the other classes masked.
     return kept(pick(weights_of(kept), point));
@@ -51,7 +54,8 @@ private:
   /// The fewest of the best `limit` classes that hold `top_p` of their weight.
   [[nodiscard]] token_ids nucleus(index_t limit) const {
     const bool all = limit == std::ssize(logits_);
-    const double wanted = *rule_.top_p * sluice::sum(all ? weights(borrow<dyn>(logits_.data(), limit)) : weights_of(top(limit)));
+    const double wanted =
+        *rule_.top_p * sluice::sum(all ? weights(borrow<dyn>(logits_.data(), limit)) : weights_of(top(limit)));
     for (index_t count = std::min<index_t>(limit, 64);; count = std::min(limit, 8 * count)) {
       const token_ids best = top(count);
       const tensor<double, dyn> each = weights_of(best);
@@ -64,7 +68,8 @@ private:
 
   static std::int32_t pick(const tensor<double, dyn>& each, double point) {
     std::partial_sum(each.begin(), each.end(), each.begin());
-    return static_cast<std::int32_t>(std::upper_bound(each.begin(), each.end() - 1, point * each.end()[-1]) - each.begin());
+    return static_cast<std::int32_t>(std::upper_bound(each.begin(), each.end() - 1, point * each.end()[-1]) -
+                                     each.begin());
   }
 
   std::span<const T> logits_;
@@ -119,10 +124,12 @@ class probabilities {
 public:
   template <tensor_like X>
     requires(input_shape<X>::rank <= 1 && typed_input<X> && arithmetic<input_value<X>>)
-  probabilities(X&& x) : values_(reshape<dyn>(cast<float>(reshape<dyn>(readable(x))))), per_row_(input_shape<X>::rank == 1) {
+  probabilities(X&& x)
+      : values_(reshape<dyn>(cast<float>(reshape<dyn>(readable(x))))), per_row_(input_shape<X>::rank == 1) {
     for (index_t row = 0; row < values_.size(); ++row) {
       if (!(values_(row) >= 0 && values_(row) <= 1)) {
-        fail("sampling_probability: ", per_row_ ? join("row ", row, ": ") : "", "expected a value in [0, 1], got ", values_(row));
+        fail("sampling_probability: ", per_row_ ? join("row ", row, ": ") : "", "expected a value in [0, 1], got ",
+             values_(row));
       }
     }
   }

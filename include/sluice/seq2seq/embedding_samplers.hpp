@@ -32,7 +32,9 @@ public:
     if constexpr (tensor_like<Given>) {
       table_ = conform<any_rows<Step>>("embedding", std::forward<Given>(given));
     } else {
-      function_ = [f = std::forward<Given>(given)](const token_ids& ids) { return conform<own_rows<Step>>("embedding", f(ids)); };
+      function_ = [f = std::forward<Given>(given)](const token_ids& ids) {
+        return conform<own_rows<Step>>("embedding", f(ids));
+      };
     }
   }
 
@@ -45,7 +47,8 @@ public:
     }
     return gather_rows(table_, ids.size(), [&](index_t at) {
       if (ids(at) < 0 || ids(at) >= table_.extent(0)) {
-        fail("embedding: row ", rows != nullptr ? (*rows)(at) : at, ": expected an id in [0, ", table_.extent(0), "), got ", ids(at));
+        fail("embedding: row ", rows != nullptr ? (*rows)(at) : at, ": expected an id in [0, ", table_.extent(0),
+             "), got ", ids(at));
       }
       return ids(at);
     });
@@ -93,11 +96,13 @@ public:
   /// If all rows end on this step, the inputs are the first ones again.
   template <class State, tensor_like Ids = detail::token_ids>
     requires detail::passes<detail::integers_check<Ids>>
-  [[nodiscard]] next_step<Step, detail::kept_t<State>> next_inputs(detail::integer, const auto&, State&& state, const Ids& sample_ids) const {
+  [[nodiscard]] next_step<Step, detail::kept_t<State>> next_inputs(detail::integer, const auto&, State&& state,
+                                                                   const Ids& sample_ids) const {
     const detail::token_ids ids = detail::integers_as<std::int32_t>("next_inputs", "sample ids", sample_ids);
     detail::check_rows("next_inputs", "sample ids", ids.size(), batch_size());
     const tensor<bool, dyn> finished = detail::materialize(cast<index_t>(ids) == end_token_, detail::scratch());
-    return {finished, detail::conform<Step>("next_inputs", embed_(sluice::all(finished) ? start_ : ids)), detail::keep(std::forward<State>(state))};
+    return {finished, detail::conform<Step>("next_inputs", embed_(sluice::all(finished) ? start_ : ids)),
+            detail::keep(std::forward<State>(state))};
   }
 
   [[nodiscard]] index_t batch_size() const { return detail::initialized("batch_size", rows_); }
@@ -161,10 +166,13 @@ class scheduled_embedding_training_sampler : public detail::scheduled_sampler<St
   using base = detail::scheduled_sampler<Step, void>;
 
   template <class Inputs, class Lengths, class Embedding>
-  using embedded_check = detail::check_all<typename base::template arguments_check<Inputs, Lengths, detail::no_auxiliary>, detail::embedding_check<Step, Embedding>>;
+  using embedded_check =
+      detail::check_all<typename base::template arguments_check<Inputs, Lengths, detail::no_auxiliary>,
+                        detail::embedding_check<Step, Embedding>>;
 
 public:
-  explicit scheduled_embedding_training_sampler(detail::probabilities probability, const scheduled_embedding_options& options = {})
+  explicit scheduled_embedding_training_sampler(detail::probabilities probability,
+                                                const scheduled_embedding_options& options = {})
       : base(std::move(probability), options.scheduling_seed, options.time_major), draws_(options.seed) {}
 
   template <class Inputs, tensor_like Lengths = tensor<index_t, dyn>, class Embedding>
@@ -180,7 +188,8 @@ public:
   auto initialize(Inputs&&, Lengths&&, Embedding&&) -> embedded_check<Inputs, Lengths, Embedding>;
 
   template <detail::padded_with_lengths Padded, class Embedding>
-  auto initialize(const Padded& padded, const Embedding& embedding) -> decltype(initialize(padded["values"_f], padded["lengths"_f], embedding)) {
+  auto initialize(const Padded& padded, const Embedding& embedding)
+      -> decltype(initialize(padded["values"_f], padded["lengths"_f], embedding)) {
     return initialize(padded["values"_f], padded["lengths"_f], embedding);
   }
 
@@ -199,14 +208,19 @@ public:
 
   template <class State, tensor_like Ids = detail::token_ids>
     requires detail::passes<detail::integers_check<Ids>>
-  [[nodiscard]] next_step<Step, detail::kept_t<State>> next_inputs(detail::integer time, const auto&, State&& state, const Ids& sample_ids) const {
+  [[nodiscard]] next_step<Step, detail::kept_t<State>> next_inputs(detail::integer time, const auto&, State&& state,
+                                                                   const Ids& sample_ids) const {
     const index_t next = this->following(time);
     const detail::token_ids slots = detail::integers_as<std::int32_t>("next_inputs", "sample ids", sample_ids);
     detail::check_rows("next_inputs", "sample ids", slots.size(), this->batch_size());
     const detail::token_ids ids = detail::materialize(slots, detail::scratch());
     const detail::token_ids rows = detail::number_slots(slots);
-    const auto sampled = [&] { return this->mixed_inputs(next, embed_(detail::gather_rows(ids, rows.size(), rows), &rows), slots); };
-    return {this->finished_at(next), this->all_finished_at(next) || rows.empty() ? this->teacher_inputs(next) : sampled(), detail::keep(std::forward<State>(state))};
+    const auto sampled = [&] {
+      return this->mixed_inputs(next, embed_(detail::gather_rows(ids, rows.size(), rows), &rows), slots);
+    };
+    return {this->finished_at(next),
+            this->all_finished_at(next) || rows.empty() ? this->teacher_inputs(next) : sampled(),
+            detail::keep(std::forward<State>(state))};
   }
 
   /// The random state only.

@@ -34,7 +34,9 @@ public:
   template <class State>
   auto next_inputs(detail::integer, const auto&, State&& state, const auto& sample_ids) {
     auto inputs = detail::keep(next_(sample_ids));
-    return next_step<decltype(inputs), detail::kept_t<State>>{detail::finished_flags("end_fn", end_(sample_ids)), std::move(inputs), detail::keep(std::forward<State>(state))};
+    return next_step<decltype(inputs), detail::kept_t<State>>{detail::finished_flags("end_fn", end_(sample_ids)),
+                                                              std::move(inputs),
+                                                              detail::keep(std::forward<State>(state))};
   }
 
   [[nodiscard]] index_t batch_size() const { return detail::initialized("batch_size", rows_); }
@@ -57,16 +59,20 @@ public:
   template <class... Arguments>
   auto initialize(Arguments&&... arguments) {
     const auto& [finished, inputs] = initialize_(std::forward<Arguments>(arguments)...);
-    first_step<detail::kept_t<decltype(inputs)>> first{detail::finished_flags("initialize_fn", finished), detail::keep(inputs)};
+    first_step<detail::kept_t<decltype(inputs)>> first{detail::finished_flags("initialize_fn", finished),
+                                                       detail::keep(inputs)};
     rows_ = first.finished.size();
     return first;
   }
 
-  auto sample(detail::integer time, const auto& outputs, const auto& state) { return detail::keep(sample_(time.value, outputs, state)); }
+  auto sample(detail::integer time, const auto& outputs, const auto& state) {
+    return detail::keep(sample_(time.value, outputs, state));
+  }
 
   auto next_inputs(detail::integer time, const auto& outputs, const auto& state, const auto& sample_ids) {
     const auto& [finished, inputs, next] = next_(time.value, outputs, state, sample_ids);
-    return next_step<detail::kept_t<decltype(inputs)>, detail::kept_t<decltype(next)>>{detail::finished_flags("next_inputs_fn", finished), detail::keep(inputs), detail::keep(next)};
+    return next_step<detail::kept_t<decltype(inputs)>, detail::kept_t<decltype(next)>>{
+        detail::finished_flags("next_inputs_fn", finished), detail::keep(inputs), detail::keep(next)};
   }
 
   [[nodiscard]] index_t batch_size() const { return detail::initialized("batch_size", rows_); }

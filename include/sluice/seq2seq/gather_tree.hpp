@@ -5,7 +5,8 @@ namespace sluice {
 namespace detail {
 
 template <class Ids, class Parents, class Lengths>
-using tree_check = check_all<input_check<Ids, std::int32_t, shape<dyn, dyn, dyn>>, input_check<Parents, std::int32_t, shape<dyn, dyn, dyn>>, integers_check<Lengths>>;
+using tree_check = check_all<input_check<Ids, std::int32_t, shape<dyn, dyn, dyn>>,
+                             input_check<Parents, std::int32_t, shape<dyn, dyn, dyn>>, integers_check<Lengths>>;
 
 }  // namespace detail
 
@@ -13,11 +14,13 @@ using tree_check = check_all<input_check<Ids, std::int32_t, shape<dyn, dyn, dyn>
 /// length on, and all that follows a first `end_token`, are `end_token`.
 template <tensor_like Ids, tensor_like Parents, tensor_like Lengths = tensor<index_t, dyn>>
   requires detail::passes<detail::tree_check<Ids, Parents, Lengths>>
-[[nodiscard]] tensor<std::int32_t, dyn, dyn, dyn> gather_tree(Ids&& step_ids, Parents&& parent_ids, Lengths&& max_lengths, std::int32_t end_token) {
+[[nodiscard]] tensor<std::int32_t, dyn, dyn, dyn> gather_tree(Ids&& step_ids, Parents&& parent_ids,
+                                                              Lengths&& max_lengths, std::int32_t end_token) {
   const auto ids = detail::readable_as<std::int32_t, shape<dyn, dyn, dyn>>("gather_tree", step_ids);
   const auto parents = detail::readable_as<std::int32_t, shape<dyn, dyn, dyn>>("gather_tree", parent_ids);
   const auto lengths = detail::integers_as<index_t>("gather_tree", "lengths", max_lengths);
-  if (ids.shape() != parents.shape()) detail::fail("gather_tree: the ids ", ids.shape(), " and the parents ", parents.shape(), " differ");
+  if (ids.shape() != parents.shape())
+    detail::fail("gather_tree: the ids ", ids.shape(), " and the parents ", parents.shape(), " differ");
   const auto [steps, rows, width] = ids.shape().extents();
   detail::check_rows("gather_tree", "lengths", lengths.size(), rows);
 
@@ -26,7 +29,9 @@ template <tensor_like Ids, tensor_like Parents, tensor_like Lengths = tensor<ind
     const index_t length = std::clamp<index_t>(lengths(row), 0, steps);
     for (index_t beam = 0; beam < width; ++beam) {
       for (index_t time = length - 1, at = beam; time >= 0; at = parents(time--, row, at)) {
-        if (at < 0 || at >= width) detail::fail("gather_tree: row ", row, ", time ", time + 1, ": expected a parent in [0, ", width, "), got ", at);
+        if (at < 0 || at >= width)
+          detail::fail("gather_tree: row ", row, ", time ", time + 1, ": expected a parent in [0, ", width, "), got ",
+                       at);
         beams(time, row, beam) = ids(time, row, at);
       }
       for (index_t time = 1; time < length; ++time) {

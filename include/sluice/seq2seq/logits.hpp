@@ -21,7 +21,8 @@ template <class T>
 T largest_logit(const char* operation, index_t row, std::span<const T> logits) {
   if (logits.empty()) fail(operation, ": expected at least one class, got none");
   const T largest = fold_run<maximum_op, T>(logits.data(), std::ssize(logits));
-  if (!std::isfinite(largest)) fail(operation, ": row ", row, largest < 0 ? " has no finite logit" : " has a logit that is NaN or +infinity");
+  if (!std::isfinite(largest))
+    fail(operation, ": row ", row, largest < 0 ? " has no finite logit" : " has a logit that is NaN or +infinity");
   return largest;
 }
 
@@ -43,11 +44,14 @@ auto argmax_ids(const char* operation, const X& logits) {
 template <std::floating_point T>
 void find_top(std::span<const T> logits, std::span<std::int32_t> best) {
   const T* const values = logits.data();
-  const auto better = [values](std::int32_t a, std::int32_t b) { return values[a] > values[b] || (values[a] == values[b] && a < b); };
+  const auto better = [values](std::int32_t a, std::int32_t b) {
+    return values[a] > values[b] || (values[a] == values[b] && a < b);
+  };
   std::iota(best.begin(), best.end(), 0);
   std::make_heap(best.begin(), best.end(), better);
   // Few values beat the worst of the best so far, so most are passed over a packet at a time.
-  for (index_t at = std::ssize(best); (at = next_at_least(values, at, std::ssize(logits), values[best[0]])) < std::ssize(logits); ++at) {
+  for (index_t at = std::ssize(best);
+       (at = next_at_least(values, at, std::ssize(logits), values[best[0]])) < std::ssize(logits); ++at) {
     if (values[at] == values[best[0]]) continue;
     std::pop_heap(best.begin(), best.end(), better);
     best.back() = static_cast<std::int32_t>(at);
@@ -63,7 +67,10 @@ auto logit_rows(const char* operation, X&& x) {
 }
 
 template <class X>
-using logits_check = std::conditional_t<typed_input<X>, check_all<floating_domain<input_value<X>>, same_shape_check<input_shape<X>, shape<dyn, dyn>>>, void>;
+using logits_check =
+    std::conditional_t<typed_input<X>,
+                       check_all<floating_domain<input_value<X>>, same_shape_check<input_shape<X>, shape<dyn, dyn>>>,
+                       void>;
 
 template <class X>
 std::span<const value_of<X>> row_span(const X& matrix, index_t row) {

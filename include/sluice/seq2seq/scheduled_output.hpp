@@ -89,7 +89,9 @@ class scheduled_output_training_sampler : public detail::scheduled_sampler<Step,
 
   /// Outputs that are typed only at run time are taken to be like the inputs.
   template <class Outputs>
-  using output_rows = detail::with_leaves<std::conditional_t<detail::typed_input<Outputs> || detail::structure<Outputs>, Outputs, Step>, detail::any_rows>;
+  using output_rows =
+      detail::with_leaves<std::conditional_t<detail::typed_input<Outputs> || detail::structure<Outputs>, Outputs, Step>,
+                          detail::any_rows>;
 
   template <class Outputs>
   static consteval auto find_outputs_fault() {
@@ -98,20 +100,24 @@ class scheduled_output_training_sampler : public detail::scheduled_sampler<Step,
     } else {
       using argument = detail::with_leaves<output_rows<Outputs>, detail::own_rows>;
       if constexpr (std::invocable<const NextInputsFn&, const argument&>) {
-        return detail::type<detail::conformity_check<fed_back, std::invoke_result_t<const NextInputsFn&, const argument&>>>;
+        return detail::type<
+            detail::conformity_check<fed_back, std::invoke_result_t<const NextInputsFn&, const argument&>>>;
       } else {
         return detail::type<detail::argument_fault<NextInputsFn, argument>>;
       }
     }
   }
   template <class Outputs, class Ids>
-  using step_check = detail::check_all<typename decltype(find_outputs_fault<Outputs>())::type, detail::integers_check<Ids>>;
+  using step_check =
+      detail::check_all<typename decltype(find_outputs_fault<Outputs>())::type, detail::integers_check<Ids>>;
 
 public:
   using typename base::input_type;
 
   /// `probability` is a number, or one for each row.
-  explicit scheduled_output_training_sampler(detail::probabilities probability, const scheduled_output_options& options = {}, NextInputsFn next_inputs_fn = {})
+  explicit scheduled_output_training_sampler(detail::probabilities probability,
+                                             const scheduled_output_options& options = {},
+                                             NextInputsFn next_inputs_fn = {})
       : base(std::move(probability), options.seed, options.time_major), function_(std::move(next_inputs_fn)) {}
 
   /// 1 for each row that is to be fed its output, else 0.
@@ -120,11 +126,13 @@ public:
   /// `outputs` may also be a range of rows, and `sample_ids` a `sampled_rows`.
   template <class Outputs, class State, class Ids = detail::token_ids>
     requires detail::passes<step_check<Outputs, Ids>>
-  [[nodiscard]] next_step<input_type, detail::kept_t<State>> next_inputs(detail::integer time, const Outputs& outputs, State&& state, const Ids& sample_ids) const {
+  [[nodiscard]] next_step<input_type, detail::kept_t<State>> next_inputs(detail::integer time, const Outputs& outputs,
+                                                                         State&& state, const Ids& sample_ids) const {
     const index_t next = this->following(time);
     const detail::token_ids slots = slots_for(sample_ids);
     const bool taught = this->all_finished_at(next) || sluice::max(slots) < 0;
-    return {this->finished_at(next), taught ? this->teacher_inputs(next) : feed_back(next, outputs, slots), detail::keep(std::forward<State>(state))};
+    return {this->finished_at(next), taught ? this->teacher_inputs(next) : feed_back(next, outputs, slots),
+            detail::keep(std::forward<State>(state))};
   }
   template <class Outputs, class State, class Ids>
     requires(!detail::passes<step_check<Outputs, Ids>>)
@@ -172,7 +180,8 @@ private:
       if (detail::is_set(*function_)) {
         const detail::token_ids chosen = detail::number_slots(slots);
         const index_t count = chosen.size();
-        const auto sampled = detail::transform_leaves([&](const auto& x) { return detail::gather_rows(x, count, chosen); }, rows);
+        const auto sampled =
+            detail::transform_leaves([&](const auto& x) { return detail::gather_rows(x, count, chosen); }, rows);
         const auto fed = detail::conform<fed_back>("next_inputs_fn", (*function_)(sampled));
         expect(fed, "a result of next_inputs_fn", count);
         return this->mixed_inputs(time, fed, slots);

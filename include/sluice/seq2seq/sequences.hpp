@@ -51,8 +51,10 @@ struct taught_field {
   void check(const char* operation) const {
     (void)step_shape(operation);
     if constexpr (joins) {
-      if (main.steps() != auxiliary.steps() || !agree_off_axis(main.step_extents(), auxiliary.step_extents(), Step::rank - 1)) {
-        fail(operation, ": the inputs ", main.values.shape(), " and the auxiliary inputs ", auxiliary.values.shape(), " differ before their last axis");
+      if (main.steps() != auxiliary.steps() ||
+          !agree_off_axis(main.step_extents(), auxiliary.step_extents(), Step::rank - 1)) {
+        fail(operation, ": the inputs ", main.values.shape(), " and the auxiliary inputs ", auxiliary.values.shape(),
+             " differ before their last axis");
       }
     }
   }
@@ -63,7 +65,8 @@ struct taught_field {
     const index_t rows = main.rows();
     const index_t width = main.width();
     const index_t extra = joins ? auxiliary.width() : 0;
-    const index_t runs = joins ? axis_split(drop_axis(main.step_extents(), 0), Step::rank < 2 ? 0 : Step::rank - 2).outer : 1;
+    const index_t runs =
+        joins ? axis_split(drop_axis(main.step_extents(), 0), Step::rank < 2 ? 0 : Step::rank - 2).outer : 1;
     T* out = made.data();
     for (index_t row = 0; row < rows && runs > 0; ++row) {
       // Rows of a step lie far apart, where the processor cannot guess.
@@ -86,7 +89,8 @@ struct taught_field {
   /// All steps, joined, in either layout.
   [[nodiscard]] stacked_steps<joined> in_layout(bool time_major) const {
     auto made = room_for_steps<joined>(step_shape().extents(), main.steps(), time_major);
-    for (index_t time = 0; time < main.steps(); ++time) write_step("inputs", made, time_major, time, slice_at(time, scratch()));
+    for (index_t time = 0; time < main.steps(); ++time)
+      write_step("inputs", made, time_major, time, slice_at(time, scratch()));
     return made;
   }
 
@@ -113,9 +117,12 @@ struct taught_fields<Step, Auxiliary, void> : taught_fields<Step, Auxiliary, mem
 template <structure Step, class Auxiliary, std::size_t... I>
 struct taught_fields<Step, Auxiliary, std::index_sequence<I...>> {
   template <std::size_t J>
-  using auxiliary_member = member_t<J, std::conditional_t<structure<Auxiliary>, Auxiliary, with_leaves<Step, any_leaf>>>;
-  using type = rebuilt<Step, std::index_sequence<I...>,
-                       typename taught_fields<member_t<I, Step>, std::conditional_t<structure<Auxiliary>, auxiliary_member<I>, no_auxiliary>>::type...>;
+  using auxiliary_member =
+      member_t<J, std::conditional_t<structure<Auxiliary>, Auxiliary, with_leaves<Step, any_leaf>>>;
+  using type =
+      rebuilt<Step, std::index_sequence<I...>,
+              typename taught_fields<member_t<I, Step>, std::conditional_t<structure<Auxiliary>, auxiliary_member<I>,
+                                                                           no_auxiliary>>::type...>;
 };
 
 template <class Field>

@@ -34,7 +34,8 @@ namespace detail {
 using token_ids = tensor<std::int32_t, dyn>;
 
 template <class Leaf>
-using kept_leaf = std::conditional_t<typed_input<Leaf> && !scalar<Leaf>, tensor_t<Leaf>, std::conditional_t<text<Leaf>, std::string, Leaf>>;
+using kept_leaf = std::conditional_t<typed_input<Leaf> && !scalar<Leaf>, tensor_t<Leaf>,
+                                     std::conditional_t<text<Leaf>, std::string, Leaf>>;
 
 /// `X` with tensors in the place of expressions, views and ranges.
 template <class X>
@@ -92,7 +93,8 @@ using argument_fault = typename decltype(find_argument_fault<F, Arguments...>())
 template <class Target, class X>
 Target conform(const char* operation, X&& x) {
   if constexpr (structure<Target> && instance_of<X, std::variant>) {
-    return std::visit([&]<class Held>(Held&& held) { return conform<Target>(operation, std::forward<Held>(held)); }, std::forward<X>(x));
+    return std::visit([&]<class Held>(Held&& held) { return conform<Target>(operation, std::forward<Held>(held)); },
+                      std::forward<X>(x));
   } else if constexpr (structure<Target>) {
     const auto part = [&]<std::size_t I>(std::integral_constant<std::size_t, I>) {
       if constexpr (std::same_as<plain<X>, tensor_map>) {
@@ -161,7 +163,8 @@ template <class X>
 auto gather_rows(const X& x, index_t rows, const auto& which) {
   auto made = with_rows(x, rows);
   const index_t width = row_size(x);
-  for (index_t row = 0; row < rows; ++row) std::copy_n(x.data() + (which(row) * width), width, made.data() + (row * width));
+  for (index_t row = 0; row < rows; ++row)
+    std::copy_n(x.data() + (which(row) * width), width, made.data() + (row * width));
   return made;
 }
 

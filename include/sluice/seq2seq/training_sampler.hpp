@@ -13,7 +13,8 @@ namespace detail {
 
 /// What `padded_batch` gives for a field `.with_lengths()`.
 template <class X>
-concept padded_with_lengths = record_like<X> && plain<X>::template contains<"values"> && plain<X>::template contains<"lengths">;
+concept padded_with_lengths =
+    record_like<X> && plain<X>::template contains<"values"> && plain<X>::template contains<"lengths">;
 
 template <class X>
 consteval auto find_training_outputs_fault() {
@@ -22,7 +23,8 @@ consteval auto find_training_outputs_fault() {
       return type<check_all<typename decltype(find_training_outputs_fault<member_t<I, X>>())::type...>>;
     }(members_of<X>{});
   } else {
-    return type<check<!typed_input<X> || (input_shape<X>::rank >= 2), diagnostic::wrong_rank<input_shape<X>, diagnostic::rank_at_least<2>>>>;
+    return type<check<!typed_input<X> || (input_shape<X>::rank >= 2),
+                      diagnostic::wrong_rank<input_shape<X>, diagnostic::rank_at_least<2>>>>;
   }
 }
 
@@ -42,9 +44,12 @@ protected:
   template <class Inputs, class Lengths, class Others>
   static consteval auto find_arguments_fault() {
     using others = std::conditional_t<has_auxiliary, Auxiliary, Step>;
-    using given = std::conditional_t<has_auxiliary == std::same_as<detail::plain<Others>, detail::no_auxiliary>, diagnostic::elements_differ<detail::plain<Others>, Auxiliary>,
-                                     std::conditional_t<has_auxiliary, detail::conformity_check<sequences<others>, Others>, void>>;
-    return detail::type<detail::check_all<detail::conformity_check<sequences<Step>, Inputs>, detail::integers_check<Lengths>, given>>;
+    using given = std::conditional_t<
+        has_auxiliary == std::same_as<detail::plain<Others>, detail::no_auxiliary>,
+        diagnostic::elements_differ<detail::plain<Others>, Auxiliary>,
+        std::conditional_t<has_auxiliary, detail::conformity_check<sequences<others>, Others>, void>>;
+    return detail::type<
+        detail::check_all<detail::conformity_check<sequences<Step>, Inputs>, detail::integers_check<Lengths>, given>>;
   }
   template <class Inputs, class Lengths, class Others>
   using arguments_check = typename decltype(find_arguments_fault<Inputs, Lengths, Others>())::type;
@@ -56,17 +61,21 @@ public:
   explicit training_sampler(const training_sampler_options& options = {}) : time_major_(options.time_major) {}
 
   /// Keeps the sequences, sharing tensors, and gives step 0. Rows of length 0 are finished.
-  template <class Inputs = sequences<Step>, tensor_like Lengths = tensor<index_t, dyn>, class Others = detail::no_auxiliary>
+  template <class Inputs = sequences<Step>, tensor_like Lengths = tensor<index_t, dyn>,
+            class Others = detail::no_auxiliary>
     requires detail::passes<arguments_check<Inputs, Lengths, Others>>
   first_step<input_type> initialize(Inputs&& inputs, Lengths&& sequence_length, Others&& auxiliary_inputs = {}) {
     fields given{};
     const auto take = [&](auto& to, const auto& values) { to = {values, time_major_}; };
-    detail::for_each_leaf([&](auto& field, const auto& values) { take(field.main, values); }, given, detail::conform<sequences<Step>>("initialize", std::forward<Inputs>(inputs)));
+    detail::for_each_leaf([&](auto& field, const auto& values) { take(field.main, values); }, given,
+                          detail::conform<sequences<Step>>("initialize", std::forward<Inputs>(inputs)));
     if constexpr (has_auxiliary) {
-      detail::for_each_leaf([&](auto& field, const auto& values) { take(field.auxiliary, values); }, given,
-                            detail::conform<sequences<Auxiliary>>("initialize", std::forward<Others>(auxiliary_inputs)));
+      detail::for_each_leaf(
+          [&](auto& field, const auto& values) { take(field.auxiliary, values); }, given,
+          detail::conform<sequences<Auxiliary>>("initialize", std::forward<Others>(auxiliary_inputs)));
     }
-    adopt("initialize", std::move(given), detail::integers_as<index_t>("initialize", "sequence lengths", sequence_length));
+    adopt("initialize", std::move(given),
+          detail::integers_as<index_t>("initialize", "sequence lengths", sequence_length));
     zeros_.reset();
     return {finished_at(0), teacher_inputs(0)};
   }
@@ -97,12 +106,14 @@ public:
 
   /// Slice `time + 1`, or `zero_inputs()` once all rows are finished.
   template <class State>
-  [[nodiscard]] next_step<input_type, detail::kept_t<State>> next_inputs(detail::integer time, const auto&, State&& state, const auto&) const {
+  [[nodiscard]] next_step<input_type, detail::kept_t<State>> next_inputs(detail::integer time, const auto&,
+                                                                         State&& state, const auto&) const {
     const index_t next = following(time);
     return {finished_at(next), teacher_inputs(next), detail::keep(std::forward<State>(state))};
   }
 
-  // Getters other than `time_major` throw `failed_precondition` before `initialize`. A setter that throws changes nothing.
+  // Getters other than `time_major` throw `failed_precondition` before `initialize`. A setter that throws changes
+  // nothing.
   [[nodiscard]] index_t batch_size() const { return detail::initialized("batch_size", rows_); }
   [[nodiscard]] static constexpr dtype sample_ids_dtype() { return dtype::int32; }
   [[nodiscard]] static constexpr std::array<index_t, 0> sample_ids_shape() { return {}; }
@@ -114,7 +125,8 @@ public:
   template <class Inputs>
     requires detail::passes<detail::conformity_check<sequences<input_type>, Inputs>>
   void set_inputs(Inputs&& joined) {
-    replace("set_inputs", detail::conform<sequences<input_type>>("set_inputs", std::forward<Inputs>(joined)), time_major_);
+    replace("set_inputs", detail::conform<sequences<input_type>>("set_inputs", std::forward<Inputs>(joined)),
+            time_major_);
   }
 
   /// The same, as one element for each time.
@@ -128,7 +140,8 @@ public:
   }
 
   [[nodiscard]] input_type zero_inputs() const {
-    if (zeros_) return detail::transform_leaves([&](const auto& x) { return detail::materialize(x, buffers_.get()); }, *zeros_);
+    if (zeros_)
+      return detail::transform_leaves([&](const auto& x) { return detail::materialize(x, buffers_.get()); }, *zeros_);
     return each_field("zero_inputs", [&]<class Field>(const Field& field) {
       auto made = detail::tensor_access::allocate<typename Field::T>(field.step_shape(), buffers_.get());
       std::fill(made.begin(), made.end(), typename Field::T{});
@@ -142,18 +155,22 @@ public:
     auto given = detail::conform<input_type>("set_zero_inputs", std::forward<Inputs>(step));
     detail::for_each_leaf(
         [](const auto& x, const auto& wanted) {
-          if (x.shape() != wanted.shape()) detail::fail("set_zero_inputs: expected the shape ", wanted.shape(), ", got ", x.shape());
+          if (x.shape() != wanted.shape())
+            detail::fail("set_zero_inputs: expected the shape ", wanted.shape(), ", got ", x.shape());
         },
         given, zero_inputs());
     zeros_ = std::move(given);
   }
 
-  [[nodiscard]] tensor<const index_t, dyn> sequence_length() const { return (void)detail::initialized("sequence_length", rows_), lengths_; }
+  [[nodiscard]] tensor<const index_t, dyn> sequence_length() const {
+    return (void)detail::initialized("sequence_length", rows_), lengths_;
+  }
   template <tensor_like Lengths = tensor<index_t, dyn>>
     requires detail::passes<detail::integers_check<Lengths>>
   void set_sequence_length(Lengths&& lengths) {
     (void)detail::initialized("set_sequence_length", rows_);
-    adopt("set_sequence_length", fields_, detail::integers_as<index_t>("set_sequence_length", "sequence lengths", lengths));
+    adopt("set_sequence_length", fields_,
+          detail::integers_as<index_t>("set_sequence_length", "sequence lengths", lengths));
   }
 
   [[nodiscard]] bool time_major() const { return time_major_; }
@@ -167,8 +184,12 @@ protected:
     return std::min(time, longest_) + 1;
   }
   [[nodiscard]] bool all_finished_at(index_t time) const { return time >= longest_; }
-  [[nodiscard]] tensor<bool, dyn> finished_at(index_t time) const { return detail::materialize(lengths_ <= time, detail::scratch()); }
-  [[nodiscard]] input_type teacher_inputs(index_t time) const { return all_finished_at(time) ? zero_inputs() : slice_at(time); }
+  [[nodiscard]] tensor<bool, dyn> finished_at(index_t time) const {
+    return detail::materialize(lengths_ <= time, detail::scratch());
+  }
+  [[nodiscard]] input_type teacher_inputs(index_t time) const {
+    return all_finished_at(time) ? zero_inputs() : slice_at(time);
+  }
 
   /// The inputs for `time`, in which a row with `slots(row) >= 0` takes that row of `fed` instead.
   template <class Fed>
@@ -178,7 +199,8 @@ protected:
         [&](auto& out, const auto& field, const auto& rows) {
           const auto wanted = detail::drop_axis(field.main.step_extents(), 0);
           if (detail::drop_axis(rows.shape().extents(), 0) != wanted) {
-            detail::fail("next_inputs: expected rows of the inputs' shape ", wanted, " to be fed back, got ", rows.shape());
+            detail::fail("next_inputs: expected rows of the inputs' shape ", wanted, " to be fed back, got ",
+                         rows.shape());
           }
           const index_t width = field.main.width();
           out = field.gather(time, buffers_.get(), [&](index_t row) {
@@ -215,7 +237,8 @@ private:
           detail::check_rows(operation, "sequence lengths", lengths.size(), field.main.rows());
           for (index_t row = 0; row < lengths.size(); ++row) {
             if (lengths(row) < 0 || lengths(row) > field.main.steps()) {
-              detail::fail(operation, ": row ", row, ": expected a length in [0, ", field.main.steps(), "], got ", lengths(row));
+              detail::fail(operation, ": row ", row, ": expected a length in [0, ", field.main.steps(), "], got ",
+                           lengths(row));
             }
           }
         },

@@ -5,7 +5,9 @@ namespace sluice::detail {
 
 /// Passes if `X` is, or may turn out to be, a tensor of any integer type in `Shape`.
 template <class X, class Shape = shape<dyn>>
-using integers_check = std::conditional_t<typed_input<X>, check_all<integer_domain<input_value<X>>, same_shape_check<input_shape<X>, Shape>>, void>;
+using integers_check =
+    std::conditional_t<typed_input<X>,
+                       check_all<integer_domain<input_value<X>>, same_shape_check<input_shape<X>, Shape>>, void>;
 
 /// As `readable_as`, from any integer type. A value that does not fit throws, with its row and `what` it is.
 template <class To, class Shape = shape<dyn>, tensor_like X>
@@ -18,7 +20,9 @@ tensor_of<const To, Shape> readable_integers(const char* operation, const char* 
       auto made = tensor_access::allocate<To>(given.shape(), scratch());
       for (index_t i = 0; i < given.size(); ++i) {
         const From value = given.data()[i];
-        if (!fits<To>(value)) fail(operation, ": row ", i / (given.size() / given.extent(0)), ": ", +value, " is too large among the ", what);
+        if (!fits<To>(value))
+          fail(operation, ": row ", i / (given.size() / given.extent(0)), ": ", +value, " is too large among the ",
+               what);
         made.data()[i] = static_cast<To>(value);  // NOLINT(bugprone-signed-char-misuse): int8 is a number here
       }
       return made;

@@ -9,6 +9,7 @@
 #include <bit>
 #include <cstdint>
 #include <memory>
+#include <memory_resource>
 #include <mutex>
 #include <new>
 
@@ -22,16 +23,20 @@ struct alignas(cache_line) buffer : block {
 
   [[nodiscard]] void* values() { return this + 1; }
 
-  static buffer* make(std::size_t bytes, disposer on_last_reference) {
+  static buffer* make(std::size_t bytes, disposer on_last_reference, std::pmr::memory_resource* source = nullptr) {
+    if (source != nullptr) {
+      auto* made = new (source->allocate(sizeof(buffer) + bytes, cache_line)) buffer(on_last_reference);
+      made->capacity = bytes;
+      return made;
+    }
     void* memory = ::operator new(sizeof(buffer) + bytes, std::align_val_t{cache_line});
     ask_for_huge_pages(memory, bytes);
     return new (memory) buffer(on_last_reference);
   }
-  SLUICE_NOINLINE void free() {
-    this->~buffer();
-    ::operator delete(this, std::align_val_t{cache_line});
-  }
+  void free();
 
+  /// In bytes, if the memory is from a user's resource.
+  std::size_t capacity = 0;
   std::size_t count = 0;
   void (*destroy_values)(void*, std::size_t) = nullptr;
   shared<shelves> home;
@@ -53,6 +58,11 @@ private:
 /// Free buffers by size class. The last one back is the first out, being the likeliest to be in cache.
 class shelves {
 public:
+  explicit shelves(std::pmr::memory_resource* from) : source(from) {}
+
+  /// Null for the heap.
+  std::pmr::memory_resource* const source;
+
   buffer* take(std::size_t size_class) {
     const std::lock_guard lock(mutex_);
     buffer* found = free_[size_class];
@@ -78,6 +88,15 @@ private:
   std::array<buffer*, std::size_t{4} * 64> free_{};
 };
 
+SLUICE_NOINLINE inline void buffer::free() {
+  std::pmr::memory_resource* const source = home ? home->source : nullptr;
+  const std::size_t bytes = sizeof(buffer) + capacity;
+  void* const memory = this;
+  this->~buffer();
+  if (source != nullptr) return source->deallocate(memory, bytes, cache_line);
+  ::operator delete(memory, std::align_val_t{cache_line});
+}
+
 inline void dispose_buffer(block* last) noexcept {
   auto* idle = static_cast<buffer*>(last);
   if (idle->destroy_values != nullptr) std::exchange(idle->destroy_values, nullptr)(idle->values(), idle->count);
@@ -89,7 +108,8 @@ inline void dispose_buffer(block* last) noexcept {
 class pool {
 public:
   /// Buffers above `largest` bytes are not kept.
-  explicit pool(std::size_t largest = SIZE_MAX) : largest_(largest) {}
+  explicit pool(std::size_t largest = SIZE_MAX, std::pmr::memory_resource* source = nullptr)
+      : largest_(largest), shelves_(shared<shelves>::make(source)) {}
   pool(const pool&) = delete;
   pool& operator=(const pool&) = delete;
   ~pool() { shelves_->close(); }
@@ -104,7 +124,7 @@ public:
       idle->references.store(1, std::memory_order_relaxed);
       return idle;
     }
-    buffer* made = buffer::make(((last >> shift) + 1) << shift, dispose_buffer);
+    buffer* made = buffer::make(((last >> shift) + 1) << shift, dispose_buffer, shelves_->source);
     made->home = shelves_;
     made->size_class = size_class;
     return made;
@@ -112,7 +132,7 @@ public:
 
 private:
   std::size_t largest_;
-  shared<shelves> shelves_ = shared<shelves>::make();
+  shared<shelves> shelves_;
 };
 
 /// For the temporaries of an evaluation.

@@ -1,0 +1,196 @@
+#pragma once
+#include <sluice/core/checkpoint.hpp>
+
+#ifndef OMPI_SKIP_MPICXX
+#define OMPI_SKIP_MPICXX 1
+#endif
+#include <mpi.h>
+
+#include <exception>
+#include <span>
+
+// Every exchange begins with a roll call, in which each rank says what it is about to do, or what went wrong, or that
+// it is leaving. Unless all say the same, all throw. So no rank waits for a message that will never be sent.
+namespace sluice::detail {
+
+inline void check_mpi(int code) {
+  if (code == MPI_SUCCESS) return;
+  std::array<char, MPI_MAX_ERROR_STRING> reason{};
+  int length = 0;
+  MPI_Error_string(code, reason.data(), &length);
+  fail<io_error>("MPI: ", std::string_view(reason.data(), to_size(length)));
+}
+
+class mpi_ranks {
+public:
+  explicit mpi_ranks(MPI_Comm from) {
+    int started = 0;
+    if (is_finalized()) fail<failed_precondition>("mpi_group: MPI has been finalized, and cannot start again");
+    check_mpi(MPI_Initialized(&started));
+    owns_mpi_ = started == 0;
+    if (owns_mpi_) check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &started));
+    check_mpi(MPI_Comm_dup(from, &comm_));  // So that the user's messages never meet ours.
+    check_mpi(MPI_Comm_set_errhandler(comm_, MPI_ERRORS_RETURN));
+    check_mpi(MPI_Comm_rank(comm_, &rank_));
+    check_mpi(MPI_Comm_size(comm_, &size_));
+  }
+  mpi_ranks(const mpi_ranks&) = delete;
+  mpi_ranks& operator=(const mpi_ranks&) = delete;
+  ~mpi_ranks() {
+    if (is_finalized()) return;
+    try {
+      roll_call("mpi_group", {leaving, std::uncaught_exceptions() > 0 ? "has left after an error" : "has left"});
+    } catch (...) {  // NOLINT(bugprone-empty-catch): the ranks that stay are told
+    }
+    MPI_Comm_free(&comm_);
+    if (owns_mpi_) MPI_Finalize();
+  }
+
+  [[nodiscard]] int rank() const { return rank_; }
+  [[nodiscard]] int size() const { return size_; }
+  [[nodiscard]] index_t bytes_sent() const { return bytes_sent_; }
+
+  /// Runs `prepare`, which returns what must be the same on all ranks. Throws on all of them, or on none.
+  template <class Prepare>
+  void agree(const char* operation, const Prepare& prepare) {
+    const index_t failures = failures_;
+    answer mine;
+    try {
+      mine.text = join("is in ", operation, prepare());
+    } catch (const std::exception& e) {
+      if (failures_ != failures && e.what() == last_failure_) throw;  // All ranks have it already.
+      mine = {kind_of(e), e.what()};
+    } catch (...) {
+      mine = {failed, "an exception that is no std::exception"};
+    }
+    roll_call(operation, mine);
+  }
+  /// The same for work that has no result.
+  template <class Work>
+  void attempt(const char* operation, const Work& work) {
+    agree(operation, [&] { return work(), ""; });
+  }
+
+  template <class T>
+  void reduce(std::span<T> values, MPI_Datatype type, MPI_Op how) {
+    in_parts(values, [&](T* first, int count) { return MPI_Allreduce(MPI_IN_PLACE, first, count, type, how, comm_); });
+    bytes_sent_ += static_cast<index_t>(values.size_bytes());
+  }
+
+  std::int64_t from_first_rank(std::int64_t value) {
+    check_mpi(MPI_Bcast(&value, 1, MPI_INT64_T, 0, comm_));
+    return value;
+  }
+
+  /// Folds all ranks' parts in pairs, so that no rank holds more than two, and gives every rank the same whole.
+  /// `encode()` gives this rank's part, and `absorb(bytes)` adds another to it.
+  std::string fold(const char* operation, const auto& encode, const auto& absorb) {
+    for (int gap = 1; gap < size_; gap *= 2) {
+      const bool sends = rank_ % (2 * gap) == gap;
+      const bool receives = rank_ % (2 * gap) == 0 && rank_ + gap < size_;
+      std::string bytes;
+      attempt(operation, [&] { bytes = sends ? encode() : ""; });
+      std::uint64_t length = bytes.size();
+      if (sends) check_mpi(MPI_Send(&length, 1, MPI_UINT64_T, rank_ - gap, 0, comm_));
+      if (receives) check_mpi(MPI_Recv(&length, 1, MPI_UINT64_T, rank_ + gap, 0, comm_, MPI_STATUS_IGNORE));
+      attempt(operation, [&] { bytes.resize(length); });
+      in_parts(std::span(bytes), [&](char* first, int count) {
+        return sends ? MPI_Send(first, count, MPI_BYTE, rank_ - gap, 0, comm_)
+                     : MPI_Recv(first, count, MPI_BYTE, rank_ + gap, 0, comm_, MPI_STATUS_IGNORE);
+      });
+      bytes_sent_ += sends ? std::ssize(bytes) : 0;
+      attempt(operation, [&] { receives ? absorb(bytes) : void(); });
+    }
+    std::string whole;
+    attempt(operation, [&] { whole = rank_ == 0 ? encode() : ""; });
+    const index_t length = from_first_rank(std::ssize(whole));
+    attempt(operation, [&] { whole.resize(to_size(length)); });
+    in_parts(std::span(whole), [&](char* first, int count) { return MPI_Bcast(first, count, MPI_BYTE, 0, comm_); });
+    bytes_sent_ += rank_ == 0 ? length : 0;
+    return whole;
+  }
+
+private:
+  /// In rising order of urgency. After `failed` come the library's kinds of error.
+  enum status : std::uint8_t { ready, leaving, failed, bad_argument, bad_state, bad_index, bad_data, bad_io };
+  struct answer {
+    status kind = ready;
+    std::string text;
+  };
+  /// A message is cut to this many bytes.
+  static constexpr std::size_t small = 4096;
+
+  static bool is_finalized() {
+    int over = 0;
+    MPI_Finalized(&over);
+    return over != 0;
+  }
+
+  static status kind_of(const std::exception& e) {
+    if (dynamic_cast<const invalid_argument*>(&e) != nullptr) return bad_argument;
+    if (dynamic_cast<const failed_precondition*>(&e) != nullptr) return bad_state;
+    if (dynamic_cast<const out_of_range*>(&e) != nullptr) return bad_index;
+    if (dynamic_cast<const data_loss*>(&e) != nullptr) return bad_data;
+    return dynamic_cast<const io_error*>(&e) != nullptr ? bad_io : failed;
+  }
+  [[noreturn]] void raise(status kind, const std::string& message) {
+    last_failure_ = message;
+    ++failures_;
+    if (kind == bad_argument) throw invalid_argument(message);
+    if (kind == bad_index) throw out_of_range(message);
+    if (kind == bad_data) throw data_loss(message);
+    if (kind == bad_io) throw io_error(message);
+    if (kind == failed) throw error(message);
+    throw failed_precondition(message);
+  }
+
+  /// MPI counts in `int`.
+  template <class T>
+  static void in_parts(std::span<T> values, const auto& call) {
+    constexpr std::size_t most = std::size_t{1} << 27U;
+    for (std::size_t at = 0; at < values.size(); at += most)
+      check_mpi(call(values.data() + at, static_cast<int>(std::min(most, values.size() - at))));
+  }
+
+  void roll_call(const char* operation, const answer& mine) {
+    if (!departure_.empty()) raise(bad_state, join(operation, ": ", departure_));
+    const std::uint64_t digest = mine.kind == leaving ? 0 : fingerprint64(mine.text);
+    std::array<std::uint64_t, 3> most{mine.kind, digest, ~digest};
+    reduce(std::span<std::uint64_t>(most), MPI_UINT64_T, MPI_MAX);
+    if (most[0] > leaving || most[1] != ~most[2]) raise_disagreement(operation, mine);
+  }
+
+  [[noreturn]] SLUICE_COLD void raise_disagreement(const char* operation, const answer& mine) {
+    std::string sent = static_cast<char>(mine.kind) + mine.text;
+    sent.resize(small);
+    std::string all(small * to_size(size_), '\0');
+    check_mpi(MPI_Allgather(sent.data(), small, MPI_BYTE, all.data(), small, MPI_BYTE, comm_));
+    const auto kind = [&](int rank) { return static_cast<status>(all[to_size(rank) * small]); };
+    const auto text = [&](int rank) {
+      const std::string_view padded = std::string_view(all).substr((to_size(rank) * small) + 1, small - 1);
+      return padded.substr(0, padded.find('\0'));
+    };
+    for (int rank = size_ - 1; rank >= 0; --rank) {
+      if (kind(rank) == leaving) departure_ = join("rank ", rank, ' ', text(rank));
+    }
+    for (int rank = 0; rank < size_; ++rank) {
+      if (kind(rank) >= failed) raise(kind(rank), join("rank ", rank, ": ", text(rank)));
+    }
+    if (!departure_.empty()) raise(bad_state, join(operation, ": ", departure_));
+    int other = size_ - 1;
+    while (other > 1 && text(other) == text(0)) --other;
+    raise(bad_state, join("the ranks disagree: rank 0 ", text(0), ", but rank ", other, ' ', text(other)));
+  }
+
+  MPI_Comm comm_ = MPI_COMM_NULL;
+  int rank_ = 0;
+  int size_ = 1;
+  bool owns_mpi_ = false;
+  index_t bytes_sent_ = 0;
+  index_t failures_ = 0;
+  std::string last_failure_;
+  /// Once a rank has left, there is no further roll call.
+  std::string departure_;
+};
+
+}  // namespace sluice::detail
