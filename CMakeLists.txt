@@ -8,13 +8,24 @@ option(SLUICE_INSTALL "Install the headers and the CMake package" ${PROJECT_IS_T
 set(SLUICE_COMPONENTS "" CACHE STRING "Any of dlpack, torch and mpi, whose libraries are then looked for")
 
 # Eigen's package refuses a request for 3.4 when it is 5, so the headers check that version themselves.
-set(dependencies "Eigen3 CONFIG" "Boost 1.81 CONFIG" "range-v3 CONFIG" "ZLIB" "Threads")
+set(dependencies "Eigen3 CONFIG" "range-v3 CONFIG" "ZLIB" "Threads")
 set(config "include(CMakeFindDependencyMacro)\n")
 foreach(dependency IN LISTS dependencies)
   separate_arguments(arguments UNIX_COMMAND "${dependency}")
   find_package(${arguments} REQUIRED)
   string(APPEND config "find_dependency(${dependency})\n")
 endforeach()
+# Boost's headers often come without its CMake package.
+set(find_boost [[
+find_package(Boost 1.81 CONFIG QUIET)
+if(NOT TARGET Boost::headers)
+  find_path(SLUICE_BOOST_HEADERS boost/unordered/unordered_flat_map.hpp REQUIRED)
+  add_library(Boost::headers INTERFACE IMPORTED)
+  target_include_directories(Boost::headers INTERFACE ${SLUICE_BOOST_HEADERS})
+endif()
+]])
+cmake_language(EVAL CODE "${find_boost}")
+string(APPEND config "${find_boost}")
 
 add_library(sluice INTERFACE)
 add_library(sluice::sluice ALIAS sluice)

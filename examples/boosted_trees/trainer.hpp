@@ -93,8 +93,7 @@ private:
     for (auto node = static_cast<std::size_t>(first); std::cmp_less_equal(node, 2 * first); ++node)
       grown.weights[(2 * node) + 1] = grown.weights[node];
     for (const auto& split : sl::best_splits(
-             stats_, buckets_,
-             {.l2 = given_.l2, .min_node_weight = given_.least_hessian, .average = false, .first_partition = first})) {
+             stats_, buckets_, {.l2 = given_.l2, .min_node_weight = given_.least_hessian, .first_partition = first})) {
       const auto node = static_cast<std::size_t>(split.partition_id);
       if (split.gain <= 1e-6) continue;
       grown.questions[node] = question(split);

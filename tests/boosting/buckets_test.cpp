@@ -67,3 +67,28 @@ TEST_CASE("the example's trainer learns a rule that needs missing values, alike 
   CHECK(trees::evaluate(predicted, labels).accuracy > 0.99);
   CHECK(sl::all(predicted == predict(3)));
 }
+
+TEST_CASE("a heavy value leaves the others their buckets") {
+  sl::quantile_sketch sketch;
+  sketch.add(counting<float, 9>());
+  sketch.add(99, 1e6);
+  CHECK_SHOWS("[2, 5, 8, inf]", sketch.boundaries(4));
+}
+
+TEST_CASE("a rare class has its weight under a full hessian") {
+  const sl::tensor<float, 2> g{0, 5};
+  CHECK(sl::leaf_weight(g, sl::tensor<float, 2, 2>{{2e7f, 0}, {0, 1}}, {.l2 = 1}).weight(1) == -2.5f);
+}
+
+TEST_CASE("a node's split does not depend on adds to other nodes") {
+  const sl::bucketizer buckets(std::vector{sl::tensor<float, dyn>{0}});
+  sl::stats_accumulator<> stats(0);
+  for (const int node : {0, 1}) {
+    stats.add(0, node, {{0, 0}, {1, 0}}, {-1, 1}, {1, 1});
+    CHECK(sl::best_splits(stats, buckets, {.l2 = 1}).at(0).gain == 1);
+  }
+  CHECK_FAILS("invalid_argument: *missing bucket is 255, not 9",
+              sl::best_splits(stats, buckets, {.missing_bucket = 9}));
+  stats.add(0, 0, {{0, 1}}, {1}, {1});
+  CHECK_FAILS("invalid_argument: best_splits: *1 columns, got 1", sl::best_splits(stats, buckets));
+}

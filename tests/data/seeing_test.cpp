@@ -89,6 +89,8 @@ TEST_CASE("a profile counts each stage, and leaves the pipeline as it was") {
     counts += each.name + ' ' + std::to_string(each.elements) + ' ';
     CHECK(each.busy_seconds + each.waiting_seconds > 0);
   }
+  (void)(sl::range(10) | sl::profile(times) | stages);
+  CHECK(times.stages().size() == 6);
   CHECK(counts == "range 10 shuffle 10 filter 6 map 6 batch 2 prefetch 2 ");
   CHECK_MATCHES((std::ostringstream() << times).str(),
                 "stage  *elements  busy ms  waiting ms *rate\nrange * 10 */s\n*");
@@ -106,6 +108,23 @@ TEST_CASE("a stage that sleeps is the one that waits") {
 
 TEST_CASE("profile and progress behave as stages") {
   test::check_both_paths(sl::profile(sl::profiler()) | sl::progress({.out = nullptr}));
+}
+
+TEST_CASE("a checkpoint outlasts adding a profile and progress") {
+  const test::working_folder folder;
+  auto plain = (sl::range(6) | sl::batch(2)).create_initializable_iterator();
+  auto watched = (sl::range(6) | sl::profile(sl::profiler()) | sl::batch(2) | sl::progress({.out = nullptr}))
+                     .create_initializable_iterator();
+  plain.initialize();
+  (void)plain.next();
+  sl::save("a.ckpt", plain);
+  sl::restore("a.ckpt", watched);
+  CHECK_SHOWS("[2, 3]", watched.get_next());
+}
+
+TEST_CASE("count reads what it cannot know") {
+  CHECK(sl::count(sl::range(7) | sl::filter([](auto x) { return x > 1; })) == 5);
+  CHECK_FAILS("invalid_argument: count: *endless", sl::count(sl::range(1) | sl::repeat()));
 }
 
 TEST_CASE("progress writes whole lines to a log") {

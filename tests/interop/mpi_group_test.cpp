@@ -37,8 +37,9 @@ TEST_CASE("an error on one rank reaches all, wherever they are") {
 }
 
 TEST_CASE("ranks that disagree, or are left behind, are told") {
+  const sl::mpi_group world;
   if (last_rank() == 0) return;
-  const bool is_odd_one = test::world.rank() == last_rank();
+  const bool is_odd_one = world.rank() == last_rank();
   const std::string error = test::error_of([&] {
     sl::mpi_group ranks;
     sl::quantile_sketch sketch;
@@ -52,6 +53,16 @@ TEST_CASE("ranks that disagree, or are left behind, are told") {
   });
   CHECK_MATCHES(error,
                 is_odd_one ? "io_error: mine" : "failed_precondition: all_reduce: rank * has left after an error");
+}
+
+TEST_CASE("an error that unwinds one group reaches ranks that wait in another") {
+  const std::string error = test::error_of([] {
+    sl::mpi_group outer;
+    const sl::mpi_group inner;
+    if (outer.rank() == last_rank()) throw sl::io_error("after an error");
+    outer.together([] {});
+  });
+  CHECK_MATCHES(error, "*after an error");
 }
 
 TEST_CASE("each rank resumes from its own file") {

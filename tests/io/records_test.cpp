@@ -23,7 +23,7 @@ TEST_CASE("globs and folders are in natural order, and lists in their own") {
   CHECK_READS(R"("01" "1a" "2" "10")", sl::text_line_dataset("d[1]"));
   CHECK_READS(R"("10" "01" "1a" "2" "10")", sl::text_line_dataset({"d[1]/part-10.txt", "d*/part-*.txt"}));
   CHECK_READS("", sl::text_line_dataset(std::vector<std::filesystem::path>{}));
-  CHECK_FAILS("io_error: list_files: no file matches none/*", sl::text_line_dataset("none/*.txt"));
+  CHECK_FAILS("io_error: no file matches none/*", sl::text_line_dataset("none/*.txt"));
 }
 
 TEST_CASE("text lines keep blanks and inner CRs") {

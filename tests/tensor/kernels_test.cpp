@@ -78,3 +78,21 @@ TEST_CASE("operations on layout check dynamic extents") {
   CHECK_FAILS("invalid_argument: pad: *", sl::pad<0>(x, -1, 0));
   CHECK_FAILS("invalid_argument: one_hot: expected a label in [0, 5), got 5", sl::eval(sl::one_hot<5>(x)));
 }
+
+TEST_CASE("numbers join vectors") {
+  const sl::tensor<float, 4> joined = sl::concat(7.f, sl::one_hot<2>(1), 8.f);
+  CHECK_SHOWS("[7, 0, 1, 8]", joined);
+}
+
+TEST_CASE("kernels work while a thread's own objects are destroyed") {
+  struct late {
+    float* out;
+    ~late() { *out = sl::sum(sl::softmax(sl::zeros<float, dyn>(2))); }  // NOLINT(bugprone-exception-escape)
+  };
+  float total = 0;
+  std::thread([&] {
+    thread_local const late first{&total};
+    (void)sl::sum(sl::softmax(sl::zeros<float, dyn>(2)));
+  }).join();
+  CHECK(total == 1);
+}

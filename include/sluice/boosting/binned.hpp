@@ -9,7 +9,7 @@
 namespace sluice {
 
 struct binned_options {
-  /// The rows to add. By default, all.
+  /// The rows to add, borrowed for the call. By default, all.
   std::optional<std::span<const std::int32_t>> rows{};
   detail::integer threads = 1;
 };

@@ -35,7 +35,8 @@ public:
   leaf_solver(const char* operation, layout rows, const leaf_options& options)
       : layout_(rows), options_(options), weights_(to_size(rows.classes)) {
     if (!(options.l1 >= 0 && options.l2 >= 0 && options.min_node_weight >= 0))
-      fail(operation, ": expected l1, l2 and min_node_weight of 0 or more");
+      fail(operation, ": expected l1, l2 and min_node_weight of 0 or more, got ", options.l1, ", ", options.l2, " and ",
+           options.min_node_weight);
     if (!layout::is_scalar && options.l1 != 0)
       fail(operation, ": l1 applies only to scalar hessians, got ", options.l1);
   }
@@ -90,7 +91,14 @@ private:
       matrix h = Eigen::Map<const matrix>(sums + c, c, c) * scale;
       h.diagonal().array() += options_.l2;
       // Sums of floats are singular only up to a float's precision, and solving for that noise gives huge weights.
-      w = Eigen::FullPivLU<matrix>(h).setThreshold(static_cast<double>(c) * 1e-7).solve(-g * scale);
+      // With a unit diagonal, a rare class is not taken for noise.
+      vector unit(c);
+      for (index_t i = 0; i < c; ++i) unit(i) = h(i, i) == 0 ? 1 : 1 / std::sqrt(std::abs(h(i, i)));
+      h = unit.asDiagonal() * h * unit.asDiagonal();
+      w = Eigen::FullPivLU<matrix>(h)
+              .setThreshold(static_cast<double>(c) * 1e-7)
+              .solve(vector(-g.cwiseProduct(unit) * scale));
+      w.array() *= unit.array();
     }
     return -g.dot(w) * scale;
   }

@@ -66,6 +66,18 @@ public:
                            [](double sum, const entry& each) { return sum + each.weight; });
   }
 
+  /// Lets no value weigh more than one of `buckets` equal shares, so that the rest still get theirs.
+  static void cap_weights(run& entries, double buckets) {
+    double cap = weight_of(entries) / buckets;
+    for (double heavy = 0, before = -1; heavy > before;) {
+      before = std::exchange(heavy, 0);
+      double light = 0;
+      for (const entry& each : entries) (each.weight > cap ? heavy += 1 : light += each.weight);
+      if (heavy < buckets) cap = light / (buckets - heavy);
+    }
+    for (entry& each : entries) each.weight = std::min(each.weight, cap);
+  }
+
   double epsilon;
   run fresh;
   std::vector<run> levels;
@@ -155,9 +167,11 @@ public:
 
   /// The rising thresholds of at most `buckets` buckets of about equal weight; a value goes in the first whose
   /// threshold is not below it. The last is infinity. With no more distinct values than buckets, each has its own.
+  /// A value that outweighs a bucket counts as one bucket's weight.
   [[nodiscard]] tensor<float, dyn> boundaries(detail::integer buckets) const {
     const auto count = static_cast<double>(detail::positive("quantile_sketch", "a number of buckets", buckets));
-    const auto all = summary_.whole();
+    auto all = summary_.whole();
+    if (std::ssize(all) > buckets) summary_.cap_weights(all, count);
     const double total = summary_.weight_of(all);
     std::vector<float> found;
     double below = 0;

@@ -12,10 +12,11 @@ struct best_split_options {
   double min_node_weight = 0;
   /// Taken off each split's gain.
   double tree_complexity = 0;
-  /// Whether sums are divided by `num_updates` first, as in TensorFlow. XGBoost and LightGBM use the sums.
-  bool average = true;
+  /// Whether sums are divided by `num_updates` first. By default a flush's are, as in TensorFlow, and an
+  /// accumulator's are not, as in XGBoost and LightGBM.
+  std::optional<bool> average{};
   /// Only partitions from this one on are looked at.
-  std::int32_t first_partition = INT32_MIN;
+  std::optional<std::int32_t> first_partition{};
   /// For a flush: the bucket of missing values, if there is one. A bucketizer knows its own.
   std::optional<index_t> missing_bucket{};
 };
@@ -48,12 +49,13 @@ class split_search {
 public:
   using split = tree_split<weight_for<Gradient>>;
 
-  split_search(layout rows, index_t num_updates, const best_split_options& options, std::optional<index_t> missing)
+  split_search(layout rows, index_t num_updates, const best_split_options& options, bool average,
+               std::optional<index_t> missing)
       : solver_("best_splits", rows, {options.l1, options.l2, options.min_node_weight}),
-        scale_(options.average ? 1 / static_cast<double>(num_updates) : 1),
+        scale_(average ? 1 / static_cast<double>(num_updates) : 1),
         complexity_(options.tree_complexity),
         missing_(missing),
-        updated_(num_updates > 0 || !options.average) {
+        updated_(num_updates > 0 || !average) {
     if constexpr (!layout::is_scalar) zero_.resize(to_size(rows.width()));
   }
 
@@ -91,7 +93,7 @@ public:
   /// Reports the best so far, if there is one, and starts afresh.
   void finish(index_t partition, std::vector<split>& out, const auto& boundaries_of) {
     if (!best_) return;
-    if (!updated_) fail("best_splits: expected num_updates above 0");
+    if (!updated_) fail("best_splits: expected num_updates above 0 to average by, got none");
     const candidate found = *std::exchange(best_, std::nullopt);
     out.push_back({static_cast<std::int32_t>(partition), found.dimension, found.bucket,
                    boundaries_of(found.dimension)(found.bucket), found.missing_left, found.gain - complexity_,
@@ -186,18 +188,28 @@ template <class Gradient, class Hessian, tensor_like Boundaries = tensor<float, 
     }
   }
   rows.add_to(table);
-  return detail::split_search(layout, sums.num_updates, options, options.missing_bucket)
-      .run(table, options.first_partition, [&](index_t) { return thresholds; });
+  return detail::split_search(layout, sums.num_updates, options, options.average.value_or(true), options.missing_bucket)
+      .run(table, options.first_partition.value_or(INT32_MIN), [&](index_t) { return thresholds; });
 }
 
 /// The same over all dimensions, which are the bucketizer's columns, straight from an accumulator's sums.
 template <class Gradient, class Hessian, class Bin>
 [[nodiscard]] auto best_splits(const stats_accumulator<Gradient, Hessian>& stats, const bucketizer<Bin>& buckets,
                                const best_split_options& options = {}) {
+  if (options.missing_bucket.value_or(buckets.missing_bucket) != buckets.missing_bucket) {
+    detail::fail("best_splits: the bucketizer's missing bucket is ", +buckets.missing_bucket, ", not ",
+                 options.missing_bucket.value_or(0));
+  }
   auto& state = detail::stats_access::state(stats);
   const auto held = state.lock("best_splits");
-  return detail::split_search(state.table.layout, state.num_updates, options, buckets.missing_bucket)
-      .run(state.table, options.first_partition, [&](index_t dimension) { return buckets.boundaries(dimension); });
+  return detail::split_search(state.table.layout, state.num_updates, options, options.average.value_or(false),
+                              buckets.missing_bucket)
+      .run(state.table, options.first_partition.value_or(INT32_MIN), [&](index_t dimension) {
+        if (dimension < 0 || dimension >= buckets.columns())
+          detail::fail("best_splits: expected dimensions below the bucketizer's ", buckets.columns(), " columns, got ",
+                       dimension);
+        return buckets.boundaries(dimension);
+      });
 }
 
 }  // namespace sluice

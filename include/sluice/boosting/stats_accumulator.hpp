@@ -203,7 +203,8 @@ public:
       if (!state_->blank.admits({partition, 0, 0}))
         detail::fail("subtract: the partition ", partition, " is outside the bounds");
     }
-    if (whole == part || whole == rest || part == rest) detail::fail("subtract: expected three different partitions");
+    if (whole == part || whole == rest || part == rest)
+      detail::fail("subtract: expected three different partitions, got ", whole, ", ", part, " and ", rest);
     state_->table.subtract(whole, part, rest);
   }
 

@@ -41,6 +41,12 @@ template <class Result, class Wanted>
 struct function_returns;
 template <class Object>
 struct cannot_be_saved;
+template <class Function>
+struct function_is_called_as_const_use_scan;
+template <class Source>
+struct source_needs_const_size_and_at_or_const_start;
+template <class Stage>
+struct stage_needs_const_start_whose_next_returns_an_optional;
 
 // The `Wanted` side of the messages above.
 template <int Rank>

@@ -14,7 +14,8 @@ struct batch_options {
   std::pmr::memory_resource* memory = nullptr;
 };
 
-/// Stands for `{.drop_remainder = true}` wherever options have that field.
+namespace detail {
+
 struct drop_remainder_t {
   template <class Options>
     requires requires(Options options) { options.drop_remainder = true; }
@@ -24,9 +25,6 @@ struct drop_remainder_t {
     return options;
   }
 };
-inline constexpr drop_remainder_t drop_remainder;
-
-namespace detail {
 
 /// Computes a run of tokens straight into a batch. A row that throws, or has another shape, ends that
 /// batch early; what follows is kept in `pieces`, so that no function runs twice and no good row is lost.
@@ -229,6 +227,9 @@ auto batch_stage(index_t rows, bool drop, index_t threads, std::pmr::memory_reso
 
 }  // namespace detail
 
+/// Stands for `{.drop_remainder = true}` wherever options have that field.
+inline constexpr detail::drop_remainder_t drop_remainder;
+
 /// Stacks `size` neighbours on a new axis 0. This is where a fused pipeline computes its values. A row that
 /// throws, or whose shape differs from the first, is reported and left out; the others are still batched.
 [[nodiscard]] inline auto batch(detail::integer size) { return detail::batch_stage<dyn, false>(size, false, 1); }
@@ -239,12 +240,12 @@ auto batch_stage(index_t rows, bool drop, index_t threads, std::pmr::memory_reso
 /// With a static size, which only full batches can have: `batch<256>(drop_remainder)`.
 template <index_t Size>
   requires(Size > 0)
-[[nodiscard]] auto batch(drop_remainder_t) {
+[[nodiscard]] auto batch(detail::drop_remainder_t) {
   return detail::batch_stage<Size, false>(Size, true, 1);
 }
 template <index_t Size>
   requires(Size > 0)
-[[nodiscard]] auto batch(drop_remainder_t, const batch_options& options) {
+[[nodiscard]] auto batch(detail::drop_remainder_t, const batch_options& options) {
   return detail::batch_stage<Size, true>(Size, true, options.threads, options.memory);
 }
 

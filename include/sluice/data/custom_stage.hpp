@@ -29,10 +29,15 @@ template <class Element, class Custom>
 auto start_custom(const Custom& custom) {
   if constexpr (requires { custom.template start<Element>(); }) {
     return custom.template start<Element>();
-  } else {
+  } else if constexpr (requires { custom.start(); }) {
     return custom.start();
   }
 }
+
+template <class Custom, class Input>
+concept stage_over = requires(const Custom& custom, stage_input<Input>& input) {
+  { start_custom<element_of<Input>>(custom).next(input) } -> instance_of<std::optional>;
+};
 
 template <class Input, class Custom,
           class Pass = decltype(start_custom<element_of<Input>>(std::declval<const Custom&>())),
@@ -44,7 +49,12 @@ struct custom_stage_node : producer_node<Element> {
   Input input;
   box<Custom> custom;
 
-  [[nodiscard]] static index_t size() { return unknown; }
+  [[nodiscard]] index_t size() const {
+    if constexpr (requires { integer((*custom).size(index_t{})); }) {
+      if (is_known(input.size())) return integer((*custom).size(input.size()));
+    }
+    return unknown;
+  }
   void describe(outline& out) const {
     input.describe(out);
     describe_custom<Element>(out, "custom_stage", custom);
@@ -72,11 +82,15 @@ struct custom_stage_node : producer_node<Element> {
 
 /// A stage of the user's. `custom.start()`, or `start<InputElement>()`, returns a pass, whose `next(input)`
 /// calls `input.next()` as it needs and returns a `std::optional` of an element. It can be resumed if the
-/// pass is `stateful` or has no members.
+/// pass is `stateful` or has no members. `custom.size(n)`, if there is one, gives its size for an input's.
 template <class Custom>
 [[nodiscard]] auto custom_stage(Custom custom) {
   return detail::node_stage([kept = detail::box<Custom>(std::move(custom))]<class Input>(const Input& input) {
-    return detail::custom_stage_node<Input, Custom>{{}, input, kept};
+    if constexpr (detail::stage_over<Custom, Input>) {
+      return detail::custom_stage_node<Input, Custom>{{}, input, kept};
+    } else {
+      return detail::refusal<diagnostic::stage_needs_const_start_whose_next_returns_an_optional<Custom>>{};
+    }
   });
 }
 

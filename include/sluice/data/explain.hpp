@@ -63,6 +63,8 @@ private:
       work = "ends fusion; holds " + node.inner_outline(false).text;
     } else if (inputs == 0) {
       work = Node::positional ? "indexable" : "a stream";
+    } else if (name == "prefetch") {
+      work = "reads ahead on another thread";
     } else if (produces) {
       work = threads > 1 ? join("makes elements on ", threads, " threads") : "makes elements";
     } else if (requires { node.function; }) {

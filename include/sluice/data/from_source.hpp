@@ -92,7 +92,10 @@ struct streaming_source_node : producer_node<Element> {
       return unknown;
     }
   }
-  void describe(outline& out) const { describe_custom<Element>(out, name, source); }
+  void describe(outline& out) const {
+    describe_custom<Element>(out, name, source);
+    out.mix(to_size(size()));
+  }
 
   struct cursor : custom_pass<Pass> {
     cursor(const streaming_source_node& node, context where)
@@ -113,5 +116,8 @@ template <class Source>
     return detail::make_dataset(detail::streaming_source_node<Source>{{}, std::move(kept), "from_source"});
   }
 }
+template <class Source>
+  requires(!indexable_source<Source> && !streaming_source<Source>)
+auto from_source(Source) -> diagnostic::source_needs_const_size_and_at_or_const_start<Source>;
 
 }  // namespace sluice

@@ -102,9 +102,17 @@ struct calling<F, Item, true, void> {
 template <class F, class Item>
 using result_t = plain<typename calling<F, plain<Item>>::result>;
 
+template <class Result, class F, class... Parameters>
+void changes_its_object(Result (F::*)(Parameters...));
+
+/// Only a function with a fixed signature can be asked, since asking a template compiles its body.
+template <class F>
+inline constexpr bool is_mutable = requires { detail::changes_its_object(&F::operator()); };
+
 template <class F, class Item, class Shown = F>
-using call_check =
-    check<!std::same_as<result_t<F, Item>, not_callable>, diagnostic::function_cannot_take<Shown, owned_t<Item>>>;
+using call_check = check<!std::same_as<result_t<F, Item>, not_callable>,
+                         std::conditional_t<is_mutable<Shown>, diagnostic::function_is_called_as_const_use_scan<Shown>,
+                                            diagnostic::function_cannot_take<Shown, owned_t<Item>>>>;
 
 template <class F, class Item>
 using predicate_check =

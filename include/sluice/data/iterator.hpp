@@ -68,7 +68,7 @@ inline void write_fingerprint(state_writer& out, const outline& pipeline) {
 inline void check_fingerprint(state_reader& in, const outline& pipeline) {
   const auto saved = in.read<std::string>();
   if (saved != pipeline.text)
-    fail("it was saved from another pipeline: expected `", pipeline.text, "`, found `", saved, '`');
+    fail("it was saved from another pipeline: this one is `", pipeline.text, "`, and the file's `", saved, '`');
   if (in.read<std::uint64_t>() != pipeline.digest)
     fail("it was saved from other data: the source of `", saved, "` has another digest");
 }

@@ -12,7 +12,7 @@ struct padded_batch_options {
   std::pmr::memory_resource* memory = nullptr;
 };
 
-struct bucket_options {
+struct length_bucket_options {
   /// Pad to one less than the bucket's boundary, not to the longest, and refuse the last bucket's elements.
   bool pad_to_boundary = false;
   /// Whether the buckets that are part-filled at the end are left out.
@@ -227,7 +227,7 @@ template <detail::padding_rules Rules = detail::default_padding>
 /// `length(element)`; bucket `k` is yielded when it holds `sizes[k]`, and the rest follow at the end.
 template <class Length, detail::padding_rules Rules = detail::default_padding>
 [[nodiscard]] auto bucket_by_sequence_length(Length length, std::vector<index_t> boundaries, std::vector<index_t> sizes,
-                                             Rules rules = detail::no_rule, const bucket_options& options = {}) {
+                                             Rules rules = detail::no_rule, const length_bucket_options& options = {}) {
   return detail::bucket_stage(std::move(length), std::move(rules),
                               {"bucket_by_sequence_length", std::move(boundaries), std::move(sizes),
                                options.pad_to_boundary, options.drop_remainder, detail::max_index, options.memory});

@@ -54,11 +54,14 @@ private:
     std::vector<detail::shared<detail::stage_account>> accounts;
   };
 
-  [[nodiscard]] detail::stage_account* enter(const detail::shared<detail::stage_account>& account,
-                                             std::string name) const {
-    account->name = std::move(name);
+  /// A pipeline that is built again, as for each epoch, goes on with the same accounts.
+  [[nodiscard]] detail::stage_account* account_of(const detail::outline& stages) const {
     const std::lock_guard lock(ledger_->mutex);
-    return ledger_->accounts.emplace_back(account).get();
+    for (const auto& each : ledger_->accounts) {
+      if (each->pipeline == stages.text) return each.get();
+    }
+    return ledger_->accounts.emplace_back(detail::shared<detail::stage_account>::make(stages.last_stage, stages.text))
+        .get();
   }
 
   detail::shared<ledger> ledger_ = detail::shared<ledger>::make();
@@ -73,20 +76,21 @@ struct profiled_node : adaptor_node<Input> {
   stage_account* account;
   /// Whether visiting the input runs a function that no earlier one of these times.
   bool computes;
-  /// The next stage's.
-  stage_account* reader = nullptr;
+  /// The next stage's, which is known only once that stage has been made from this node.
+  shared<stage_account*> reader;
 
-  profiled_node(Input timed, sluice::profiler to, const shared<stage_account>& own, bool is_first)
+  profiled_node(Input timed, sluice::profiler to, bool is_first)
       : adaptor_node<Input>{std::move(timed)},
         profiler(std::move(to)),
-        account(profiler.enter(own, outline_of(this->input).last_stage)),
+        account(profiler.account_of(outline_of(this->input))),
         computes(Input::deferred && (is_first || requires { this->input.function; })) {}
 
   [[nodiscard]] auto followed_by(const auto& make) const {
-    const auto next = shared<stage_account>::make();
     profiled_node input_of_next = *this;
-    input_of_next.reader = next.get();
-    return profiled_node<decltype(make(input_of_next))>(make(input_of_next), profiler, next, false);
+    input_of_next.reader = shared<stage_account*>::make(nullptr);
+    profiled_node<decltype(make(input_of_next))> next(make(input_of_next), profiler, false);
+    *input_of_next.reader = next.account;
+    return next;
   }
 
   [[nodiscard]] index_t row_total() const
@@ -99,7 +103,7 @@ struct profiled_node : adaptor_node<Input> {
   template <class Token>
   void visit(Token&& held, const auto& sink) const {
     std::optional<stopwatch> worker;  // A worker thread starts here, not in its stage's cursor.
-    if (reader != nullptr && stopwatch::is_idle()) worker.emplace(reader);
+    if (reader && stopwatch::is_idle()) worker.emplace(*reader);
     std::optional<stopwatch> own;
     if (computes) own.emplace(account);
     this->input.visit(std::forward<Token>(held), [&]<class Item>(Item&& value) {
@@ -138,8 +142,7 @@ struct profiled_node : adaptor_node<Input> {
 /// are as without it, and a pipeline without it holds no code for measuring.
 [[nodiscard]] inline auto profile(const profiler& to) {
   return stage{[to]<class Input>(const pipeline<Input>& input) {
-    return detail::make_dataset(
-        detail::profiled_node<Input>(detail::node_of(input), to, detail::shared<detail::stage_account>::make(), true));
+    return detail::make_dataset(detail::profiled_node<Input>(detail::node_of(input), to, true));
   }};
 }
 

@@ -36,11 +36,13 @@ public:
     }
   }
 
-  /// Call before reading. `done` were read before now, perhaps by an earlier process.
-  void start(index_t done) {
+  /// A restored pass does not know how far it has come.
+  void forget_total() { total_ = unknown; }
+
+  /// Call before reading.
+  void start() {
     if (state_ != state::fresh || options_.out == nullptr) return;
     state_ = state::running;
-    first_ = done_ = done;
     began_ = shown_ = nanoseconds();
   }
   void advance(index_t count) {
@@ -67,11 +69,10 @@ private:
     if (total_ > 0)
       line += join('/', total_, "  ", static_cast<int>(100 * static_cast<double>(done_) / static_cast<double>(total_)),
                    '%');
-    line += join("  ", rate_text(done_ - first_, elapsed), "  ", clock_text(elapsed));
+    line += join("  ", rate_text(done_, elapsed), "  ", clock_text(elapsed));
     if (total_ > done_ && !is_last)
       line +=
-          join(", ", clock_text(elapsed * static_cast<double>(total_ - done_) / static_cast<double>(done_ - first_)),
-               " left");
+          join(", ", clock_text(elapsed * static_cast<double>(total_ - done_) / static_cast<double>(done_)), " left");
     return line;
   }
 
@@ -96,7 +97,6 @@ private:
   bool is_terminal_;
   double interval_;
   state state_ = state::fresh;
-  index_t first_ = 0;
   index_t done_ = 0;
   index_t began_ = 0;
   index_t shown_ = 0;
@@ -104,47 +104,37 @@ private:
 
 template <class Input>
 struct progress_node : adaptor_node<Input> {
-  static constexpr bool replayable = false;
-
   progress_options options;
 
-  void describe(outline& out) const {
-    this->input.describe(out);
-    out.stage("progress");
-  }
+  void describe(outline& out) const { this->input.describe(out); }
 
   class cursor {
   public:
     cursor(const progress_node& node, context where) : input_(node.input, where), line_(node.options, node.size()) {}
 
     filled fill(std::span<token_t<Input>> out) {
-      line_.start(done_);
+      line_.start();
       filled got = pull(input_, out);
-      done_ += places(got);
       line_.advance(places(got));
       if (got.count < std::ssize(out) && !got.error) line_.finish();
       return got;
     }
-    void save(state_writer& out) const {
-      write_count(out, done_);
-      input_.save(out);
-    }
+    void save(state_writer& out) const { input_.save(out); }
     void restore(state_reader& in) {
-      done_ = read_at_most(in, max_index);
+      line_.forget_total();
       input_.restore(in);
     }
 
   private:
     cursor_t<Input> input_;
     progress_line line_;
-    index_t done_ = 0;
   };
 };
 
 }  // namespace detail
 
 /// Passes elements on, and reports their count, their rate and, if the size is known, the time left. Each pass ends
-/// with a whole line, even one that is left early.
+/// with a whole line, even one that is left early. Checkpoints are as without it.
 [[nodiscard]] inline auto progress(progress_options options = {}) {
   if (!(options.seconds.value_or(0) >= 0))
     detail::fail("progress: expected 0 or more seconds, got ", options.seconds.value_or(0));

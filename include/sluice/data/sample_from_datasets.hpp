@@ -6,7 +6,7 @@
 
 namespace sluice {
 
-struct sample_options {
+struct sample_from_datasets_options {
   /// With none, the order differs from run to run.
   std::optional<std::int64_t> seed{};
   /// End when a chosen dataset has ended, rather than go on with the others.
@@ -38,7 +38,7 @@ struct sample_node {
 
   std::vector<Input> inputs;
   std::vector<double> weights;
-  sample_options options;
+  sample_from_datasets_options options;
   shared<epoch_counter> epochs;
 
   [[nodiscard]] index_t size() const {
@@ -151,7 +151,7 @@ struct sample_node {
 /// with weight 0 is never read. Datasets of different types go in as `any_dataset`s.
 template <dataset D>
 [[nodiscard]] auto sample_from_datasets(const std::vector<D>& datasets, std::vector<double> weights = {},
-                                        const sample_options& options = {}) {
+                                        const sample_from_datasets_options& options = {}) {
   if (weights.empty()) weights.assign(datasets.size(), 1.0);
   if (weights.size() != datasets.size())
     detail::fail("sample_from_datasets: expected ", datasets.size(), " weights, got ", weights.size());
@@ -171,7 +171,7 @@ template <dataset D>
 
 template <dataset D>
 [[nodiscard]] auto sample_from_datasets(std::initializer_list<D> datasets, std::vector<double> weights = {},
-                                        const sample_options& options = {}) {
+                                        const sample_from_datasets_options& options = {}) {
   return sample_from_datasets(std::vector<D>(datasets), std::move(weights), options);
 }
 

@@ -127,4 +127,12 @@ template <dataset D, class Initial, class F>
   requires(!detail::passes<detail::reduce_dataset_check<D, Initial, F>>)
 auto reduce(const D&, Initial, const F&) -> detail::reduce_dataset_check<D, Initial, F>;
 
+/// The number of elements: `size()` if that is known, and otherwise found by reading epoch 0.
+template <dataset D>
+[[nodiscard]] index_t count(const D& input) {
+  if (input.is_endless()) detail::fail("count: the input is endless");
+  const std::optional<index_t> known = input.size();
+  return known ? *known : std::ranges::distance(input.pass({.epoch = 0}));
+}
+
 }  // namespace sluice

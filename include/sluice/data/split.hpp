@@ -63,7 +63,8 @@ template <dataset D>
   if (found.unseeded || found.reorders)
     detail::fail("split: the input's order changes, so the parts would mix: split first, then shuffle");
   if (input.is_endless()) detail::fail("split: the input is endless: split first, then repeat");
-  if (!input.size() && !options.size) detail::fail("split: the input's size is not known: give it as {.size = n}");
+  if (!input.size() && !options.size)
+    detail::fail("split: the input's size is not known: give it as {.size = sl::count(input)}");
   const index_t total = options.size.value_or(node.size());
   if (input.size().value_or(total) != total)
     detail::fail("split: expected ", total, " elements, but the input has ", node.size());

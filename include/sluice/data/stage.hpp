@@ -88,6 +88,11 @@ template <dataset D, class F>
 template <dataset D, class F>
 auto operator|(const D&, const stage<F>&) -> typename detail::applied_t<F, D>::type;
 
+// The same again, since compilers differ in which end of the overloads they start from.
+template <class Node, class F, class Make, bool Settles>
+auto operator|(const pipeline<Node>&, const stage<detail::node_maker<Make, detail::calls<F, Settles>>>&)
+    -> detail::never<decltype(detail::call(std::declval<const F&>(), std::declval<detail::seen_t<Node, Settles>>()))>;
+
 template <class First, class Second>
 [[nodiscard]] stage<detail::joined_stages<First, Second>> operator|(stage<First> first, stage<Second> second) {
   return {{std::move(first.function), std::move(second.function)}};

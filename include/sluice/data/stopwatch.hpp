@@ -16,7 +16,10 @@ inline index_t nanoseconds(clockid_t clock = CLOCK_MONOTONIC) {
 }
 
 struct stage_account {
+  stage_account(std::string last, std::string all) : name(std::move(last)), pipeline(std::move(all)) {}
+
   std::string name;
+  std::string pipeline;
   std::atomic<index_t> elements = 0;
   std::atomic<index_t> busy = 0;
   std::atomic<index_t> waiting = 0;

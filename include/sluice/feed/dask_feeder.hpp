@@ -17,9 +17,12 @@ struct dask_feeder_options {
   detail::integer worker = 0;
 };
 
+namespace detail {
+struct labels_in_rows_t {};
+}  // namespace detail
+
 /// Stands for `y` when each row of `x` is a pair, or a record of two fields, of inputs and labels.
-inline constexpr struct labels_in_rows_t {
-} labels_in_rows;
+inline constexpr detail::labels_in_rows_t labels_in_rows;
 
 namespace detail {
 

@@ -48,7 +48,7 @@ public:
     requires(!detail::passes<rows_check<element_t<D>>>)
   auto fit(const D&) -> rows_check<element_t<D>>;
 
-  /// `(x - mean) * scale` for a row or a batch, as an expression. A value has the same bits in either.
+  /// `(x - mean) * scale` for a row or a batch, as an expression. A value has the same bits in either. NaN stays NaN.
   template <tensor_like X>
     requires detail::passes<rows_check<X>>
   [[nodiscard]] SLUICE_INLINE auto operator()(X&& x) const {

@@ -17,7 +17,7 @@ struct all_reduce_options {
 /// destroys its group, as an exception does, makes the others' next call throw.
 class mpi_group {
 public:
-  /// Starts MPI if nothing else has, and then ends it too.
+  /// Starts MPI if nothing else has, and then ends it when the program does.
   explicit mpi_group(MPI_Comm communicator = MPI_COMM_WORLD) : ranks_(communicator) {}
 
   [[nodiscard]] int rank() const { return ranks_.rank(); }

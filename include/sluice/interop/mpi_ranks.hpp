@@ -1,10 +1,6 @@
 #pragma once
 #include <sluice/core/checkpoint.hpp>
-
-#ifndef OMPI_SKIP_MPICXX
-#define OMPI_SKIP_MPICXX 1
-#endif
-#include <mpi.h>
+#include <sluice/interop/mpi_runtime.hpp>
 
 #include <exception>
 #include <span>
@@ -13,38 +9,12 @@
 // it is leaving. Unless all say the same, all throw. So no rank waits for a message that will never be sent.
 namespace sluice::detail {
 
-inline void check_mpi(int code) {
-  if (code == MPI_SUCCESS) return;
-  std::array<char, MPI_MAX_ERROR_STRING> reason{};
-  int length = 0;
-  MPI_Error_string(code, reason.data(), &length);
-  fail<io_error>("MPI: ", std::string_view(reason.data(), to_size(length)));
-}
-
 class mpi_ranks {
 public:
-  explicit mpi_ranks(MPI_Comm from) {
-    int started = 0;
-    if (is_finalized()) fail<failed_precondition>("mpi_group: MPI has been finalized, and cannot start again");
-    check_mpi(MPI_Initialized(&started));
-    owns_mpi_ = started == 0;
-    if (owns_mpi_) check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &started));
-    check_mpi(MPI_Comm_dup(from, &comm_));  // So that the user's messages never meet ours.
-    check_mpi(MPI_Comm_set_errhandler(comm_, MPI_ERRORS_RETURN));
-    check_mpi(MPI_Comm_rank(comm_, &rank_));
-    check_mpi(MPI_Comm_size(comm_, &size_));
-  }
+  explicit mpi_ranks(MPI_Comm from) : line_(mpi_runtime::open(from)) {}
   mpi_ranks(const mpi_ranks&) = delete;
   mpi_ranks& operator=(const mpi_ranks&) = delete;
-  ~mpi_ranks() {
-    if (is_finalized()) return;
-    try {
-      roll_call("mpi_group", {leaving, std::uncaught_exceptions() > 0 ? "has left after an error" : "has left"});
-    } catch (...) {  // NOLINT(bugprone-empty-catch): the ranks that stay are told
-    }
-    MPI_Comm_free(&comm_);
-    if (owns_mpi_) MPI_Finalize();
-  }
+  ~mpi_ranks() { line_->leave(std::uncaught_exceptions() > 0); }
 
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
@@ -111,20 +81,14 @@ public:
   }
 
 private:
-  /// In rising order of urgency. After `failed` come the library's kinds of error.
-  enum status : std::uint8_t { ready, leaving, failed, bad_argument, bad_state, bad_index, bad_data, bad_io };
+  /// After `failed` come the library's kinds of error.
+  enum status : std::uint8_t { ready, failed, bad_argument, bad_state, bad_index, bad_data, bad_io };
   struct answer {
     status kind = ready;
     std::string text;
   };
   /// A message is cut to this many bytes.
   static constexpr std::size_t small = 4096;
-
-  static bool is_finalized() {
-    int over = 0;
-    MPI_Finalized(&over);
-    return over != 0;
-  }
 
   static status kind_of(const std::exception& e) {
     if (dynamic_cast<const invalid_argument*>(&e) != nullptr) return bad_argument;
@@ -153,14 +117,24 @@ private:
   }
 
   void roll_call(const char* operation, const answer& mine) {
-    if (!departure_.empty()) raise(bad_state, join(operation, ": ", departure_));
-    const std::uint64_t digest = mine.kind == leaving ? 0 : fingerprint64(mine.text);
-    std::array<std::uint64_t, 3> most{mine.kind, digest, ~digest};
-    reduce(std::span<std::uint64_t>(most), MPI_UINT64_T, MPI_MAX);
-    if (most[0] > leaving || most[1] != ~most[2]) raise_disagreement(operation, mine);
+    if (!line_->is_over) {
+      const std::uint64_t digest = fingerprint64(mine.text);
+      check_mpi(line_->answer({.failed = mine.kind, .digest = digest, .inverse = ~digest}));
+      check_mpi(MPI_Wait(&line_->request, MPI_STATUS_IGNORE));
+      bytes_sent_ += index_t{sizeof line_->heard};
+      line_->is_over = line_->heard.leaver > 0;
+    }
+    const mpi_line::answers& heard = line_->heard;
+    if (line_->is_over) {
+      if (mine.kind != ready) raise(mine.kind, join("rank ", rank_, ": ", mine.text));
+      if (mpi_is_over()) raise(bad_state, join(operation, ": MPI has been finalized"));
+      raise(bad_state, join(operation, ": rank ", (heard.leaver / 2) - 1, " has left",
+                            heard.leaver % 2 == 1 ? " after an error" : ""));
+    }
+    if (heard.failed != ready || heard.digest != ~heard.inverse) raise_disagreement(mine);
   }
 
-  [[noreturn]] SLUICE_COLD void raise_disagreement(const char* operation, const answer& mine) {
+  [[noreturn]] SLUICE_COLD void raise_disagreement(const answer& mine) {
     std::string sent = static_cast<char>(mine.kind) + mine.text;
     sent.resize(small);
     std::string all(small * to_size(size_), '\0');
@@ -170,27 +144,21 @@ private:
       const std::string_view padded = std::string_view(all).substr((to_size(rank) * small) + 1, small - 1);
       return padded.substr(0, padded.find('\0'));
     };
-    for (int rank = size_ - 1; rank >= 0; --rank) {
-      if (kind(rank) == leaving) departure_ = join("rank ", rank, ' ', text(rank));
-    }
     for (int rank = 0; rank < size_; ++rank) {
       if (kind(rank) >= failed) raise(kind(rank), join("rank ", rank, ": ", text(rank)));
     }
-    if (!departure_.empty()) raise(bad_state, join(operation, ": ", departure_));
     int other = size_ - 1;
     while (other > 1 && text(other) == text(0)) --other;
     raise(bad_state, join("the ranks disagree: rank 0 ", text(0), ", but rank ", other, ' ', text(other)));
   }
 
-  MPI_Comm comm_ = MPI_COMM_NULL;
-  int rank_ = 0;
-  int size_ = 1;
-  bool owns_mpi_ = false;
+  std::shared_ptr<mpi_line> line_;
+  MPI_Comm comm_ = line_->comm;
+  int rank_ = line_->rank;
+  int size_ = line_->size;
   index_t bytes_sent_ = 0;
   index_t failures_ = 0;
   std::string last_failure_;
-  /// Once a rank has left, there is no further roll call.
-  std::string departure_;
 };
 
 }  // namespace sluice::detail

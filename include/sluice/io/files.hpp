@@ -52,7 +52,7 @@ inline std::string escape_glob(std::string_view name) {
     if (!std::string_view(found.gl_pathv[i]).ends_with('/')) names.emplace_back(found.gl_pathv[i]);
   }
   ::globfree(&found);
-  if (names.empty()) detail::fail<io_error>("list_files: no file matches ", pattern.name);
+  if (names.empty()) detail::fail<io_error>("no file matches ", pattern.name);
   std::sort(names.begin(), names.end(), detail::natural_less);
   return names;
 }

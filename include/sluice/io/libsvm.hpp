@@ -73,7 +73,7 @@ private:
 /// Neither the width nor the base can be told from a file, so both are declared.
 template <std::floating_point T = float>
 [[nodiscard]] auto libsvm_dataset(detail::file_list files, detail::integer width, index_base base,
-                                  const text_options& options = {}) {
+                                  const text_line_options& options = {}) {
   const detail::libsvm_format<T> format{detail::positive("libsvm_dataset", "a width", width),
                                         base == index_base::one ? 1 : 0};
   return detail::text_dataset("libsvm_dataset", std::move(files), options, format);

@@ -3,7 +3,7 @@
 
 namespace sluice {
 
-struct text_options {
+struct text_line_options {
   text_encoding encoding = text_encoding::unicode;
   detail::integer max_record_bytes = detail::default_record_limit;
   /// If given, bad records are counted there instead of thrown.
@@ -20,7 +20,7 @@ struct line_format {
 };
 
 template <class Format>
-auto text_dataset(const char* operation, file_list files, const text_options& options, Format format) {
+auto text_dataset(const char* operation, file_list files, const text_line_options& options, Format format) {
   return records_dataset(std::move(files), {operation, "line", options.max_record_bytes, options.encoding},
                          options.skip_bad, std::move(format));
 }
@@ -30,7 +30,7 @@ auto text_dataset(const char* operation, file_list files, const text_options& op
 /// Each line of each file, empty ones too, without its LF or CRLF. Files may be gzipped.
 template <
     std::same_as<detail::line_format> Format = detail::line_format>  // A template, so that only its users compile it.
-[[nodiscard]] auto text_line_dataset(detail::file_list files, const text_options& options = {}) {
+[[nodiscard]] auto text_line_dataset(detail::file_list files, const text_line_options& options = {}) {
   return detail::text_dataset("text_line_dataset", std::move(files), options, Format{});
 }
 

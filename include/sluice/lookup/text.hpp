@@ -7,7 +7,7 @@ namespace sluice {
 
 struct word_options {
   /// Bytes that part words as white space does, such as punctuation.
-  std::string_view separators{};
+  std::string separators{};
   /// ASCII letters only, as `tf.strings.lower` does by default.
   bool lowercase = false;
 };
@@ -28,7 +28,7 @@ tensor<std::string, dyn> collect_pieces(const Each& each) {
 struct word_splitter {
   [[nodiscard]] tensor<std::string, dyn> operator()(std::string_view text, const word_options& options = {}) const {
     std::array<bool, 256> parts{};
-    for (const std::string_view bytes : {std::string_view(" \t\n\v\f\r"), options.separators}) {
+    for (const std::string_view bytes : {std::string_view(" \t\n\v\f\r"), std::string_view(options.separators)}) {
       for (const char c : bytes) parts[static_cast<unsigned char>(c)] = true;
     }
     auto words = collect_pieces([&](const auto& emit) {

@@ -104,7 +104,7 @@ public:
   template <class State, class Embedding, tensor_like Tokens = detail::token_ids>
     requires detail::passes<detail::integers_check<Tokens>>
   [[nodiscard]] auto initialize(State&& initial_state, Embedding&& embedding, Tokens&& start_tokens,
-                                std::int32_t end_token) const {
+                                detail::integer end_token) const {
     using inputs = typename decltype(detail::find_embedded<detail::plain<Embedding>>())::type;
     const detail::token_ids start = detail::integers_as<std::int32_t>("initialize", "start tokens", start_tokens);
     const index_t rows = start.size();
@@ -112,7 +112,7 @@ public:
     const auto row_of_beam = [&](index_t beam) { return beam / width_; };
     beams<inputs, detail::kept_t<State>> first{
         detail::embedding<inputs>(std::forward<Embedding>(embedding)),
-        end_token,
+        detail::scalar_as<std::int32_t>("initialize", end_token.value),
         detail::regroup(detail::keep(std::forward<State>(initial_state)), rows, count, row_of_beam),
         reshape<dyn, dyn>(detail::gather_rows(start, count, row_of_beam), rows, width_),
         {},

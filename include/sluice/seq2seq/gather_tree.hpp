@@ -15,7 +15,8 @@ using tree_check = check_all<input_check<Ids, std::int32_t, shape<dyn, dyn, dyn>
 template <tensor_like Ids, tensor_like Parents, tensor_like Lengths = tensor<index_t, dyn>>
   requires detail::passes<detail::tree_check<Ids, Parents, Lengths>>
 [[nodiscard]] tensor<std::int32_t, dyn, dyn, dyn> gather_tree(Ids&& step_ids, Parents&& parent_ids,
-                                                              Lengths&& max_lengths, std::int32_t end_token) {
+                                                              Lengths&& max_lengths, detail::integer end) {
+  const auto end_token = detail::scalar_as<std::int32_t>("gather_tree", end.value);
   const auto ids = detail::readable_as<std::int32_t, shape<dyn, dyn, dyn>>("gather_tree", step_ids);
   const auto parents = detail::readable_as<std::int32_t, shape<dyn, dyn, dyn>>("gather_tree", parent_ids);
   const auto lengths = detail::integers_as<index_t>("gather_tree", "lengths", max_lengths);

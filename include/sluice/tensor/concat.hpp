@@ -1,4 +1,5 @@
 #pragma once
+#include <sluice/tensor/broadcast.hpp>
 #include <sluice/tensor/evaluate.hpp>
 
 namespace sluice {
@@ -38,13 +39,29 @@ constexpr extents<Rank> joined_extents(std::size_t axis, extents<Rank> all, cons
   return all;
 }
 
+/// A number stands for a vector of one.
+template <class X>
+using concat_part = std::conditional_t<arithmetic<X>, tensor<plain<X>, 1>, X>;
+
+template <class X>
+SLUICE_INLINE auto concat_operand(X&& x) {
+  if constexpr (arithmetic<X>) {
+    return broadcast<1>(x);
+  } else {
+    return operand(std::forward<X>(x));
+  }
+}
+
 template <int Axis, class First, class... Rest>
-using concat_check =
+using parts_check =
     check_all<typed_check<First, Rest...>, axis_check<Axis, input_shape<First>>,
               same_type_check<input_value<First>, input_value<Rest>>...,
               check<agree_off_axis(input_shape<First>::static_extents, input_shape<Rest>::static_extents,
                                    axis_in<Axis, input_shape<First>>),
                     diagnostic::shapes_differ<input_shape<First>, input_shape<Rest>>>...>;
+
+template <int Axis, class First, class... Rest>
+using concat_check = parts_check<Axis, concat_part<First>, concat_part<Rest>...>;
 
 template <std::size_t Axis, class First, class... Rest>
 SLUICE_INLINE auto make_concat(First first, Rest... rest) {
@@ -61,13 +78,13 @@ SLUICE_INLINE auto make_concat(First first, Rest... rest) {
 
 }  // namespace detail
 
-/// Joins tensors end to end along an axis. Their other extents must be equal.
+/// Joins tensors end to end along an axis. Their other extents must be equal. A number joins a vector.
 template <int Axis = 0, tensor_like First, tensor_like Second, tensor_like... Rest>
   requires detail::passes<detail::concat_check<Axis, First, Second, Rest...>>
 [[nodiscard]] SLUICE_INLINE auto concat(First&& first, Second&& second, Rest&&... rest) {
-  return detail::make_concat<detail::axis_in<Axis, detail::input_shape<First>>>(
-      detail::operand(std::forward<First>(first)), detail::operand(std::forward<Second>(second)),
-      detail::operand(std::forward<Rest>(rest))...);
+  return detail::make_concat<detail::axis_in<Axis, detail::input_shape<detail::concat_part<First>>>>(
+      detail::concat_operand(std::forward<First>(first)), detail::concat_operand(std::forward<Second>(second)),
+      detail::concat_operand(std::forward<Rest>(rest))...);
 }
 template <int Axis = 0, tensor_like First, tensor_like Second, tensor_like... Rest>
   requires(!detail::passes<detail::concat_check<Axis, First, Second, Rest...>>)

@@ -135,9 +135,15 @@ private:
   shared<shelves> shelves_;
 };
 
-/// For the temporaries of an evaluation.
+/// For the temporaries of an evaluation. Null once it is destroyed, as it is before a program's statics are.
 SLUICE_NOINLINE inline pool* scratch() {
-  thread_local pool local(std::size_t{8} << 20U);
+  thread_local constinit bool is_gone = false;
+  struct mortal_pool : pool {
+    using pool::pool;
+    ~mortal_pool() { is_gone = true; }
+  };
+  if (is_gone) return nullptr;
+  thread_local mortal_pool local(std::size_t{8} << 20U);
   return &local;
 }
 

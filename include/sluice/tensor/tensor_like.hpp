@@ -119,7 +119,9 @@ template <class X>
 using input_shape = shape_of<checked_tensor_t<X>>;
 
 template <class... Xs>
-using typed_check = check_all<check<typed_input<Xs>, diagnostic::typed_at_run_time_use_as<plain<Xs>>>...>;
+using typed_check = check_all<
+    check<typed_input<Xs>, std::conditional_t<tensor_like<Xs>, diagnostic::typed_at_run_time_use_as<plain<Xs>>,
+                                              diagnostic::wrong_element_type<plain<Xs>, diagnostic::dense_tensor>>>...>;
 
 template <class A, class B>
 using same_type_check = check<std::same_as<A, B>, diagnostic::element_types_differ<A, B>>;
