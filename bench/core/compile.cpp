@@ -6,11 +6,11 @@
 
 void bench::define_workload() {
   for (const auto& [peer, file] :
-       {std::pair("sluice", "first_pipeline.cpp"), std::pair("eigen_core", "eigen_core.cpp")}) {
+       {std::pair("sluice", "first_pipeline.cpp"), std::pair("sluice_all_modules", "all_modules.cpp"),
+        std::pair("eigen_core", "eigen_core.cpp")}) {
     const auto compile = [command = std::string(SLUICE_COMPILE " '" SLUICE_INPUTS "/") + file + "'"] {
-      // NOLINTNEXTLINE(concurrency-mt-unsafe)
-      if (std::system(command.c_str()) != 0)
-        throw std::runtime_error("failed: " + command);  // NOLINT(cert-env33-c, concurrency-mt-unsafe)
+      const int status = std::system(command.c_str());  // NOLINT(concurrency-mt-unsafe)
+      if (status != 0) throw std::runtime_error("failed: " + command);
       return 0.0;
     };
     add({"compile", peer, 1}, compile, compile);

@@ -1,4 +1,5 @@
-#include <sluice/sluice.hpp>
+#include <sluice/data.hpp>
+#include <sluice/io/idx.hpp>
 
 namespace sl = sluice;
 using namespace sl::literals;

@@ -6,7 +6,7 @@ TEST_CASE("reading a file takes flat memory, and nothing is allocated for a row"
   const test::working_folder folder;
   const auto table = [](std::size_t rows) {
     std::string text = "x,y,note\n";
-    while (rows-- > 0) text += "1.5,2.5,\"a \"\"quoted\"\" note\"," + std::string(500, ' ') + '\n';
+    while (rows-- > 0) text += R"(1.5,2.5,"a ""quoted"" note",)" + std::string(500, ' ') + '\n';
     test::write_file("a.csv", text);
     return sl::csv_dataset("a.csv", sl::columns<"x", float, dyn>("x", 2)) | sl::batch(20);
   };
@@ -21,6 +21,7 @@ TEST_CASE("past a limit, the refusal allocates little") {
   sl::detail::append_little(huge, std::uint64_t{1} << 40U);
   sl::detail::append_little(huge, sl::detail::masked_crc32c(huge));
   test::write_file("a.tfrecord", huge);
+  // NOLINTNEXTLINE(bugprone-string-constructor)
   test::write_file("a.txt", test::gzip(std::string(20'000'000, 'x')));
   const test::heap_use heap;
   CHECK_MATCHES(read_with_errors(sl::tfrecord_dataset("a.tfrecord")), "<*max_record_bytes*>");

@@ -18,6 +18,13 @@ using rows_of = sl::tensor<float, dyn, Width>;
 template <sl::index_t Width>
 using steps_of = sl::tensor<float, dyn, dyn, Width>;
 
+struct never_ending_stage {
+  struct pass {
+    int next(auto&) { return 0; }
+  };
+  [[nodiscard]] pass start() const { return {}; }
+};
+
 inline auto rows() {
   return sl::from_tensor_slices(sl::record{"image"_f = images, "label"_f = labels}) | sl::shuffle(9);
 }

@@ -2,9 +2,8 @@
 #include <sluice/interop/torch.hpp>
 
 #include <ATen/DLConvertor.h>
-#undef CHECK  // libtorch has its own.
 
-#include "support/test.hpp"
+#include "support/test.hpp"  // Last, so that its CHECK replaces libtorch's.
 
 TEST_CASE("libtorch shares a batch, which is not reused while it is held") {
   std::vector<at::Tensor> kept;

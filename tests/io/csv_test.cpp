@@ -28,8 +28,7 @@ TEST_CASE("ordinary files need no options") {
   const std::u16string wide = u"\uFEFFcity\tunit_price\r\nOslo\t1.5\r\nKöln 🌊\t-2000\r\n";
   for (const std::string& bytes : std::vector<std::string>{
            "city,unit_price\nOslo,1.5\nKöln 🌊,-2000\n",
-           "\xEF\xBB\xBF"
-           "city,unit_price\r\nOslo,1.5\r\nKöln 🌊,-2e3",
+           "\uFEFFcity,unit_price\r\nOslo,1.5\r\nKöln 🌊,-2e3",
            "city,unit_price\rOslo,1.5\rKöln 🌊,-2000\r",
            "\ncity,unit_price\n\nOslo,1.5\n,\n\"\",\"\"\n  \nKöln 🌊,-2000\n\n",
            "Prices, by city\n,,\n\"City \", Unit Price\nOslo, +1.5 \nKöln 🌊, \"-2000\"\n",

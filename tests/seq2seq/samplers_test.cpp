@@ -127,7 +127,7 @@ TEST_CASE("a wide enough beam equals exhaustive search") {
   const sl::record start{"sum"_f = sl::zeros<float, dyn, 3>(1), "steps"_f = 0};
 
   std::multimap<float, std::vector<int>, std::greater<>> all;
-  const auto explore = [&](const auto& self, std::vector<int> tokens, auto state, float log_prob) -> void {
+  const auto explore = [&](const auto& self, std::vector<int> tokens, const auto& state, float log_prob) -> void {
     if (tokens.size() == 3 || (!tokens.empty() && tokens.back() == end))
       return tokens.resize(3, end), void(all.emplace(log_prob, tokens));
     const auto [logits, next] = cell(sl::reshape<dyn, 3>(table[tokens.empty() ? 1 : tokens.back()]), state);

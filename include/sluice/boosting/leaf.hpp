@@ -116,7 +116,11 @@ private:
 template <detail::typed_input G, detail::typed_input H>
   requires detail::passes<
       detail::check_all<detail::floating_domain<detail::input_value<G>>,
-                        detail::floating_domain<detail::input_value<H>>, detail::broadcast_check<G, H>>>
+                        detail::floating_domain<detail::input_value<H>>, detail::broadcast_check<G, H>,
+                        detail::check<(detail::input_shape<G>::rank <= 1 &&
+                                       detail::input_shape<H>::rank <= 2 * detail::input_shape<G>::rank &&
+                                       detail::input_shape<H>::rank >= detail::input_shape<G>::rank),
+                                      diagnostic::shapes_differ<detail::input_shape<G>, detail::input_shape<H>>>>>
 [[nodiscard]] auto leaf_weight(const G& gradient, const H& hessian, const leaf_options& options = {}) {
   using gradient_shape = detail::input_shape<G>;
   using hessian_shape = detail::shape_with<detail::filled_extents<detail::input_shape<H>::rank>(

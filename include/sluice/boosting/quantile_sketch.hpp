@@ -171,8 +171,8 @@ public:
   [[nodiscard]] tensor<float, dyn> boundaries(detail::integer buckets) const {
     const auto count = static_cast<double>(detail::positive("quantile_sketch", "a number of buckets", buckets));
     auto all = summary_.whole();
-    if (std::ssize(all) > buckets) summary_.cap_weights(all, count);
-    const double total = summary_.weight_of(all);
+    if (std::ssize(all) > buckets) decltype(summary_)::cap_weights(all, count);
+    const double total = decltype(summary_)::weight_of(all);
     std::vector<float> found;
     double below = 0;
     for (std::size_t i = 0; i + 1 < all.size() && std::ssize(found) + 1 < buckets; ++i) {

@@ -175,7 +175,7 @@ template <class Gradient, class Hessian, tensor_like Boundaries = tensor<float, 
   requires detail::passes<detail::input_check<Boundaries, float, shape<dyn>>>
 [[nodiscard]] auto best_splits(const flushed_stats<Gradient, Hessian>& sums, const Boundaries& boundaries,
                                const best_split_options& options = {}) {
-  const auto thresholds = detail::readable_as<float, shape<dyn>>("best_splits", boundaries);
+  auto thresholds = detail::readable_as<float, shape<dyn>>("best_splits", boundaries);
   const detail::stats_layout<Gradient, Hessian> layout{Gradient::rank == 0 ? 1
                                                                            : sums.gradients.shape().extents().back()};
   detail::stats_table table(layout, std::nullopt);

@@ -91,6 +91,7 @@ struct stats_access {
 /// and `[]`, `[c]` and `[c]`, or `[c]` and `[c, c]`. It is a shared handle that any thread may use, and a call that
 /// throws changes nothing.
 template <class Gradient = shape<>, class Hessian = Gradient>
+  requires detail::scalar_diagonal_or_full<Gradient, Hessian>
 class stats_accumulator {
   using layout = detail::stats_layout<Gradient, Hessian>;
   using table = detail::stats_table<layout>;

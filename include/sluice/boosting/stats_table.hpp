@@ -12,17 +12,17 @@ struct stats_bounds {
 
 namespace detail {
 
+template <class Gradient, class Hessian>
+inline constexpr bool is_layout = std::same_as<Gradient, Hessian> && Gradient::rank <= 1;
+template <index_t Classes>
+inline constexpr bool is_layout<shape<Classes>, shape<Classes, Classes>> = true;
+
+template <class Gradient, class Hessian>
+concept scalar_diagonal_or_full = is_layout<Gradient, Hessian>;
+
 /// A row's gradient and then its hessian, as `width` numbers.
 template <class Gradient, class Hessian>
 struct stats_layout {
-  static_assert(
-      Gradient::rank == 0
-          ? Hessian::rank == 0
-          : Gradient::rank == 1 &&
-                (std::same_as<Hessian, Gradient> ||
-                 std::same_as<Hessian,
-                              stacked_shape<insert_axis(Gradient::static_extents, Gradient::rank, 0)[0], Gradient>>),
-      "the gradient and hessian shapes are [] and [], [c] and [c], or [c] and [c, c]");
   static constexpr bool is_scalar = Gradient::rank == 0;
 
   index_t classes = 1;

@@ -33,6 +33,7 @@ auto partition_list(const X& x, [[maybe_unused]] const Y& y) {
       fail("dask_data_feeder: x has ", std::size(x), " partitions, but y has ", std::size(y));
     constexpr const char* mismatch = "dask_data_feeder: partitions of x and y differ in length";
     std::vector<decltype(paired(*std::begin(x), *std::begin(y), mismatch))> both;
+    both.reserve(std::size(x));
     for (auto labels = std::begin(y); const auto& inputs : x) both.push_back(paired(inputs, *labels++, mismatch));
     return both;
   } else {

@@ -25,8 +25,8 @@ struct csv_syntax {
 
   /// Whether a line ends inside quotes, given whether it starts inside them.
   [[nodiscard]] bool ends_in_quotes(std::string_view line, bool inside) const {
-    for (std::size_t at = quote == 0 ? line.npos : line.find(quote); at != line.npos;
-         at = line.find(quote, at + 1)) {  // NOLINT(*-static-accessed-through-instance)
+    for (std::size_t at = quote == 0 ? std::string_view::npos : line.find(quote); at != std::string_view::npos;
+         at = line.find(quote, at + 1)) {
       if (!inside) {
         std::size_t start = at;
         while (start > 0 && line[start - 1] == ' ' && delimiter != ' ') --start;

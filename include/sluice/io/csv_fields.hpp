@@ -41,6 +41,7 @@ public:
 
   [[nodiscard]] std::vector<csv_request> requests() const {
     std::vector<csv_request> all;
+    all.reserve(fields_.size());
     for (const Field& f : fields_)
       all.push_back(
           {f.name, f.source, to_size(f.count.value_or(1)), f.type == dtype::string, f.type == dtype::boolean});

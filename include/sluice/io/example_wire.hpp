@@ -15,10 +15,10 @@ constexpr const char* name_of_list(list_kind kind) {
 }
 
 template <class T>
-inline constexpr list_kind list_kind_for =
-    text<T>            ? list_kind::bytes
-    : std::integral<T> ? list_kind::integers
-                       : list_kind::floats;  // NOLINT(*-nested-conditional-operator)
+inline constexpr list_kind list_kind_for = [] {
+  if (text<T>) return list_kind::bytes;
+  return std::integral<T> ? list_kind::integers : list_kind::floats;
+}();
 
 /// Walks the fields of one message.
 class wire_reader {

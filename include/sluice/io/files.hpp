@@ -45,8 +45,8 @@ inline std::string escape_glob(std::string_view name) {
   const std::string wanted =
       exists ? detail::escape_glob(pattern.name) + (pattern.name.ends_with('/') ? "*" : "/*") : pattern.name;
   glob_t found{};
-  const int code = ::glob(wanted.c_str(), GLOB_MARK | GLOB_NOSORT, nullptr,
-                          &found);  // NOLINT(concurrency-mt-unsafe): only with GLOB_TILDE
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): only with GLOB_TILDE
+  const int code = ::glob(wanted.c_str(), GLOB_MARK | GLOB_NOSORT, nullptr, &found);
   std::vector<std::string> names;
   for (std::size_t i = 0; code == 0 && i < found.gl_pathc; ++i) {
     if (!std::string_view(found.gl_pathv[i]).ends_with('/')) names.emplace_back(found.gl_pathv[i]);

@@ -70,7 +70,7 @@ struct npy_part_node : producer_node<owned_t<slice_t<Whole>>> {
   }
 
   [[nodiscard]] Whole load() const {
-    const any_tensor whole = read_joined(files.names, axis);
+    any_tensor whole = read_joined(files.names, axis);
     const std::string where = "open_npy_stack: " + files.names[0];
     if (row_count(where.c_str(), whole) != rows)
       fail<data_loss>(where, ": it had ", rows, " rows when opened, but now has ", whole.extent(0));

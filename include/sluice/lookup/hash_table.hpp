@@ -79,6 +79,7 @@ private:
   }
   [[nodiscard]] SLUICE_INLINE const Value& value_of(const payload& held) const {
     if constexpr (beside) {
+      // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): the table holds it
       return held;
     } else {
       return values_[held];
@@ -149,6 +150,7 @@ public:
 
   [[nodiscard]] bool is_initialized() const { return state_->get() != nullptr; }
   /// The number of distinct keys.
+  // NOLINTNEXTLINE(readability-redundant-smartptr-get): `get` is the state's own
   [[nodiscard]] index_t size() const { return is_initialized() ? state_->get()->size() : 0; }
   [[nodiscard]] const Value& default_value() const { return state_->default_value; }
 

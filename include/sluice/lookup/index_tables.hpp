@@ -19,7 +19,7 @@ auto positions_of(const Words& words) {
 template <detail::typed_input Words = tensor<std::string, dyn>>
 [[nodiscard]] auto index_table_from_tensor(Words&& words, index_t default_value = -1) {
   const auto all = detail::readable(words);
-  const hash_table<detail::input_value<Words>, index_t> table(default_value);
+  hash_table<detail::input_value<Words>, index_t> table(default_value);
   lookup_table_tensor_initializer(all, detail::positions_of(all)).initialize(table, "index_table_from_tensor");
   return table;
 }
@@ -37,7 +37,7 @@ template <tensor_like Words = tensor<std::string, dyn>>
 template <detail::line_value Key = std::string>
 [[nodiscard]] auto index_table_from_file(const detail::path& path, index_t default_value = -1,
                                          const text_file_options& options = {}) {
-  const hash_table<Key, index_t> table(default_value);
+  hash_table<Key, index_t> table(default_value);
   lookup_table_text_file_initializer<Key, index_t>(path, whole_line, line_number, options)
       .initialize(table, "index_table_from_file");
   return table;
@@ -47,7 +47,7 @@ template <detail::line_value Key = std::string>
 template <std::same_as<std::string> Value = std::string>  // A template, so that only its users compile it.
 [[nodiscard]] auto index_to_string_table_from_file(const detail::path& path, std::string default_value = "UNK",
                                                    const text_file_options& options = {}) {
-  const hash_table<index_t, Value> table(std::move(default_value));
+  hash_table<index_t, Value> table(std::move(default_value));
   lookup_table_text_file_initializer<index_t, Value>(path, line_number, whole_line, options)
       .initialize(table, "index_to_string_table_from_file");
   return table;

@@ -86,7 +86,7 @@ SLUICE_INLINE auto make_values(const Shape& shape, const ValueShape& each, const
   if constexpr (std::ranges::range<Shape>) {
     std::vector<index_t> all(shape.begin(), shape.end());
     if constexpr (ValueShape::rank > 0) all.push_back(each.size());
-    const any_tensor made = any_access::allocate(dtype_of<T>, all, scratch());
+    any_tensor made = any_access::allocate(dtype_of<T>, all, scratch());
     fill(any_access::values<T>(made));
     return made;
   } else if constexpr (ValueShape::rank > 0) {

@@ -223,6 +223,7 @@ private:
     const head* record = record_at(at->payloads[to_size(std::countr_zero(bits)) % table::slots]);
     prefetch_line(record);
     prefetch_line(reinterpret_cast<const char*>(record) + text_offset + 15);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
     return reinterpret_cast<const head*>(reinterpret_cast<std::uintptr_t>(record) &
                                          -std::uintptr_t{bits != 0});  // NOLINT(performance-no-int-to-ptr)
   }

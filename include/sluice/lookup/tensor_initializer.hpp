@@ -76,7 +76,7 @@ public:
   }
   template <class Key, class Value>
     requires(!detail::passes<table_check<Key, Value>>)
-  auto initialize(const hash_table<Key, Value>&, std::string_view = "") const -> table_check<Key, Value>;
+  [[nodiscard]] auto initialize(const hash_table<Key, Value>&, std::string_view = "") const -> table_check<Key, Value>;
 
 private:
   Keys keys_;

@@ -61,7 +61,8 @@ private:
       const tensor<double, dyn> each = weights_of(best);
       double held = 0;
       for (index_t i = 0; i < count; ++i) {
-        if ((held += each(i)) >= wanted || i + 1 == limit) return slice<0>(best, 0, i + 1);
+        held += each(i);
+        if (held >= wanted || i + 1 == limit) return slice<0>(best, 0, i + 1);
       }
     }
   }

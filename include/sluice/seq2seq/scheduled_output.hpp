@@ -136,7 +136,8 @@ public:
   }
   template <class Outputs, class State, class Ids>
     requires(!detail::passes<step_check<Outputs, Ids>>)
-  auto next_inputs(detail::integer, const Outputs&, State&&, const Ids&) const -> step_check<Outputs, Ids>;
+  [[nodiscard]] auto next_inputs(detail::integer, const Outputs&, State&&, const Ids&) const
+      -> step_check<Outputs, Ids>;
 
   [[nodiscard]] std::int64_t seed() const { return this->coins_.seed(); }
   /// Starts that seed's coins from their beginning.

@@ -132,6 +132,7 @@ public:
   /// The same, as one element for each time.
   [[nodiscard]] std::vector<input_type> input_tas() const {
     std::vector<input_type> slices;
+    slices.reserve(detail::to_size(steps("input_tas")));
     for (index_t time = 0; time < steps("input_tas"); ++time) slices.push_back(slice_at(time));
     return slices;
   }

@@ -12,6 +12,7 @@ struct one_hot_op : kernel {
       if (!fits<index_t>(label) || to_size(static_cast<index_t>(label)) >= to_size(classes)) {
         fail("one_hot: expected a label in [0, ", classes, "), got ", +label);
       }
+      // NOLINTNEXTLINE(bugprone-signed-char-misuse): int8 is a number here
       row[static_cast<index_t>(label)] = T(1);
     };
     std::fill_n(out, shape.size(), T(0));

@@ -13,7 +13,7 @@ endif()
 
 if(COMPONENT)
   add_executable(consumer component.cpp)
-  target_compile_definitions(consumer PRIVATE "HEADER=<sluice/interop/${COMPONENT}.hpp>" WITH_${COMPONENT})
+  target_compile_definitions(consumer PRIVATE WITH_${COMPONENT})
   target_link_libraries(consumer PRIVATE sluice::${COMPONENT})
 else()
   add_executable(consumer main.cpp)

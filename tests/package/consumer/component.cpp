@@ -1,5 +1,11 @@
 // Needs one component's library, to compile and to link.
-#include HEADER
+#if defined(WITH_torch)
+#include <sluice/interop/torch.hpp>
+#elif defined(WITH_mpi)
+#include <sluice/interop/mpi.hpp>
+#else
+#include <sluice/interop/dlpack.hpp>
+#endif
 
 int main() try {
   const sluice::tensor<float, 2> x{1, 2};

@@ -1,0 +1,3 @@
+#include <sluice/sluice.hpp>
+
+#include "first_pipeline.cpp"
