@@ -4,6 +4,7 @@
 namespace sl = sluice;
 using namespace sl::literals;
 
+// NOLINTBEGIN(misc-use-internal-linkage): external, or the compiler would have no code to generate.
 void step(const sl::tensor<float, sl::dyn, 28, 28>& x, const sl::tensor<float, sl::dyn, 10>& y);
 
 void train(const char* image_path, const char* label_path) {
@@ -17,3 +18,4 @@ void train(const char* image_path, const char* label_path) {
                  sl::batch(256);
   for (const auto& [x, y] : batches) step(x, y);
 }
+// NOLINTEND(misc-use-internal-linkage)

@@ -20,7 +20,7 @@ void add(label row, std::function<double()> checksum, std::function<void()> run)
 
 /// `pass(consume)` calls `consume` with each batch, and the checksum is the sum of their digests.
 template <class Pass, class Digest>
-void add_batches(label row, const Pass& pass, const Digest& digest) {
+void add_batches(label row, Pass pass, Digest digest) {
   add(
       std::move(row),
       [=] {
@@ -32,7 +32,7 @@ void add_batches(label row, const Pass& pass, const Digest& digest) {
 }
 
 template <class Dataset, class Digest>
-void add_dataset(label row, const Dataset& batches, const Digest& digest) {
+void add_dataset(label row, const Dataset& batches, Digest digest) {
   const auto pass = [batches](const auto& consume) {
     for (const auto& batch : batches) consume(batch);
   };
