@@ -151,7 +151,7 @@ struct any_access {
   template <class T, class Shape>
   static tensor_of<T, Shape> typed(const char* operation, const any_tensor& x) {
     extents<Shape::rank> all{};
-    if (x.rank_ == Shape::rank) std::copy(x.shape().begin(), x.shape().end(), all.begin());
+    for (std::size_t axis = 0; axis != all.size() && axis != x.shape().size(); ++axis) all[axis] = x.shape()[axis];
     if (x.dtype_ != dtype_of<T> || x.rank_ != Shape::rank || !trailing_axes_agree(Shape::static_extents, all)) {
       fail(operation, ": expected ", name_of(dtype_of<T>), shape_text(Shape::static_extents), ", got ", describe(x));
     }
