@@ -11,7 +11,8 @@ void bench::define_workload() {
   const trees::features x = table.features(ranks->rank() * share, share);
   const trees::settings given = trees::on_ranks(*ranks, {.threads = 1});
   const auto buckets = trees::find_buckets(x, given);
-  const auto train = [=, bins = buckets(x), labels = table.labels(ranks->rank() * share, share)] {
+  // `given` refers to the group, so each pass holds it.
+  const auto train = [=, held = ranks, bins = buckets(x), labels = table.labels(ranks->rank() * share, share)] {
     return trees::trainer(buckets, bins, labels, given).train();
   };
 

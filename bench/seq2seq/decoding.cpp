@@ -80,8 +80,8 @@ void bench::define_workload() {
       [=] { return plain_top_k(logits); });
 
   const auto cell = [logits](const step&, int state) { return std::pair(logits, state); };
-  const auto decoder =
-      std::make_shared<sl::beam_search_decoder<std::decay_t<decltype(cell)>>>(cell, sl::beam_search_options{.beam_width = width});
+  const auto decoder = std::make_shared<sl::beam_search_decoder<std::decay_t<decltype(cell)>>>(
+      cell, sl::beam_search_options{.beam_width = width});
   const auto beams =
       decoder->step(decoder->initialize(0, sl::zeros<float, words, 1>(), sl::zeros<int, rows / width>(), 0));
   compare(

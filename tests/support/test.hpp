@@ -93,7 +93,7 @@ using test::to_string;
 
 #define CHECK_MATCHES(text, pattern)           \
   do {                                         \
-    const std::string found_text{text};    \
+    const std::string found_text{text};        \
     INFO("found: " << found_text);             \
     CHECK(test::matches(found_text, pattern)); \
   } while (false)
