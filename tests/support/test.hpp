@@ -91,11 +91,11 @@ using test::is;
 using test::read_with_errors;
 using test::to_string;
 
-#define CHECK_MATCHES(text, pattern)           \
-  do {                                         \
-    const std::string found_text{text};        \
-    INFO("found: " << found_text);             \
-    CHECK(test::matches(found_text, pattern)); \
+#define CHECK_MATCHES(text, pattern)                      \
+  do {                                                    \
+    const std::string found_text{std::string_view(text)}; \
+    INFO("found: " << found_text);                        \
+    CHECK(test::matches(found_text, pattern));            \
   } while (false)
 
 /// The expression throws, and `kind: message` matches the pattern.
