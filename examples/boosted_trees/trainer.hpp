@@ -92,8 +92,9 @@ private:
     std::vector<std::uint8_t> is_smaller(grown.weights.size());
     for (auto node = static_cast<std::size_t>(first); std::cmp_less_equal(node, 2 * first); ++node)
       grown.weights[(2 * node) + 1] = grown.weights[node];
-    for (const auto& split : sl::best_splits(
-             stats_, buckets_, {.l2 = given_.l2, .min_node_weight = given_.least_hessian, .first_partition = first})) {
+    const sl::best_split_options options{
+        .l2 = given_.l2, .min_node_weight = given_.least_hessian, .first_partition = first, .threads = given_.threads};
+    for (const auto& split : sl::best_splits(stats_, buckets_, options)) {
       const auto node = static_cast<std::size_t>(split.partition_id);
       if (split.gain <= 1e-6) continue;
       grown.questions[node] = question(split);

@@ -76,6 +76,41 @@ TEST_CASE("a binned matrix equals keyed adds, bit for bit, on any number of thre
   }
 }
 
+TEST_CASE("enough rows and nodes to be shared out give one thread's sums, splits and errors") {
+  constexpr index_t count = 210'000;
+  sl::philox random(2);
+  const sl::tensor<std::uint8_t, count, 1> bins;
+  const sl::tensor<int, count> partitions;
+  const sl::tensor<float, count> g;
+  for (auto& bin : bins) bin = static_cast<std::uint8_t>(random() % 100);
+  for (int& partition : partitions) partition = static_cast<int>(random() % 200);
+  for (float& value : g) value = std::ldexp(random.uniform() - 0.5f, static_cast<int>(random() % 40));
+  const auto h = sl::eval(sl::abs(g));
+  const sl::stats_options dense{.bounds = sl::stats_bounds{200, 1, 256}};
+  const sl::bucketizer buckets(std::vector{sl::as<float, dyn>(counting<float, 100>())});
+  const sl::bucketizer too_few(std::vector{sl::as<float, dyn>(counting<float, 50>())});
+
+  const auto splits_on = [&](int threads) {
+    sl::stats_accumulator<> stats(0, dense);
+    stats.add_binned(0, bins, partitions, g, h, {.threads = threads});
+    CHECK_FAILS("invalid_argument: best_splits: expected buckets in*",
+                sl::best_splits(stats, too_few, {.threads = threads}));
+    std::vector<std::tuple<int, float, double>> found;
+    for (const auto& split : sl::best_splits(stats, buckets, {.l2 = 1, .threads = threads}))
+      found.emplace_back(split.partition_id, split.threshold, split.gain);
+    return found;
+  };
+  const auto expected = splits_on(1);
+  CHECK(expected.size() == 200);
+  CHECK((splits_on(3) == expected));
+
+  sl::stats_accumulator<> stats(0, dense);
+  partitions(100'000) = partitions(200'000) = 200;
+  CHECK_FAILS("invalid_argument: add_binned: row 100000: expected a partition*",
+              stats.add_binned(0, bins, partitions, g, h, {.threads = 3}));
+  CHECK(state_of(stats) == "(0, 0, [], [], [], [])");
+}
+
 TEST_CASE("keys outside the bounds are refused, and change nothing") {
   sl::stats_accumulator<> stats(0, {.bounds = sl::stats_bounds{2, 1, 4}});
   const std::vector ones{1.f, 1.f};

@@ -22,7 +22,7 @@ public:
   /// `partition_ids` is an integer, or points to one for each of `total` rows.
   template <class Ids>
   row_groups(const Ids& partition_ids, index_t total, const binned_options& options, index_t partitions)
-      : starts_(to_size(partitions) + 2) {
+      : starts_(to_size(partitions) + 1) {
     if (!fits<std::int32_t>(total)) fail("add_binned: expected fewer than 2^31 rows, got ", total);
     const index_t count = options.rows ? std::ssize(*options.rows) : total;
     rows_ = options.rows ? options.rows->data() : nullptr;
@@ -44,12 +44,7 @@ public:
       if (count > 0) starts_[partition_of(0) + 1] = count;
       std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
     } else {
-      for (index_t i = 0; i < count; ++i) ++starts_[partition_of(i) + 2];
-      std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-      sorted_ = tensor_access::allocate<std::int32_t>(shape<dyn>(count), scratch());
-      for (index_t i = 0; i < count; ++i)
-        sorted_.data()[starts_[to_size(integer(partition_ids[row(i)])) + 1]++] = static_cast<std::int32_t>(row(i));
-      rows_ = sorted_.data();
+      sort(partition_ids, count, options.threads, partition_of);
     }
   }
 
@@ -58,6 +53,33 @@ public:
   [[nodiscard]] index_t size() const { return starts_.back(); }
 
 private:
+  /// A stable counting sort. Each thread counts a stretch of the rows, and then places it.
+  void sort(const auto* ids, index_t count, index_t threads, const auto& checked_partition) {
+    const std::size_t partitions = starts_.size() - 1;
+    const index_t shares = std::min(threads, 1 + (count / std::max<index_t>(100'000, std::ssize(starts_))));
+    const std::size_t stride = partitions + 16;  // Threads share no cache line.
+    std::vector<index_t> places(to_size(shares) * stride);
+    const auto in_shares = [&](const auto& work) {
+      share_out(shares, shares, [&](index_t share, index_t) {
+        work(&places[to_size(share) * stride], count * share / shares, count * (share + 1) / shares);
+      });
+    };
+    in_shares([&](index_t* counts, index_t first, index_t end) {
+      for (index_t i = first; i < end; ++i) ++counts[checked_partition(i)];
+    });
+    for (std::size_t partition = 0; partition < partitions; ++partition) {
+      index_t next = starts_[partition];
+      for (std::size_t at = partition; at < places.size(); at += stride) next += std::exchange(places[at], next);
+      starts_[partition + 1] = next;
+    }
+    sorted_ = tensor_access::allocate<std::int32_t>(shape<dyn>(count), scratch());
+    in_shares([&, out = sorted_.data()](index_t* next, index_t first, index_t end) {
+      for (index_t i = first; i < end; ++i)
+        out[next[to_size(integer(ids[row(i)]))]++] = static_cast<std::int32_t>(row(i));
+    });
+    rows_ = sorted_.data();
+  }
+
   std::vector<index_t> starts_;
   tensor<std::int32_t, dyn> sorted_;
   const std::int32_t* rows_;

@@ -19,6 +19,8 @@ struct best_split_options {
   std::optional<std::int32_t> first_partition{};
   /// For a flush: the bucket of missing values, if there is one. A bucketizer knows its own.
   std::optional<index_t> missing_bucket{};
+  /// For an accumulator with `.bounds`: how many threads share out the partitions.
+  detail::integer threads = 1;
 };
 
 template <class Weight>
@@ -55,6 +57,7 @@ public:
         scale_(average ? 1 / static_cast<double>(num_updates) : 1),
         complexity_(options.tree_complexity),
         missing_(missing),
+        threads_(thread_count("best_splits", options.threads)),
         updated_(num_updates > 0 || !average) {
     if constexpr (!layout::is_scalar) zero_.resize(to_size(rows.width()));
   }
@@ -104,44 +107,7 @@ public:
 
   /// Over a table's partitions from `first` on. `boundaries_of(dimension)` gives a tensor of thresholds.
   std::vector<split> run(const stats_table<layout>& table, index_t first, const auto& boundaries_of) {
-    std::vector<split> splits;
-    const auto checked = [&](std::int32_t dimension, const auto& cells) {
-      consider(dimension, [&, count = boundaries_of(dimension).size()](const auto& visit) {
-        cells([&](index_t bucket, const double* cell) {
-          if (to_size(bucket) >= to_size(count) && bucket != missing_)
-            fail("best_splits: expected buckets in [0, ", count, "), got ", bucket);
-          visit(bucket, cell);
-        });
-      });
-    };
-    for (index_t partition = std::max<index_t>(first, 0); table.bounds && partition < table.bounds->partitions;
-         ++partition) {
-      const double* cells = table.cells_of(partition);
-      const index_t buckets = table.bounds->buckets;
-      const index_t width = table.layout.width();
-      for (std::int32_t dimension = 0; cells != nullptr && dimension < table.bounds->dimensions;
-           ++dimension, cells += buckets * width) {
-        checked(dimension, [&](const auto& visit) {
-          for (index_t bucket = 0; bucket < buckets; ++bucket) {
-            if (is_used(cells + (bucket * width))) visit(bucket, cells + (bucket * width));
-          }
-        });
-      }
-      finish(partition, splits, boundaries_of);
-    }
-    if (table.bounds) return splits;
-    const auto all = table.entries(first);
-    for (auto from = all.begin(), to = from; from != all.end(); from = to) {
-      const stats_key key = from->key;
-      to = std::find_if(from, all.end(), [&](const auto& each) {
-        return each.key.partition != key.partition || each.key.dimension != key.dimension;
-      });
-      checked(key.dimension, [&](const auto& visit) {
-        std::for_each(from, to, [&](const auto& each) { visit(each.key.feature, each.sums); });
-      });
-      if (to == all.end() || to->key.partition != key.partition) finish(key.partition, splits, boundaries_of);
-    }
-    return splits;
+    return table.bounds ? run_dense(table, first, boundaries_of) : run_keyed(table, first, boundaries_of);
   }
 
 private:
@@ -154,6 +120,61 @@ private:
     sums right;
   };
 
+  void check_and_consider(std::int32_t dimension, const auto& boundaries_of, const auto& cells) {
+    consider(dimension, [&, count = boundaries_of(dimension).size()](const auto& visit) {
+      cells([&](index_t bucket, const double* cell) {
+        if (to_size(bucket) >= to_size(count) && bucket != missing_)
+          fail("best_splits: expected buckets in [0, ", count, "), got ", bucket);
+        visit(bucket, cell);
+      });
+    });
+  }
+
+  std::vector<split> run_dense(const stats_table<layout>& table, index_t first, const auto& boundaries_of) const {
+    std::vector<index_t> used;
+    for (index_t partition = std::max<index_t>(first, 0); partition < table.bounds->partitions; ++partition) {
+      if (table.cells_of(partition) != nullptr) used.push_back(partition);
+    }
+    const index_t buckets = table.bounds->buckets;
+    const index_t width = table.layout.width();
+    std::vector<std::vector<split>> found(used.size());
+    // Starting a thread costs as much as weighing some 10,000 buckets.
+    const index_t worthwhile = 1 + (std::ssize(used) * table.bounds->dimensions * buckets / 20'000);
+    share_out(std::ssize(used), std::min(threads_, worthwhile), [&](index_t from, index_t to) {
+      split_search search = *this;
+      for (std::size_t i = to_size(from); i < to_size(to); ++i) {
+        const double* cells = table.cells_of(used[i]);
+        for (std::int32_t dimension = 0; dimension < table.bounds->dimensions; ++dimension, cells += buckets * width) {
+          search.check_and_consider(dimension, boundaries_of, [&](const auto& visit) {
+            for (index_t bucket = 0; bucket < buckets; ++bucket) {
+              if (is_used(cells + (bucket * width))) visit(bucket, cells + (bucket * width));
+            }
+          });
+        }
+        search.finish(used[i], found[i], boundaries_of);
+      }
+    });
+    std::vector<split> splits;
+    for (const std::vector<split>& part : found) splits.insert(splits.end(), part.begin(), part.end());
+    return splits;
+  }
+
+  std::vector<split> run_keyed(const stats_table<layout>& table, index_t first, const auto& boundaries_of) {
+    std::vector<split> splits;
+    const auto all = table.entries(first);
+    for (auto from = all.begin(), to = from; from != all.end(); from = to) {
+      const stats_key key = from->key;
+      to = std::find_if(from, all.end(), [&](const auto& each) {
+        return each.key.partition != key.partition || each.key.dimension != key.dimension;
+      });
+      check_and_consider(key.dimension, boundaries_of, [&](const auto& visit) {
+        std::for_each(from, to, [&](const auto& each) { visit(each.key.feature, each.sums); });
+      });
+      if (to == all.end() || to->key.partition != key.partition) finish(key.partition, splits, boundaries_of);
+    }
+    return splits;
+  }
+
   SLUICE_INLINE static void add(sums& to, const double* cell) {
     for (std::size_t i = 0; i < to.size(); ++i) to[i] += cell[i];
   }
@@ -162,6 +183,7 @@ private:
   double scale_;
   double complexity_;
   std::optional<index_t> missing_;
+  index_t threads_;
   bool updated_;
   sums zero_{};
   std::optional<candidate> best_;

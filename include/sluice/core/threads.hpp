@@ -14,11 +14,19 @@ inline constexpr index_t max_threads = 1024;
   return threads;
 }
 
-/// Calls `work(first, end)` on even shares of [0, count), one on this thread. `work` must not throw.
+/// Calls `work(first, end)` on even shares of [0, count), one on this thread. If any throw, the earliest
+/// share's error is thrown once all have ended.
 template <class Work>
 void share_out(index_t count, index_t threads, const Work& work) {
   const index_t shares = count < threads ? count : threads;
-  const auto run = [&](index_t share) { work(count * share / shares, count * (share + 1) / shares); };
+  std::vector<std::exception_ptr> errors(to_size(shares));
+  const auto run = [&](index_t share) {
+    try {
+      work(count * share / shares, count * (share + 1) / shares);
+    } catch (...) {
+      errors[to_size(share)] = std::current_exception();
+    }
+  };
   std::vector<std::thread> helpers;
   for (index_t share = 1; share < shares; ++share) {
     try {
@@ -29,6 +37,9 @@ void share_out(index_t count, index_t threads, const Work& work) {
   }
   if (shares > 0) run(0);
   for (std::thread& helper : helpers) helper.join();
+  for (const std::exception_ptr& error : errors) {
+    if (error) std::rethrow_exception(error);
+  }
 }
 
 }  // namespace sluice::detail
