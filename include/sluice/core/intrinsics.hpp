@@ -33,10 +33,11 @@ SLUICE_INLINE T* either(T* first, T* second) {
   return chosen;
 }
 
-/// Asks for the first cache lines of an array. The processor's own prefetcher follows a longer one.
+/// Asks for an array, or for the start of a long one. The processor's own prefetcher catches up only after some pages.
 SLUICE_INLINE void prefetch_bytes(const void* memory, std::size_t bytes) {
   const char* first = static_cast<const char*>(memory);
-  const std::size_t length = bytes < 2048 ? bytes : 2048;
+  constexpr std::size_t most = 16384;
+  const std::size_t length = bytes < most ? bytes : most;
   for (std::size_t offset = 0; offset < length; offset += cache_line) prefetch_line(first + offset);
   if (length > 0) prefetch_line(first + length - 1);
 }
