@@ -2,7 +2,6 @@
 #include "model.hpp"
 
 #include <functional>
-#include <thread>
 
 // Gradient-boosted trees for logistic loss, grown a level at a time from histograms.
 namespace trees {
@@ -20,29 +19,23 @@ struct settings {
   std::function<void(sl::stats_accumulator<>&, int stamp, std::int32_t first_node)> combine_stats{};
 };
 
-/// Calls `work(share, first, end)` on each thread's share of [0, count).
-inline void in_parallel(sl::index_t count, int threads, const auto& work) {
-  const auto run = [&](int share) { work(share, count * share / threads, count * (share + 1) / threads); };
-  std::vector<std::jthread> helpers;
-  for (int share = 1; share < threads; ++share) helpers.emplace_back(run, share);
-  run(0);
-}
-
 /// Up to 255 quantile buckets a column, from evenly spaced rows.
 inline sl::bucketizer<> find_buckets(const features& x, const settings& given) {
   const sl::index_t step = 1 + (x.extent(0) / 200'001);
   std::vector<sl::quantile_sketch> sketches(static_cast<std::size_t>(x.extent(1)));
-  in_parallel(x.extent(1), given.threads, [&](int, sl::index_t first, sl::index_t end) {
+  const auto sketch_columns = [&](sl::index_t first, sl::index_t end) {
     for (sl::index_t row = 0; row < x.extent(0); row += step) {
       for (sl::index_t c = first; c < end; ++c) sketches[static_cast<std::size_t>(c)].add(x(row, c), step);
     }
-  });
+  };
+  sl::parallel_for(x.extent(1), sketch_columns, {.threads = given.threads});
   if (given.combine_sketches) given.combine_sketches(sketches);
   std::vector<column> boundaries(sketches.size());
-  in_parallel(x.extent(1), given.threads, [&](int, sl::index_t first, sl::index_t end) {
+  const auto cut_columns = [&](sl::index_t first, sl::index_t end) {
     std::transform(sketches.begin() + first, sketches.begin() + end, boundaries.begin() + first,
                    [](const auto& sketch) { return sketch.boundaries(255); });
-  });
+  };
+  sl::parallel_for(x.extent(1), cut_columns, {.threads = given.threads});
   return sl::bucketizer<>(boundaries);
 }
 
@@ -108,7 +101,9 @@ private:
   /// Moves every row to its node's child, and lists the rows of the smaller children.
   std::span<const std::int32_t> move_down(const tree& grown, const std::vector<std::uint8_t>& is_smaller) {
     std::vector<std::span<std::int32_t>> listed(static_cast<std::size_t>(given_.threads));
-    in_parallel(labels_.size(), given_.threads, [&](int share, sl::index_t first, sl::index_t end) {
+    const auto move_share = [&](sl::index_t share, sl::index_t) {
+      const sl::index_t first = labels_.size() * share / given_.threads;
+      const sl::index_t end = labels_.size() * (share + 1) / given_.threads;
       const question* const questions = grown.questions.data();
       const std::uint8_t* const marks = is_smaller.data();
       const std::uint8_t* const x = x_.data();
@@ -122,7 +117,8 @@ private:
         out += marks[node];  // Not a branch, which would be mispredicted.
       }
       listed[static_cast<std::size_t>(share)] = {rows_.data() + first, out};
-    });
+    };
+    sl::parallel_for(given_.threads, move_share, {.threads = given_.threads});
     std::int32_t* end = rows_.data();
     for (const auto part : listed)
       end = part.data() == end ? end + part.size() : std::copy(part.begin(), part.end(), end);
@@ -131,7 +127,7 @@ private:
 
   /// Adds each row's leaf to its margin, and finds the next gradients.
   void descend(const tree& grown) {
-    in_parallel(labels_.size(), given_.threads, [&](int, sl::index_t first, sl::index_t end) {
+    const auto update_rows = [&](sl::index_t first, sl::index_t end) {
       for (; first < end; first += 4096) {
         const sl::index_t count = std::min<sl::index_t>(4096, end - first);
         const auto part = [&](const auto& all) { return sl::borrow<sl::dyn>(all.data() + first, count); };
@@ -143,7 +139,8 @@ private:
         sl::assign(part(hessians_), part(gradients_) * (1 - part(gradients_)));
         sl::assign(part(gradients_), part(gradients_) - part(labels_));
       }
-    });
+    };
+    sl::parallel_for(labels_.size(), update_rows, {.threads = given_.threads});
   }
 
   settings given_;

@@ -3,6 +3,7 @@
 
 // The stats accumulator, buckets and splits.
 #include <sluice/boosting/bucketizer.hpp>
+#include <sluice/boosting/parallel_for.hpp>
 #include <sluice/boosting/quantile_sketch.hpp>
 #include <sluice/boosting/splits.hpp>
 #include <sluice/boosting/stats_accumulator.hpp>

@@ -1,6 +1,6 @@
 #pragma once
+#include <sluice/boosting/parallel_for.hpp>
 #include <sluice/boosting/stats_rows.hpp>
-#include <sluice/core/threads.hpp>
 
 #include <numeric>
 
@@ -60,9 +60,10 @@ private:
     const std::size_t stride = partitions + 16;  // Threads share no cache line.
     std::vector<index_t> places(to_size(shares) * stride);
     const auto in_shares = [&](const auto& work) {
-      share_out(shares, shares, [&](index_t share, index_t) {
+      const auto run = [&](index_t share, index_t) {
         work(&places[to_size(share) * stride], count * share / shares, count * (share + 1) / shares);
-      });
+      };
+      parallel_for(shares, run, {.threads = shares});
     };
     in_shares([&](index_t* counts, index_t first, index_t end) {
       for (index_t i = first; i < end; ++i) ++counts[checked_partition(i)];
@@ -190,20 +191,20 @@ void add_groups(stats_table<Layout>& table, const binned_adder<Layout, Bin, T>& 
     if (adder.groups.start(partition) < adder.groups.start(partition + 1))
       used.emplace_back(partition, table.open(partition));
   }
-  // Starting a thread costs as much as some 50,000 additions.
-  share_out(adder.groups.size() * adder.tiles(), std::min(threads, 1 + (adder.groups.size() * adder.columns / 100'000)),
-            [&](index_t from, index_t to) {
-              for (const auto& [partition, cells] : used) {
-                const index_t first = adder.groups.start(partition);
-                const index_t end = adder.groups.start(partition + 1);
-                const auto nearest_tile = [&](index_t work) {
-                  return std::clamp<index_t>((work - (first * adder.tiles()) + ((end - first) / 2)) / (end - first), 0,
-                                             adder.tiles());
-                };
-                if (nearest_tile(from) < nearest_tile(to))
-                  adder.add(cells, first, end, nearest_tile(from), nearest_tile(to));
-              }
-            });
+  const auto add_share = [&](index_t from, index_t to) {
+    for (const auto& [partition, cells] : used) {
+      const index_t first = adder.groups.start(partition);
+      const index_t end = adder.groups.start(partition + 1);
+      const auto nearest_tile = [&](index_t work) {
+        return std::clamp<index_t>((work - (first * adder.tiles()) + ((end - first) / 2)) / (end - first), 0,
+                                   adder.tiles());
+      };
+      if (nearest_tile(from) < nearest_tile(to)) adder.add(cells, first, end, nearest_tile(from), nearest_tile(to));
+    }
+  };
+  // Calling a helper costs as much as some 50,000 additions.
+  const index_t worthwhile = 1 + (adder.groups.size() * adder.columns / 100'000);
+  parallel_for(adder.groups.size() * adder.tiles(), add_share, {.threads = std::min(threads, worthwhile)});
 }
 
 }  // namespace detail

@@ -1,5 +1,5 @@
 #pragma once
-#include <sluice/core/threads.hpp>
+#include <sluice/boosting/parallel_for.hpp>
 #include <sluice/tensor.hpp>
 
 namespace sluice {
@@ -52,13 +52,13 @@ public:
     if (values.shape().extents().back() != columns())
       detail::fail("bucketizer: expected ", columns(), " columns, got the shape ", values.shape());
     auto bins = detail::tensor_access::allocate<Bin>(values.shape(), detail::scratch());
-    detail::share_out(bins.empty() ? 0 : bins.size() / columns(), detail::thread_count("bucketizer", options.threads),
-                      [&](index_t first, index_t end) {
-                        for (; first + 8 <= end; first += 8)
-                          search<8>(values.data() + (first * columns()), bins.data() + (first * columns()));
-                        for (; first < end; ++first)
-                          search<1>(values.data() + (first * columns()), bins.data() + (first * columns()));
-                      });
+    const auto search_rows = [&](index_t first, index_t end) {
+      for (; first + 8 <= end; first += 8)
+        search<8>(values.data() + (first * columns()), bins.data() + (first * columns()));
+      for (; first < end; ++first) search<1>(values.data() + (first * columns()), bins.data() + (first * columns()));
+    };
+    parallel_for(bins.empty() ? 0 : bins.size() / columns(), search_rows,
+                 {.threads = detail::thread_count("bucketizer", options.threads)});
     return bins;
   }
 

@@ -138,9 +138,9 @@ private:
     const index_t buckets = table.bounds->buckets;
     const index_t width = table.layout.width();
     std::vector<std::vector<split>> found(used.size());
-    // Starting a thread costs as much as weighing some 10,000 buckets.
+    // Calling a helper costs as much as weighing some 10,000 buckets.
     const index_t worthwhile = 1 + (std::ssize(used) * table.bounds->dimensions * buckets / 20'000);
-    share_out(std::ssize(used), std::min(threads_, worthwhile), [&](index_t from, index_t to) {
+    const auto search_partitions = [&](index_t from, index_t to) {
       split_search search = *this;
       for (std::size_t i = to_size(from); i < to_size(to); ++i) {
         const double* cells = table.cells_of(used[i]);
@@ -153,7 +153,8 @@ private:
         }
         search.finish(used[i], found[i], boundaries_of);
       }
-    });
+    };
+    parallel_for(used.size(), search_partitions, {.threads = std::min(threads_, worthwhile)});
     std::vector<split> splits;
     for (const std::vector<split>& part : found) splits.insert(splits.end(), part.begin(), part.end());
     return splits;
