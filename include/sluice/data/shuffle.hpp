@@ -54,12 +54,13 @@ struct shuffle_queue {
   std::size_t length = 0;
 
   /// Replaces each arriving token with a drawn one. The ring has exactly one free slot, before the front.
-  void exchange(std::span<Token> tokens, word_stream& words) {
+  void exchange(std::span<Token> tokens, word_stream& words, const auto& on_arrival) {
     Token* const slots = ring.data();
     const std::size_t size = ring.size();
     std::size_t head = front;
     for (Token* token = tokens.data(); token != tokens.data() + tokens.size();) {
       for (const std::uint32_t word : words.take(to_size(tokens.data() + tokens.size() - token))) {
+        on_arrival(*token);
         slots[(head == 0 ? size : head) - 1] = std::move(*token);
         draw(slots, size, head, word, size, *token++);
       }
@@ -122,10 +123,7 @@ struct shuffle_node : adaptor_node<Input> {
       if (!ended_ && !got.error) {
         queue_.ring.resize(queue_.length + 1);
         got = pull(input_, out);
-        if (warms_) {
-          for (const token& arrived : out.first(to_size(got.count))) node_.prefetch(arrived);
-        }
-        queue_.exchange(out.first(to_size(got.count)), words_);
+        queue_.exchange(out.first(to_size(got.count)), words_, warmer{warms_ ? &node_ : nullptr});
         ended_ = to_size(got.count) < out.size() && !got.error;
       }
       if (ended_) got.count += static_cast<index_t>(queue_.drain(out.subspan(to_size(got.count)), words_));
@@ -155,6 +153,14 @@ struct shuffle_node : adaptor_node<Input> {
     }
 
   private:
+    /// Fetches rows between the draws, so that the two overlap.
+    struct warmer {
+      const shuffle_node* node;
+      SLUICE_INLINE void operator()(const token& arrived) const {
+        if (node != nullptr) node->prefetch(arrived);
+      }
+    };
+
     /// Fills the queue but for one place.
     SLUICE_NOINLINE std::exception_ptr prime() {
       const index_t size = node_.input.size();
