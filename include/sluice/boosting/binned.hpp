@@ -61,11 +61,11 @@ private:
     std::vector<index_t> places(to_size(shares) * stride);
     const auto in_shares = [&](const auto& work) {
       const auto run = [&](index_t share, index_t) {
-        work(&places[to_size(share) * stride], count * share / shares, count * (share + 1) / shares);
+        work(std::span(places).subspan(to_size(share) * stride), count * share / shares, count * (share + 1) / shares);
       };
       parallel_for(shares, run, {.threads = shares});
     };
-    in_shares([&](index_t* counts, index_t first, index_t end) {
+    in_shares([&](std::span<index_t> counts, index_t first, index_t end) {
       for (index_t i = first; i < end; ++i) ++counts[checked_partition(i)];
     });
     for (std::size_t partition = 0; partition < partitions; ++partition) {
@@ -74,7 +74,7 @@ private:
       starts_[partition + 1] = next;
     }
     sorted_ = tensor_access::allocate<std::int32_t>(shape<dyn>(count), scratch());
-    in_shares([&, out = sorted_.data()](index_t* next, index_t first, index_t end) {
+    in_shares([&, out = sorted_.data()](std::span<index_t> next, index_t first, index_t end) {
       for (index_t i = first; i < end; ++i)
         out[next[to_size(integer(ids[row(i)]))]++] = static_cast<std::int32_t>(row(i));
     });

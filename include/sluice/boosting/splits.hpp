@@ -130,7 +130,8 @@ private:
     });
   }
 
-  std::vector<split> run_dense(const stats_table<layout>& table, index_t first, const auto& boundaries_of) const {
+  [[nodiscard]] std::vector<split> run_dense(const stats_table<layout>& table, index_t first,
+                                             const auto& boundaries_of) const {
     std::vector<index_t> used;
     for (index_t partition = std::max<index_t>(first, 0); partition < table.bounds->partitions; ++partition) {
       if (table.cells_of(partition) != nullptr) used.push_back(partition);
