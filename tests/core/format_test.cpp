@@ -34,14 +34,7 @@ TEST_CASE("a checkpoint of format version 1 resumes") {
   CHECK_SHOWS(R"((-7, "text", [0.5], [0, 1], sparse[4]{[1]: 2.5}))", values);
 
   auto [first, second, third] = fixture_iterators();
-  const auto check = [](auto& restored, auto& fresh) {
-    fresh.initialize();
-    (void)test::places(fresh, 2);
-    const auto rest = test::places(fresh);
-    CHECK(!rest.empty());
-    CHECK(test::places(restored) == rest);
-  };
-  check(indexable, first);
-  check(streamed, second);
-  check(sliced, third);
+  test::check_resumes(indexable, first, /*given=*/2);
+  test::check_resumes(streamed, second, /*given=*/2);
+  test::check_resumes(sliced, third, /*given=*/2);
 }

@@ -61,16 +61,8 @@ TEST_CASE("tables, feeders, samplers and stats of format version 1 open") {
   decltype(state.draws) draws({.seed = 7});
   CHECK(second_draws(state.coins, state.draws, 0) == second_draws(coins, draws, 1));
 
-  // Each iterator had given two batches.
-  const auto check = [](auto& restored, auto& fresh) {
-    fresh.initialize();
-    (void)test::places(fresh, 2);
-    const auto rest = test::places(fresh);
-    CHECK(!rest.empty());
-    CHECK(test::places(restored) == rest);
-  };
   auto [streamed, arrays, parts] = file_iterators();
-  check(std::get<0>(state.iterators), streamed);
-  check(std::get<1>(state.iterators), arrays);
-  check(std::get<2>(state.iterators), parts);
+  test::check_resumes(std::get<0>(state.iterators), streamed, /*given=*/2);
+  test::check_resumes(std::get<1>(state.iterators), arrays, /*given=*/2);
+  test::check_resumes(std::get<2>(state.iterators), parts, /*given=*/2);
 }

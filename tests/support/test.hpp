@@ -57,6 +57,15 @@ std::vector<std::string> places(Pass&& pass, std::size_t limit = 100'000, bool i
   return all;
 }
 
+/// `restored` yields what `fresh` does after its first `given` places.
+void check_resumes(auto& restored, auto& fresh, std::size_t given) {
+  fresh.initialize();
+  (void)places(fresh, given);
+  const auto rest = places(fresh);
+  CHECK(!rest.empty());
+  CHECK(places(restored) == rest);
+}
+
 std::string spaced(const std::vector<std::string>& parts);
 
 /// One pass, on one line.
