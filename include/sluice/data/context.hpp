@@ -1,6 +1,6 @@
 #pragma once
 #include <sluice/data/read_ahead.hpp>
-#include <sluice/tensor/pool.hpp>
+#include <sluice/tensor/memory/pool.hpp>
 
 #include <optional>
 

@@ -1,6 +1,6 @@
 #pragma once
 #include <sluice/tensor/codec.hpp>
-#include <sluice/tensor/evaluate.hpp>
+#include <sluice/tensor/expr/evaluate.hpp>
 
 // The forms of an element. Stages pass along *items*, which may hold views and expressions. A user's
 // function sees an item *lent*, read-only. What is kept or handed out is *owned*.

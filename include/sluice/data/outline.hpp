@@ -1,7 +1,7 @@
 #pragma once
 #include <sluice/core/fingerprint.hpp>
 #include <sluice/core/state.hpp>
-#include <sluice/tensor/shared.hpp>
+#include <sluice/tensor/memory/shared.hpp>
 
 #include <string>
 #include <vector>

@@ -1,7 +1,7 @@
 #pragma once
 #include <sluice/data/stacker.hpp>
-#include <sluice/tensor/elementwise.hpp>
-#include <sluice/tensor/strided.hpp>
+#include <sluice/tensor/expr/elementwise.hpp>
+#include <sluice/tensor/expr/strided.hpp>
 
 namespace sluice {
 namespace detail {

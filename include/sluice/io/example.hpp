@@ -1,9 +1,9 @@
 #pragma once
 #include <sluice/io/example_wire.hpp>
 #include <sluice/io/tfrecord.hpp>
-#include <sluice/tensor/assign.hpp>
+#include <sluice/tensor/ops/assign.hpp>
+#include <sluice/tensor/ops/reshape.hpp>
 #include <sluice/tensor/print.hpp>
-#include <sluice/tensor/reshape.hpp>
 
 namespace sluice {
 namespace detail {

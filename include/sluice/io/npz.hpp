@@ -2,8 +2,8 @@
 #include <sluice/io/npy.hpp>
 #include <sluice/io/zip.hpp>
 #include <sluice/tensor/codec.hpp>
-#include <sluice/tensor/operators.hpp>
-#include <sluice/tensor/sparse.hpp>
+#include <sluice/tensor/ops/operators.hpp>
+#include <sluice/tensor/sparse/sparse_tensor.hpp>
 
 #include <numeric>
 

@@ -1,6 +1,6 @@
 #pragma once
 #include <sluice/io/text_decoder.hpp>
-#include <sluice/tensor/pool.hpp>
+#include <sluice/tensor/memory/pool.hpp>
 
 #include <cstring>
 

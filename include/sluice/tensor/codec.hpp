@@ -1,5 +1,5 @@
 #pragma once
-#include <sluice/tensor/sparse.hpp>
+#include <sluice/tensor/sparse/sparse_tensor.hpp>
 
 #include <map>
 

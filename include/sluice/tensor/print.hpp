@@ -1,7 +1,7 @@
 #pragma once
 #include <sluice/tensor/codec.hpp>
 #include <sluice/tensor/input.hpp>
-#include <sluice/tensor/sparse.hpp>
+#include <sluice/tensor/sparse/sparse_tensor.hpp>
 
 #include <iosfwd>
 

@@ -1,5 +1,5 @@
 #pragma once
-#include <sluice/tensor/pool.hpp>
+#include <sluice/tensor/memory/pool.hpp>
 #include <sluice/tensor/view.hpp>
 
 #include <initializer_list>

@@ -1,7 +1,7 @@
 #pragma once
 #include <sluice/core/integer.hpp>
 #include <sluice/core/intrinsics.hpp>
-#include <sluice/tensor/shared.hpp>
+#include <sluice/tensor/memory/shared.hpp>
 
 #include <sys/mman.h>
 

@@ -1,5 +1,5 @@
 #pragma once
-#include <sluice/tensor/elementwise.hpp>
+#include <sluice/tensor/expr/elementwise.hpp>
 
 namespace sluice {
 namespace detail {

@@ -1,5 +1,5 @@
 #pragma once
-#include <sluice/tensor/operators.hpp>
+#include <sluice/tensor/ops/operators.hpp>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #pragma once
-#include <sluice/tensor/broadcast.hpp>
-#include <sluice/tensor/evaluate.hpp>
+#include <sluice/tensor/expr/evaluate.hpp>
+#include <sluice/tensor/ops/broadcast.hpp>
 
 namespace sluice {
 namespace detail {

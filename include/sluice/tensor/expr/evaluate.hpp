@@ -1,6 +1,6 @@
 #pragma once
-#include <sluice/tensor/expression.hpp>
-#include <sluice/tensor/packet.hpp>
+#include <sluice/tensor/expr/expression.hpp>
+#include <sluice/tensor/expr/packet.hpp>
 
 // Runs an expression. A reader is the tree reduced to pointers and scalars, which fit in registers.
 // After `seek(offset)` it gives `value(i)` and `packet_at(i)` for the next `run()` values of the result.

@@ -1,5 +1,5 @@
 #pragma once
-#include <sluice/tensor/storage.hpp>
+#include <sluice/tensor/memory/storage.hpp>
 
 namespace sluice::detail {
 

@@ -1,6 +1,6 @@
 #pragma once
 #include <sluice/tensor/input.hpp>
-#include <sluice/tensor/reference_cache.hpp>
+#include <sluice/tensor/memory/reference_cache.hpp>
 
 #include <boost/hana/basic_tuple.hpp>
 

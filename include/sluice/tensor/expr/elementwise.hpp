@@ -1,5 +1,5 @@
 #pragma once
-#include <sluice/tensor/evaluate.hpp>
+#include <sluice/tensor/expr/evaluate.hpp>
 
 // The typing and broadcasting rules that all element-wise operations share.
 namespace sluice::detail {

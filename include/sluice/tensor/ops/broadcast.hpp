@@ -1,6 +1,6 @@
 #pragma once
-#include <sluice/tensor/evaluate.hpp>
-#include <sluice/tensor/strided.hpp>
+#include <sluice/tensor/expr/evaluate.hpp>
+#include <sluice/tensor/expr/strided.hpp>
 
 namespace sluice {
 namespace detail {

@@ -1,6 +1,6 @@
 #pragma once
-#include <sluice/tensor/elementwise.hpp>
-#include <sluice/tensor/sparse.hpp>
+#include <sluice/tensor/expr/elementwise.hpp>
+#include <sluice/tensor/sparse/sparse_tensor.hpp>
 
 #include <numeric>
 #include <vector>

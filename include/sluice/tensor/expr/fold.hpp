@@ -1,5 +1,5 @@
 #pragma once
-#include <sluice/tensor/math.hpp>
+#include <sluice/tensor/ops/math.hpp>
 
 // The loops behind reductions. Their order depends on indices only, never on addresses, and long sums
 // are split in halves, which keeps the rounding error near log n.

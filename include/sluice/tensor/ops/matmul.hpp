@@ -1,7 +1,7 @@
 #pragma once
 #include <sluice/tensor/eigen.hpp>
-#include <sluice/tensor/elementwise.hpp>
-#include <sluice/tensor/transpose.hpp>
+#include <sluice/tensor/expr/elementwise.hpp>
+#include <sluice/tensor/ops/transpose.hpp>
 
 namespace sluice {
 namespace detail {

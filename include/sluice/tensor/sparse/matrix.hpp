@@ -1,5 +1,5 @@
 #pragma once
-#include <sluice/tensor/sparse_ops.hpp>
+#include <sluice/tensor/sparse/operations.hpp>
 
 // To and from CSR arrays and Eigen's sparse matrices. Only users of the latter pay for <Eigen/SparseCore>.
 namespace sluice {

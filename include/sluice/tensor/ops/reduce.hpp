@@ -1,5 +1,5 @@
 #pragma once
-#include <sluice/tensor/fold.hpp>
+#include <sluice/tensor/expr/fold.hpp>
 
 namespace sluice {
 namespace detail {

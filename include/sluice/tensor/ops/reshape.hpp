@@ -1,5 +1,5 @@
 #pragma once
-#include <sluice/tensor/evaluate.hpp>
+#include <sluice/tensor/expr/evaluate.hpp>
 
 namespace sluice {
 namespace detail {
