@@ -11,6 +11,8 @@ list(FILTER sources EXCLUDE REGEX "/(support|inputs)/[^/]*$")
 foreach(source IN LISTS sources)
   sluice_add_program(bench ${source} bench_support)
 endforeach()
+file(GLOB sources CONFIGURE_DEPENDS data/everyday/*.cpp)
+target_sources(bench_everyday PRIVATE ${sources})
 
 set(includes "$<TARGET_PROPERTY:bench_support,INCLUDE_DIRECTORIES>")
 target_compile_definitions(bench_compile PRIVATE

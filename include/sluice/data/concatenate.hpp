@@ -12,6 +12,7 @@ struct concatenate_node {
   static constexpr bool deferred = First::deferred || Second::deferred;
   static constexpr bool positional = First::positional && Second::positional;
   static constexpr bool replayable = First::replayable && Second::replayable;
+  static constexpr bool indexable = First::indexable && Second::indexable;
   static constexpr bool threaded = First::threaded || Second::threaded;
   static constexpr bool resumable = First::resumable && Second::resumable;
 
@@ -23,6 +24,10 @@ struct concatenate_node {
     const index_t b = second.size();
     if (a == endless || b == endless) return endless;
     return is_known(a) && is_known(b) && a <= max_index - b ? a + b : unknown;
+  }
+  [[nodiscard]] token token_at(index_t position) const {
+    const index_t count = first.size();
+    return position < count ? token(false, first.token_at(position), {}) : token(true, {}, second.token_at(position - count));
   }
   [[nodiscard]] index_t threads() const { return std::max(first.threads(), second.threads()); }
   [[nodiscard]] std::size_t footprint() const { return std::max(first.footprint(), second.footprint()); }

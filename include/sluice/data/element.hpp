@@ -118,7 +118,7 @@ struct lender {
       return X{x};
     } else if constexpr (in_memory<X>) {
       return read_only_view(x);
-    } else if constexpr (lazy<X> && !computes_each_value<X>::value) {
+    } else if constexpr (lazy<X> && !tree_facts<X>::is_elementwise) {
       return readable(x);  // Or each value that the function reads would run the whole kernel.
     } else if constexpr (sparse<X>) {
       return sparse_view(x);

@@ -18,6 +18,13 @@ public:
     if (got.error) std::rethrow_exception(got.error);
     return got.count == 1;
   }
+  index_t jump(index_t wanted)
+    requires jumps<Input>
+  {
+    const index_t passed = input_.jump(wanted);
+    seen_ += passed;
+    return passed;
+  }
   void save(state_writer& out) const {
     write_count(out, seen_);
     input_.save(out);
@@ -35,9 +42,13 @@ private:
 template <class Input>
 struct enumerate_node : marking_node<Input, index_t> {
   using item = std::tuple<index_t, item_t<Input>>;
+  static constexpr bool indexable = Input::indexable;
 
   index_t start;
 
+  [[nodiscard]] SLUICE_INLINE std::tuple<token_t<Input>, index_t> token_at(index_t position) const {
+    return {this->input.token_at(position), position};
+  }
   void describe(outline& out) const {
     this->input.describe(out);
     out.stage("enumerate", start);

@@ -57,7 +57,7 @@ private:
     if (is_hidden) return waiting;
 
     std::string name = whole.last_stage;
-    std::string work = Node::positional ? "moves positions" : "moves elements";
+    std::string work = Node::positional || Node::indexable ? "moves positions" : "moves elements";
     if constexpr (instance_of<Node, erased_node>) {
       name = "any_dataset";
       work = "ends fusion; holds " + node.inner_outline(false).text;

@@ -50,6 +50,11 @@ struct indexed_range_node : indexed_node {
     const item& value = *it;
     sink(value);
   }
+  [[nodiscard]] SLUICE_INLINE auto rows(index_t first, index_t count) const
+    requires(std::ranges::contiguous_range<const Range> && number<item>)
+  {
+    return tensor_view<const item, dyn>(std::ranges::data(*items) + first, {unchecked{}, {count}});
+  }
   void describe(outline& out) const { describe_range(out, *items, items.get()); }
 };
 

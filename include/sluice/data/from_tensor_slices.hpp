@@ -41,6 +41,9 @@ struct source_keeper {
   }
 };
 
+template <class Leaf>
+struct is_in_memory : std::bool_constant<in_memory<Leaf>> {};
+
 template <class Columns>
 class slices_node : public indexed_node {
 public:
@@ -58,6 +61,17 @@ public:
   }
   SLUICE_INLINE void prefetch(index_t row) const { for_each_leaf(prefetcher{row}, columns()); }
   SLUICE_INLINE void visit(index_t row, const auto& sink) const { sink(slice_element(columns(), row)); }
+  [[nodiscard]] SLUICE_INLINE auto rows(index_t first, index_t count) const
+    requires(all_leaves<Columns, is_in_memory>())
+  {
+    return transform_leaves(
+        [=]<class Leaf>(const Leaf& leaf) SLUICE_INLINE_LAMBDA {
+          const auto row = drop_axis(leaf.shape().extents(), 0);
+          using shape = stacked_shape<dyn, row_shape<shape_of<Leaf>>>;
+          return alias(read_only_view(leaf), first * product_of(row), shape(unchecked{}, insert_axis(row, 0, count)));
+        },
+        columns());
+  }
 
   void describe(outline& out) const {
     out.stage(name_, type_name<owned_t<item>>());

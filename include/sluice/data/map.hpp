@@ -14,11 +14,13 @@ template <class Input, class F, bool Threaded>
 struct map_node : adaptor_node<Input> {
   using item = result_t<F, item_t<Input>>;
   static constexpr bool deferred = true;
+  static constexpr bool indexable = Input::indexable;
   static constexpr bool threaded = Threaded || Input::threaded;
 
   box<F> function;
   index_t workers;
 
+  [[nodiscard]] SLUICE_INLINE token_t<Input> token_at(index_t position) const { return this->input.token_at(position); }
   [[nodiscard]] index_t threads() const { return std::max(workers, this->input.threads()); }
   void describe(outline& out) const {
     this->input.describe(out);

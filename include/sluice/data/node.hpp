@@ -102,6 +102,8 @@ struct root_node {
   static constexpr bool positional = false;
   /// A new cursor yields the same tokens again, quickly and with no side effect.
   static constexpr bool replayable = false;
+  /// `size()` is known, and `token_at(i)` gives any token without a cursor.
+  static constexpr bool indexable = false;
 
   /// `threads()` may be above 1. If not, no code for threads is compiled.
   static constexpr bool threaded = false;
@@ -133,6 +135,7 @@ struct adaptor_node {
   static constexpr bool deferred = Input::deferred;
   static constexpr bool positional = Input::positional;
   static constexpr bool replayable = Input::replayable;
+  static constexpr bool indexable = false;
   static constexpr bool resumable = Input::resumable;
   static constexpr bool threaded = Input::threaded;
 
@@ -148,6 +151,27 @@ struct adaptor_node {
   }
 };
 
+/// Its cursor has `jump(count)`, which passes over up to that many tokens at once and says how many.
+template <class Node>
+concept jumps = requires(cursor_t<Node>& cursor) { cursor.jump(index_t{}); };
+
+/// Neighbouring elements lie together in memory, and `rows(first, count)` gives them as views.
+template <class Node>
+concept contiguous_rows = requires(const Node& node) { node.rows(index_t{}, index_t{}); };
+
+/// An adaptor whose element `i` is its input's.
+template <class Input>
+struct prefix_node : adaptor_node<Input> {
+  static constexpr bool indexable = Input::indexable;
+
+  [[nodiscard]] SLUICE_INLINE token_t<Input> token_at(index_t position) const { return this->input.token_at(position); }
+  [[nodiscard]] SLUICE_INLINE auto rows(index_t first, index_t count) const
+    requires contiguous_rows<Input>
+  {
+    return this->input.rows(first, count);
+  }
+};
+
 /// A node whose tokens are `(input's token, Marks...)`.
 template <class Input, class... Marks>
 struct marking_node : adaptor_node<Input> {
@@ -160,7 +184,10 @@ struct indexed_node : root_node {
   using token = index_t;
   static constexpr bool positional = true;
   static constexpr bool replayable = true;
+  static constexpr bool indexable = true;
   static constexpr bool resumable = true;
+
+  [[nodiscard]] SLUICE_INLINE static index_t token_at(index_t position) { return position; }
 
   class cursor {
   public:

@@ -1,7 +1,6 @@
 #pragma once
 #include <sluice/data/stacker.hpp>
 #include <sluice/tensor/expr/elementwise.hpp>
-#include <sluice/tensor/expr/strided.hpp>
 
 namespace sluice {
 namespace detail {
@@ -139,8 +138,8 @@ struct padded {
       for (std::size_t axis = 0; axis < rank; ++axis) box[axis] = std::min(box[axis], row_[axis]);
       if constexpr (WithLengths) lengths_.data()[row] = box[0];
       if (in.empty() || values_.empty()) return;
-      copy_box(box, in.data(), strides_of(in.shape().extents()), values_.data() + (row * Row(unchecked{}, row_).size()),
-               strides_of(row_));
+      T* to = values_.data() + (row * Row(unchecked{}, row_).size());
+      copy_strided<T>({in.data(), strides_of(in.shape().extents())}, strided<T, rank>{to, strides_of(row_)}, box);
     }
     auto close(index_t) {
       if constexpr (WithLengths) {

@@ -71,7 +71,7 @@ namespace detail {
 
 /// Times its input. A stage that is put after it gets one too, and tokens pass through, so fusion is as it was.
 template <class Input>
-struct profiled_node : adaptor_node<Input> {
+struct profiled_node : prefix_node<Input> {
   sluice::profiler profiler;
   stage_account* account;
   /// Whether visiting the input runs a function that no earlier one of these times.
@@ -80,7 +80,7 @@ struct profiled_node : adaptor_node<Input> {
   shared<stage_account*> reader;
 
   profiled_node(Input timed, sluice::profiler to, bool is_first)
-      : adaptor_node<Input>{std::move(timed)},
+      : prefix_node<Input>{{std::move(timed)}},
         profiler(std::move(to)),
         account(profiler.account_of(outline_of(this->input))),
         computes(Input::deferred && (is_first || requires { this->input.function; })) {}
@@ -123,7 +123,7 @@ struct profiled_node : adaptor_node<Input> {
       return got;
     }
     index_t jump(index_t wanted)
-      requires requires(cursor_t<Input>& timed) { timed.jump(wanted); }
+      requires jumps<Input>
     {
       return input_.jump(wanted);
     }

@@ -103,14 +103,14 @@ private:
 };
 
 template <class Input>
-struct progress_node : adaptor_node<Input> {
+struct progress_node : prefix_node<Input> {
   progress_options options;
 
   void describe(outline& out) const { this->input.describe(out); }
 
   class cursor {
   public:
-    cursor(const progress_node& node, context where) : input_(node.input, where), line_(node.options, node.size()) {}
+    cursor(const progress_node& node, context where) : pass_(*where.pass), input_(node.input, where), line_(node.options, node.size()) {}
 
     filled fill(std::span<token_t<Input>> out) {
       line_.start();
@@ -119,6 +119,14 @@ struct progress_node : adaptor_node<Input> {
       if (got.count < std::ssize(out) && !got.error) line_.finish();
       return got;
     }
+    index_t jump(index_t wanted)
+      requires jumps<Input>
+    {
+      if (!pass_.restoring) line_.start();
+      const index_t passed = input_.jump(wanted);
+      line_.advance(passed);
+      return passed;
+    }
     void save(state_writer& out) const { input_.save(out); }
     void restore(state_reader& in) {
       line_.forget_total();
@@ -126,6 +134,7 @@ struct progress_node : adaptor_node<Input> {
     }
 
   private:
+    const pass_state& pass_;
     cursor_t<Input> input_;
     progress_line line_;
   };
@@ -139,7 +148,7 @@ struct progress_node : adaptor_node<Input> {
   if (!(options.seconds.value_or(0) >= 0))
     detail::fail("progress: expected 0 or more seconds, got ", options.seconds.value_or(0));
   return detail::node_stage([kept = std::move(options)]<class Input>(const Input& input) {
-    return detail::progress_node<Input>{{input}, kept};
+    return detail::progress_node<Input>{{{input}}, kept};
   });
 }
 

@@ -33,6 +33,7 @@ struct sample_node {
   static constexpr bool deferred = Input::deferred;
   static constexpr bool positional = Input::positional;
   static constexpr bool replayable = false;
+  static constexpr bool indexable = false;
   static constexpr bool threaded = Input::threaded;
   static constexpr bool resumable = Input::resumable;
 

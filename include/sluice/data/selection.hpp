@@ -5,10 +5,19 @@ namespace sluice::detail {
 
 /// Keeps elements by their ordinal. A `Rule` is copied for each pass and has `keeps(ordinal)`, called for
 /// 0, 1, ... in turn; `size(input_size)`; `describe(outline)`; and may have `finish(count)`, `save` and `restore`.
+/// One that needs no state has `gap(ordinal)` and `ordinal_of(kept)`, and one that keeps a single stretch `first()`.
 template <class Input, class Rule>
 struct selection_node : adaptor_node<Input> {
+  static constexpr bool indexable = Input::indexable && requires { &Rule::ordinal_of; };
+
   Rule rule;
 
+  [[nodiscard]] SLUICE_INLINE token_t<Input> token_at(index_t position) const { return this->input.token_at(rule.ordinal_of(position)); }
+  [[nodiscard]] SLUICE_INLINE auto rows(index_t first, index_t count) const
+    requires contiguous_rows<Input> && requires { &Rule::first; }
+  {
+    return this->input.rows(rule.first() + first, count);
+  }
   [[nodiscard]] index_t size() const { return rule.size(this->input.size()); }
   void describe(outline& out) const {
     this->input.describe(out);
@@ -17,7 +26,7 @@ struct selection_node : adaptor_node<Input> {
 
   class cursor {
   public:
-    cursor(const selection_node& node, context where) : where_(where), input_(node.input, where), rule_(node.rule) {}
+    cursor(const selection_node& node, context where) : where_(where), input_(node.input, where), rule_(node.rule), size_(indexable ? node.size() : unknown) {}
 
     /// Asks for no more than is still missing, so it never reads past the last token that it yields.
     filled fill(std::span<token_t<Input>> out) {
@@ -45,6 +54,15 @@ struct selection_node : adaptor_node<Input> {
       return {static_cast<index_t>(kept), std::move(error)};
     }
 
+    index_t jump(index_t wanted)
+      requires(indexable && jumps<Input>)
+    {
+      const index_t before = rule_.size(seen_);
+      const index_t count = std::min(wanted, size_ - before);
+      if (count > 0) seen_ += input_.jump(rule_.ordinal_of(before + count - 1) + 1 - seen_);
+      return count;
+    }
+
     void save(state_writer& out) const {
       write_count(out, seen_);
       if constexpr (stateful<Rule>) out.write(rule_);
@@ -60,6 +78,7 @@ struct selection_node : adaptor_node<Input> {
     context where_;
     cursor_t<Input> input_;
     Rule rule_;
+    index_t size_;
     index_t seen_ = 0;
   };
 };
@@ -71,6 +90,7 @@ struct shard_rule {
   }
 
   [[nodiscard]] bool keeps(index_t ordinal) const { return ordinal % count == index; }
+  [[nodiscard]] index_t ordinal_of(index_t kept) const { return index + (kept * count); }
   /// How many places from `ordinal` on are not kept.
   [[nodiscard]] index_t gap(index_t ordinal) const {
     const index_t ahead = index - (ordinal % count);

@@ -5,7 +5,7 @@ namespace sluice {
 namespace detail {
 
 template <class Input>
-struct take_node : adaptor_node<Input> {
+struct take_node : prefix_node<Input> {
   /// Negative for all.
   index_t count;
 
@@ -31,7 +31,7 @@ struct take_node : adaptor_node<Input> {
       return got;
     }
     index_t jump(index_t wanted)
-      requires requires(cursor_t<Input>& input) { input.jump(wanted); }
+      requires jumps<Input>
     {
       const index_t passed = input_.jump(std::min(wanted, left_));
       left_ -= passed;
@@ -57,6 +57,8 @@ struct skip_rule {
   index_t count;
 
   [[nodiscard]] bool keeps(index_t ordinal) const { return ordinal >= count; }
+  [[nodiscard]] index_t first() const { return std::max<index_t>(count, 0); }
+  [[nodiscard]] index_t ordinal_of(index_t kept) const { return first() + kept; }
   [[nodiscard]] index_t gap(index_t ordinal) const { return ordinal < count ? count - ordinal : 0; }
   [[nodiscard]] index_t size(index_t input) const {
     return is_known(input) && count > 0 ? std::max<index_t>(input - count, 0) : input;
@@ -69,13 +71,13 @@ struct skip_rule {
 /// The first `count` elements, or all if `count` is negative. Never reads past them.
 [[nodiscard]] inline auto take(detail::integer count) {
   return detail::node_stage(
-      [count]<class Input>(const Input& input) { return detail::take_node<Input>{{input}, count}; });
+      [count]<class Input>(const Input& input) { return detail::take_node<Input>{{{input}}, count}; });
 }
 
 /// All but the first `count` elements. A negative `count` skips all, and ends at once.
 [[nodiscard]] inline auto skip(detail::integer count) {
   return detail::node_stage([count]<class Input>(const Input& input) {
-    const detail::take_node<Input> limited{{input}, count < 0 ? 0 : -1};
+    const detail::take_node<Input> limited{{{input}}, count < 0 ? 0 : -1};
     return detail::selection_node<detail::take_node<Input>, detail::skip_rule>{{limited}, {count}};
   });
 }

@@ -1,5 +1,5 @@
 #pragma once
-#include <sluice/data/batch.hpp>
+#include <sluice/data/indexed_window.hpp>
 
 namespace sluice {
 
@@ -14,27 +14,18 @@ struct window_options {
 
 namespace detail {
 
+/// Windows over a stream, each stacked as it is read.
 template <class Input>
 struct window_node : producer_node<batch_t<element_of<Input>>> {
   static constexpr bool resumable = saves_tokens<Input>;
 
   Input input;
-  index_t length;
-  index_t shift;
-  index_t stride;
-  bool drop;
+  window_rule rule;
 
-  /// From a full window's first member to its last.
-  [[nodiscard]] index_t reach() const {
-    return length - 1 > (max_index - 1) / stride ? max_index : ((length - 1) * stride) + 1;
-  }
-  [[nodiscard]] index_t size() const {
-    const index_t count = input.size();
-    return is_known(count) ? ceil_div(drop ? std::max<index_t>(count - reach() + 1, 0) : count, shift) : count;
-  }
+  [[nodiscard]] index_t size() const { return rule.size(input.size()); }
   void describe(outline& out) const {
     input.describe(out);
-    out.stage("window", length, shift, stride, drop);
+    rule.describe(out);
   }
 
   class cursor {
@@ -46,10 +37,10 @@ struct window_node : producer_node<batch_t<element_of<Input>>> {
         where_.check_wanted();
         --gap_;
       }
-      const filled got = pull_growing(input_, tokens_, held_, node_.reach());
+      const filled got = pull_growing(input_, tokens_, held_, node_.rule.reach());
       held_ = got.count;
       if (got.error) std::rethrow_exception(got.error);
-      if (held_ == 0 || (node_.drop && held_ < node_.reach())) return false;
+      if (held_ == 0 || (node_.rule.drop && held_ < node_.rule.reach())) return false;
       try {
         stack(out);
       } catch (...) {
@@ -66,7 +57,7 @@ struct window_node : producer_node<batch_t<element_of<Input>>> {
       input_.save(out);
     }
     void restore(state_reader& in) {
-      gap_ = read_at_most(in, node_.shift);
+      gap_ = read_at_most(in, node_.rule.shift);
       in.read(tokens_, input_);
       held_ = std::ssize(tokens_);
     }
@@ -74,21 +65,14 @@ struct window_node : producer_node<batch_t<element_of<Input>>> {
   private:
     void stack(token_t<window_node>& out) const {
       out.reset();
-      batch_builder<element_of<Input>> builder;
-      const index_t rows = ceil_div(held_, node_.stride);
-      for (index_t row = 0; row < rows; ++row) {
-        node_.input.visit(tokens_[to_size(row * node_.stride)], [&](const auto& item) {
-          if (row > 0 && !builder.accepts(item)) builder.refuse("window", item);
-          builder.add(item, rows, where_.buffers());
-        });
-      }
-      out = builder.close();
+      out = stack_window(node_.input, ceil_div(held_, node_.rule.stride), where_.buffers(),
+                         [&](index_t row) -> auto& { return tokens_[to_size(row * node_.rule.stride)]; });
     }
     void slide() {
-      const index_t passed = std::min(held_, node_.shift);
+      const index_t passed = std::min(held_, node_.rule.shift);
       std::move(tokens_.begin() + passed, tokens_.begin() + held_, tokens_.begin());
       held_ -= passed;
-      gap_ = node_.shift - passed;
+      gap_ = node_.rule.shift - passed;
     }
 
     const window_node& node_;
@@ -103,13 +87,18 @@ struct window_node : producer_node<batch_t<element_of<Input>>> {
 
 }  // namespace detail
 
-/// Sliding windows of up to `size` elements, each stacked like a batch.
+/// Sliding windows of up to `size` elements, each stacked like a batch. Over an indexable input a window is only
+/// a position until its values are needed, and over rows that lie together it is then a view of them.
 [[nodiscard]] inline auto window(detail::integer size, const window_options& options = {}) {
   const index_t length = detail::positive("window", "a size", size);
   const index_t shift = detail::positive("window", "a shift", options.shift.value_or(length));
   const index_t stride = detail::positive("window", "a stride", options.stride);
-  return detail::node_stage([=, drop = options.drop_remainder]<class Input>(const Input& input) {
-    return detail::window_node<detail::settled_t<Input>>{{}, detail::settle(input), length, shift, stride, drop};
+  return detail::node_stage([rule = detail::window_rule{length, shift, stride, options.drop_remainder}]<class Input>(const Input& input) {
+    if constexpr (Input::indexable && !Input::deferred && detail::jumps<Input>) {
+      return detail::indexed_window_node<Input>{{}, input, rule};
+    } else {
+      return detail::window_node<detail::settled_t<Input>>{{}, detail::settle(input), rule};
+    }
   });
 }
 

@@ -20,6 +20,7 @@ struct zip_node<std::index_sequence<I...>, Inputs...> {
   static constexpr bool deferred = (Inputs::deferred || ...);
   static constexpr bool positional = (Inputs::positional && ...);
   static constexpr bool replayable = (Inputs::replayable && ...);
+  static constexpr bool indexable = (Inputs::indexable && ...);
   static constexpr bool threaded = (Inputs::threaded || ...);
   static constexpr bool resumable = (Inputs::resumable && ...);
 
@@ -33,6 +34,12 @@ struct zip_node<std::index_sequence<I...>, Inputs...> {
     if (std::count(sizes.begin(), sizes.end(), unknown) > 0) return unknown;
     return *std::min_element(sizes.begin(), sizes.end(),
                              [](index_t a, index_t b) { return to_size(a) < to_size(b); });  // Endless is the largest.
+  }
+  [[nodiscard]] SLUICE_INLINE token token_at(index_t position) const { return {std::get<I>(inputs).token_at(position)...}; }
+  [[nodiscard]] SLUICE_INLINE auto rows(index_t first, index_t count) const
+    requires(contiguous_rows<Inputs> && ...)
+  {
+    return std::make_tuple(std::get<I>(inputs).rows(first, count)...);
   }
   [[nodiscard]] index_t threads() const { return std::max({std::get<I>(inputs).threads()...}); }
   [[nodiscard]] std::size_t footprint() const { return (std::get<I>(inputs).footprint() + ...); }
@@ -75,6 +82,11 @@ struct zip_node<std::index_sequence<I...>, Inputs...> {
       if (read_all && ended_ && going > 0) fail(mismatch_, ": one ended before the other");
       if (error) std::rethrow_exception(error);
       return !ended_;
+    }
+    index_t jump(index_t wanted)
+      requires(indexable && (jumps<Inputs> && ...))
+    {
+      return ended_ ? 0 : std::min({branch_cursor<I, Inputs>::branch.jump(wanted)...});
     }
     void save(state_writer& out) const { out.write(ended_, branch_cursor<I, Inputs>::branch...); }
     void restore(state_reader& in) { in.read(ended_, branch_cursor<I, Inputs>::branch...); }

@@ -1,26 +1,15 @@
 #pragma once
 #include <sluice/seq2seq/steps.hpp>
+#include <sluice/tensor/ops/arg_extreme.hpp>
 
 // Searching one row of logits.
 namespace sluice::detail {
-
-/// The first position from `at` on whose value is at least `floor`, or `count`.
-template <class T>
-SLUICE_INLINE index_t next_at_least(const T* values, index_t at, index_t count, T floor) {
-  if constexpr (has_packets<T>) {
-    const auto bar = simd::pset1<packet<T>>(floor);
-    const auto reaches = [&](index_t part) { return simd::pcmp_le(bar, load_packet(values + at + (part * lanes<T>))); };
-    while (at + (2 * lanes<T>) <= count && !simd::predux_any(simd::por(reaches(0), reaches(1)))) at += 2 * lanes<T>;
-  }
-  while (at < count && values[at] < floor) ++at;
-  return at;
-}
 
 /// The largest logit. Throws for NaN, +infinity, or no finite one.
 template <class T>
 T largest_logit(const char* operation, index_t row, std::span<const T> logits) {
   if (logits.empty()) fail(operation, ": expected at least one class, got none");
-  const T largest = fold_run<maximum_op, T>(logits.data(), std::ssize(logits));
+  const T largest = fold_run<maximum_op>(memory_reader<T>{logits.data()}, std::ssize(logits));
   if (!std::isfinite(largest))
     fail(operation, ": row ", row, largest < 0 ? " has no finite logit" : " has a logit that is NaN or +infinity");
   return largest;
@@ -35,7 +24,7 @@ auto argmax_ids(const char* operation, const X& logits) {
   for (index_t at = 0; at < ids.size(); ++at) {
     const std::span<const value_of<X>> row(logits.data() + (at * all.back()), to_size(all.back()));
     const auto largest = largest_logit(operation, at / (ids.size() / all[0]), row);
-    ids.data()[at] = static_cast<std::int32_t>(next_at_least(row.data(), 0, all.back(), largest));
+    ids.data()[at] = static_cast<std::int32_t>(next_unbeaten<greater_op>(row.data(), 0, all.back(), largest));
   }
   return ids;
 }
@@ -51,7 +40,7 @@ void find_top(std::span<const T> logits, std::span<std::int32_t> best) {
   std::make_heap(best.begin(), best.end(), better);
   // Few values beat the worst of the best so far, so most are passed over a packet at a time.
   for (index_t at = std::ssize(best);
-       (at = next_at_least(values, at, std::ssize(logits), values[best[0]])) < std::ssize(logits); ++at) {
+       (at = next_unbeaten<greater_op>(values, at, std::ssize(logits), values[best[0]])) < std::ssize(logits); ++at) {
     if (values[at] == values[best[0]]) continue;
     std::pop_heap(best.begin(), best.end(), better);
     best.back() = static_cast<std::int32_t>(at);

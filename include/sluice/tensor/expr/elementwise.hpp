@@ -119,12 +119,15 @@ struct elementwise_function {
   auto operator()(Xs&&...) const -> elementwise_check<Op, Xs...>;
 };
 
-/// The base of operations on numbers that have a packet form.
-struct numeric_op {
+/// The base of operations that have a packet form for every type.
+struct vectorized_op {
+  template <class...>
+  static constexpr bool vectorizes = true;
+};
+
+struct numeric_op : vectorized_op {
   template <class T>
   using domain = number_domain<T>;
-  template <class T>
-  static constexpr bool vectorizes = true;
 };
 
 }  // namespace sluice::detail

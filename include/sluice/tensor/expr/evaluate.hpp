@@ -1,151 +1,212 @@
 #pragma once
 #include <sluice/tensor/expr/expression.hpp>
-#include <sluice/tensor/expr/packet.hpp>
+#include <sluice/tensor/expr/tiles.hpp>
 
-// Runs an expression. A reader is the tree reduced to pointers and scalars, which fit in registers.
-// After `seek(offset)` it gives `value(i)` and `packet_at(i)` for the next `run()` values of the result.
+// Runs an expression by asking it for part of its result. A request passes down the tree in one of two ways:
+//
+//   write_request(x, request, out)    x writes the values to the destination
+//   read_request(x, request, space)   x becomes a formula of sources, for the loop of the operation above it
 namespace sluice::detail {
 
-template <class X, std::size_t ResultRank>
-struct reader;
+template <class X, class Request, class T, std::size_t Rank>
+SLUICE_INLINE void write_request(const X& x, const Request& wanted, const strided<T, Rank>& out);
 
-template <class T, std::size_t ResultRank>
-struct reader<constant<T>, ResultRank> {
-  using value_type = T;
-  static constexpr bool repeats = false;
+template <class X, class Request>
+SLUICE_INLINE auto read_request(const X& x, const Request& wanted, scratch_space& space);
 
-  SLUICE_INLINE reader(const constant<T>& x) : scalar(x.value) {}
-  SLUICE_INLINE void seek(index_t) {}
-  [[nodiscard]] SLUICE_INLINE static index_t run() { return max_index; }
-  [[nodiscard]] SLUICE_INLINE const T& value(index_t) const { return scalar; }
-  [[nodiscard]] SLUICE_INLINE auto packet_at(index_t) const { return simd::pset1<packet<T>>(scalar); }
+template <class X>
+concept flat = tree_facts<X>::is_flat;
 
-  T scalar;
+/// The formula of a flat expression, with `leaf(values)` for each tensor that has axes.
+template <flat X, class Leaf>
+SLUICE_INLINE auto flat_formula(const X& x, const Leaf& leaf) {
+  if constexpr (instance_of<X, constant>) {
+    return constant_reader<value_of<X>>{x.value};
+  } else if constexpr (in_memory<X> && X::rank == 0) {
+    return constant_reader<value_of<X>>{*x.data()};
+  } else if constexpr (in_memory<X>) {
+    return leaf(x.data());
+  } else if constexpr (elementwise_expression<X>) {
+    return x.with_operands([&](const auto&... operands) SLUICE_INLINE_LAMBDA {
+      return make_formula<value_of<X>>(x.op, flat_formula(operands, leaf)...);
+    });
+  } else {
+    return flat_formula(hana::at_c<0>(x.operands), leaf);
+  }
+}
+
+struct read_in_order {
+  template <class T>
+  SLUICE_INLINE memory_reader<T> operator()(const T* values) const {
+    return {values};
+  }
 };
 
-/// Values in memory. A kernel inside another expression is first run into scratch memory.
-template <class X, std::size_t ResultRank>
-  requires in_memory<X> || kernel_expression<X>
-struct reader<X, ResultRank> {
-  using value_type = value_of<X>;
-  static constexpr bool repeats = X::rank < ResultRank;
+/// All values of a flat expression, as one run.
+template <flat X>
+SLUICE_INLINE auto flat_reader(const X& x) {
+  return flat_formula(x, read_in_order{});
+}
 
-  SLUICE_INLINE reader(const X& x) : source(readable(x)), values(source.data()) {}
-  SLUICE_INLINE void seek(index_t offset) { values = source.data() + (repeats ? offset % source.size() : offset); }
-  [[nodiscard]] SLUICE_INLINE index_t run() const { return X::rank == 0 ? max_index : source.size(); }
-  [[nodiscard]] SLUICE_INLINE const value_type& value(index_t i) const { return values[X::rank == 0 ? 0 : i]; }
-  [[nodiscard]] SLUICE_INLINE auto packet_at(index_t i) const {
-    if constexpr (X::rank == 0) {
-      return simd::pset1<packet<value_type>>(*values);
+/// Writes a region in row-major order. For a `region_op` it must be one that the operation covers.
+template <class X>
+SLUICE_INLINE void write_region(const X& x, const region<X::rank>& part, value_of<X>* out) {
+  if constexpr (expression_of<X, region_op> && !flat<X>) {
+    x.with_operands([&](const auto&... operands) SLUICE_INLINE_LAMBDA { x.op.write(part, out, x.shape(), operands...); });
+  } else {
+    const auto wanted = request_for(part);
+    write_request(x, wanted, strided<value_of<X>, wanted.rank>{out, strides_of(wanted.count)});
+  }
+}
+
+/// The smallest region that holds what is wanted, and that `x` can write.
+template <class X, class Request>
+SLUICE_INLINE region<X::rank> covering_region(const X& x, const Request& wanted) {
+  if constexpr (expression_of<X, region_op> && !flat<X>) {
+    return x.with_operands([&](const auto&... operands) SLUICE_INLINE_LAMBDA { return x.op.cover(wanted.bounds(), x.shape(), operands...); });
+  } else {
+    return wanted.bounds();
+  }
+}
+
+/// Computes each wanted value once, into scratch memory, and reads it from there.
+template <class X, class Request>
+SLUICE_INLINE auto read_through_scratch(const X& x, const Request& wanted, scratch_space& space) {
+  const region<X::rank> held = covering_region(x, wanted);
+  auto* values = space.take<value_of<X>>(product_of(held.count));
+  write_region(x, held, values);
+  return memory_source(static_cast<const value_of<X>*>(values), wanted.within(held));
+}
+
+/// For a request that may want a value many times.
+template <class X, class Request>
+SLUICE_INLINE auto read_repeatedly(const X& x, const Request& wanted, scratch_space& space) {
+  if constexpr (tree_facts<X>::is_stored) {
+    return read_request(x, wanted, space);
+  } else {
+    return read_through_scratch(x, wanted, space);
+  }
+}
+
+/// The wanted values in memory, in any layout.
+template <class X, class Request>
+SLUICE_INLINE strided<const value_of<X>, Request::rank> read_stored(const X& x, const Request& wanted, scratch_space& space) {
+  const auto source = read_repeatedly(x, wanted, space);
+  if constexpr (instance_of<decltype(source), constant_reader>) {
+    return {&(*space.take<value_of<X>>(1) = source.scalar), {}};
+  } else {
+    return source.values();
+  }
+}
+
+template <class X, class Request>
+SLUICE_INLINE auto read_request(const X& x, const Request& wanted, [[maybe_unused]] scratch_space& space) {
+  if constexpr (flat<X>) {
+    const auto offsets = wanted.within(whole_region(x.shape()));
+    return flat_formula(x, [&](const auto* values) SLUICE_INLINE_LAMBDA { return memory_source(values, offsets); });
+  } else if constexpr (elementwise_expression<X>) {
+    const auto read = [&]<class Operand>(const Operand& operand) SLUICE_INLINE_LAMBDA {
+      if constexpr (Operand::rank < X::rank) {
+        return read_repeatedly(operand, wanted.template on_last_axes<Operand::rank>(), space);
+      } else {
+        return read_request(operand, wanted, space);
+      }
+    };
+    return x.with_operands([&](const auto&... operands) SLUICE_INLINE_LAMBDA { return make_formula<value_of<X>>(x.op, read(operands)...); });
+  } else if constexpr (expression_of<X, index_op>) {
+    const auto& operand = hana::at_c<0>(x.operands);
+    if constexpr (expression_of<X, repeating_op>) {
+      return read_repeatedly(operand, x.op.redirect(wanted, operand), space);
     } else {
-      return load_packet(values + i);
+      return read_request(operand, x.op.redirect(wanted, operand), space);
     }
+  } else if constexpr (tree_facts<X>::shares_work) {
+    return read_through_scratch(x, wanted, space);
+  } else {
+    return computed_source<X, Request>(x, wanted);
   }
+}
 
-  tensor_of<const value_type, shape_of<X>> source;
-  const value_type* values;
-};
-
-template <std::size_t I, class Reader>
-struct reader_slot {
-  Reader input;
-};
-
-template <class T, class Op, class Indices, class... Readers>
-struct elementwise_reader;
-
-template <class T, class Op, std::size_t... I, class... Readers>
-struct elementwise_reader<T, Op, std::index_sequence<I...>, Readers...> : reader_slot<I, Readers>... {
-  using value_type = T;
-  static constexpr bool repeats = (Readers::repeats || ...);
-
-  template <class X>
-  SLUICE_INLINE elementwise_reader(const X& x) : reader_slot<I, Readers>{hana::at_c<I>(x.operands)}..., op(x.op) {}
-
-  SLUICE_INLINE void seek(index_t offset) { (reader_slot<I, Readers>::input.seek(offset), ...); }
-  [[nodiscard]] SLUICE_INLINE index_t run() const {
-    index_t shortest = max_index;
-    ((shortest = std::min(shortest, reader_slot<I, Readers>::input.run())), ...);
-    return shortest;
+/// Writes what `read_request` gave. A lone source needs no formula.
+template <class Sources, class T, std::size_t Rank>
+SLUICE_INLINE void write_sources(const Sources& sources, const strided<T, Rank>& out, const extents<Rank>& count,
+                                 [[maybe_unused]] scratch_space& space) {
+  if constexpr (instance_of<Sources, constant_reader>) {
+    fill_strided(out, count, sources.scalar);
+  } else if constexpr (requires { sources.values(); }) {
+    copy_strided(sources.values(), out, count);
+  } else {
+    write_formula(sources, out, count, space);
   }
-  [[nodiscard]] SLUICE_INLINE T value(index_t i) const { return op(reader_slot<I, Readers>::input.value(i)...); }
-  [[nodiscard]] SLUICE_INLINE auto packet_at(index_t i) const {
-    if constexpr (requires(const Readers&... inputs) { op.packet_at(i, inputs...); }) {
-      return op.packet_at(i, reader_slot<I, Readers>::input...);
-    } else if constexpr (requires { requires Op::template vectorizes<T>; }) {
-      return op.packets(reader_slot<I, Readers>::input.packet_at(i)...);
-    } else {
-      return gather_packet<T>(*this, i);
-    }
+}
+
+/// Whether a request is for just this region, in row-major order.
+template <class Request, std::size_t Rank>
+SLUICE_INLINE bool wants_in_order(const Request& wanted, const region<Rank>& held) {
+  const strided<const char, Request::rank> places{nullptr, wanted.within(held).strides};
+  return product_of(wanted.count) == product_of(held.count) && places.is_run(wanted.count, 0);
+}
+
+template <class X, class Request, class T, std::size_t Rank>
+SLUICE_INLINE void write_request(const X& x, const Request& wanted, const strided<T, Rank>& out) {
+  if constexpr (expression_of<X, writing_op>) {
+    x.with_operands([&](const auto&... operands) SLUICE_INLINE_LAMBDA { x.op.write(wanted, out, operands...); });
+  } else if constexpr (expression_of<X, index_op> && !expression_of<X, repeating_op>) {
+    write_request(hana::at_c<0>(x.operands), x.op.redirect(wanted, hana::at_c<0>(x.operands)), out);
+  } else if constexpr (expression_of<X, region_op> && !flat<X>) {
+    scratch_space space;
+    const region<X::rank> held = covering_region(x, wanted);
+    const bool is_direct = wants_in_order(wanted, held) && out.is_run(wanted.count, 0);
+    T* values = is_direct ? out.data : space.take<T>(product_of(held.count));
+    write_region(x, held, values);
+    if (!is_direct) copy_strided(memory_source(static_cast<const T*>(values), wanted.within(held)).values(), out, wanted.count);
+  } else {
+    scratch_space space;
+    write_sources(read_request(x, wanted, space), out, wanted.count, space);
   }
+}
 
-  /// A comparison of `U`s as a lane mask.
-  template <class U>
-    requires(Op::has_mask && (std::same_as<U, typename Readers::value_type> && ...))
-  [[nodiscard]] SLUICE_INLINE auto mask_at(index_t i) const {
-    return op.mask(reader_slot<I, Readers>::input.packet_at(i)...);
-  }
-
-  const Op& op;
-};
-
-template <class T, class Shape, class Op, class... Operands, std::size_t ResultRank>
-  requires(!std::derived_from<Op, kernel>)
-struct reader<expression<T, Shape, Op, Operands...>, ResultRank>
-    : elementwise_reader<T, Op, std::index_sequence_for<Operands...>, reader<Operands, ResultRank>...> {
-  using reader::elementwise_reader::elementwise_reader;
-};
-
-template <class Reader, class T>
-SLUICE_INLINE void write_run(const Reader& in, T* out, index_t count) {
-  index_t done = 0;
-  if constexpr (has_packets<T>) {
-    const index_t whole = count - (count % lanes<T>);
-#pragma GCC unroll 4
-    for (; done < whole; done += lanes<T>) simd::pstoreu(out + done, in.packet_at(done));
-  } else if constexpr (arithmetic<T>) {
-    // A fixed count into a local array is a loop that compilers vectorize even at -O2.
-    constexpr index_t chunk = 16;
-    for (const index_t whole = count - (count % chunk); done < whole; done += chunk) {
-      std::array<T, chunk> values;
-      for (index_t i = 0; i < chunk; ++i) values[to_size(i)] = in.value(done + i);
-      std::memcpy(out + done, values.data(), sizeof values);
-    }
-  }
-  for (; done < count; ++done) out[done] = in.value(done);
+/// For an expression that holds `x` from `offset` on along `Axis`: writes the part of a request that falls in `x`.
+/// Returns those places, as `places_within` does.
+template <std::size_t Axis, class X, class Request, class Out>
+SLUICE_INLINE std::pair<index_t, index_t> write_placed(const X& x, index_t offset, const Request& wanted, const Out& out) {
+  const auto [first, last] = wanted.template places_within<Axis>(offset, x.shape().extents()[Axis]);
+  Request inner = wanted.template part_along<Axis>(first, last);
+  inner.start[Axis] -= offset;
+  if (first < last) write_request(x, inner, out.from(Request::template walker<Axis>, first));
+  return {first, last};
 }
 
 template <class T, class Shape, class Op, class... Operands>
 SLUICE_FLATTEN inline void evaluate_into(const expression<T, Shape, Op, Operands...>& x, T* out) {
-  if constexpr (std::derived_from<Op, kernel>) {
-    [&]<std::size_t... I>(std::index_sequence<I...>) {
-      x.op.write(out, x.shape(), hana::at_c<I>(x.operands)...);
-    }(std::index_sequence_for<Operands...>{});
+  if constexpr (flat<expression<T, Shape, Op, Operands...>>) {
+    write_run(flat_reader(x), out, x.size());
+  } else if (x.size() > 0) {
+    write_region(x, whole_region(x.shape()), out);
+  }
+}
+
+/// One value of an expression that has only element-wise operations.
+template <class X, std::size_t Rank>
+SLUICE_INLINE value_of<X> elementwise_value(const X& x, const extents<Rank>& index) {
+  if constexpr (flat<X>) {
+    extents<X::rank> own{};
+    std::copy(index.end() - X::rank, index.end(), own.begin());
+    return flat_reader(x).value(offset_by(own, strides_of(x.shape().extents())));
   } else {
-    reader<expression<T, Shape, Op, Operands...>, Shape::rank> in(x);
-    const index_t size = x.size();
-    if constexpr (decltype(in)::repeats) {
-      const index_t run = std::min(size, in.run());
-      for (index_t offset = 0; offset < size; offset += run) {
-        in.seek(offset);
-        write_run(in, out + offset, run);
-      }
-    } else {
-      write_run(in, out, size);
-    }
+    return x.with_operands([&](const auto&... operands) { return x.op(elementwise_value(operands, index)...); });
   }
 }
 
 template <class X>
-auto value_at(const X& x, index_t offset) -> value_of<X> {
-  if constexpr (kernel_expression<X> && X::rank == 0) {
-    value_of<X> result{};
-    evaluate_into(x, &result);
-    return result;
+auto value_at(const X& x, const extents<X::rank>& index) -> value_of<X> {
+  if constexpr (tree_facts<X>::is_elementwise) {
+    return elementwise_value(x, index);
   } else {
-    reader<X, X::rank> in(x);
-    in.seek(offset);
-    return in.value(0);
+    value_of<X> result{};
+    const auto wanted = request_for<X::rank>({index, filled_extents<X::rank>(1)});
+    write_request(x, wanted, strided<value_of<X>, wanted.rank>{&result, {}});
+    return result;
   }
 }
 

@@ -1,11 +1,11 @@
 #pragma once
+#include <sluice/tensor/expr/request.hpp>
 #include <sluice/tensor/input.hpp>
 #include <sluice/tensor/memory/reference_cache.hpp>
 
 #include <boost/hana/basic_tuple.hpp>
 
-// The tree of a lazy computation. An operation is either element-wise, `op(values...)`, or a kernel,
-// `op.write(out, shape, operands...)`, which writes its whole result at once.
+// The tree of a lazy computation, and the kinds of operation in it. evaluate.hpp runs it.
 namespace sluice::detail {
 
 /// A scalar operand.
@@ -52,11 +52,31 @@ SLUICE_INLINE auto operand(X&& x) {
   }
 }
 
-/// The base of operations that write their whole result at once.
-struct kernel {};
+// An operation is element-wise, with `op(values...)` and perhaps `op.packets(packets...)`, or has one of these bases.
+
+/// Computes nothing: `op.redirect(request, operand)` is the request on its one operand.
+struct index_op {};
+/// An `index_op` that may want each value of its operand many times.
+struct repeating_op : index_op {};
+/// Answers any request by itself, with `op.write(request, out, operands...)`.
+struct writing_op {};
+/// A `writing_op` that reads many values for each that it writes.
+struct reducing_op : writing_op {};
+/// Writes regions in row-major order, with `op.write(region, out, shape, operands...)`.
+/// `op.cover(region, shape, operands...)` grows a region to one that it can write.
+struct region_op {};
+/// A `region_op` that may cover far more than it is asked for, and so is asked only once.
+struct kernel : region_op {
+  template <class Shape>
+  SLUICE_INLINE static region<Shape::rank> cover(const auto&, const Shape& shape, const auto&...) {
+    return whole_region(shape);
+  }
+};
+/// Keeps the row-major order of its operand's values.
+struct reshape_op;
 
 template <class X>
-auto value_at(const X& x, index_t offset) -> value_of<X>;
+auto value_at(const X& x, const extents<X::rank>& index) -> value_of<X>;
 
 template <class T, class Shape, class Op, class... Operands>
 class expression : public shaped<Shape> {
@@ -71,7 +91,8 @@ public:
   template <whole_number... Indices>
     requires(sizeof...(Indices) == Shape::rank)
   T operator()(Indices... indices) const {
-    return value_at(*this, offset_of(this->shape(), indices...));
+    (void)offset_of(this->shape(), indices...);
+    return value_at(*this, {integer(indices)...});
   }
   template <whole_number... Indices>
     requires(sizeof...(Indices) != Shape::rank)
@@ -88,14 +109,26 @@ public:
     }
   }
 
+  /// `visit(operands...)`.
+  template <class Visit>
+  SLUICE_INLINE decltype(auto) with_operands(const Visit& visit) const {
+    return [&]<std::size_t... I>(std::index_sequence<I...>) SLUICE_INLINE_LAMBDA -> decltype(auto) {
+      return visit(hana::at_c<I>(operands)...);
+    }(std::index_sequence_for<Operands...>{});
+  }
+
   [[no_unique_address]] Op op;
   hana::basic_tuple<Operands...> operands;
 };
 
+template <class X, class Kind>
+concept expression_of = std::is_base_of_v<Kind, typename plain<X>::op_type>;
+
+template <class Op>
+concept elementwise_op = !std::is_base_of_v<index_op, Op> && !std::is_base_of_v<writing_op, Op> && !std::is_base_of_v<region_op, Op>;
+
 template <class X>
-concept kernel_expression = lazy<X> && std::derived_from<typename plain<X>::op_type, kernel>;
-template <class X>
-concept elementwise_expression = lazy<X> && !std::derived_from<typename plain<X>::op_type, kernel>;
+concept elementwise_expression = elementwise_op<typename plain<X>::op_type>;
 
 /// A result with no axes is computed at once and is a plain scalar.
 template <class T, class Shape, class Op, class... Operands>
@@ -108,10 +141,32 @@ SLUICE_INLINE auto make_expression(const Shape& shape, Op op, Operands&&... oper
   }
 }
 
+/// What the compiler knows of a whole tree. These are the facts of a tensor or a scalar.
 template <class X>
-struct computes_each_value : std::bool_constant<!kernel_expression<X>> {};
+struct tree_facts {
+  /// All of its operations are element-wise.
+  static constexpr bool is_elementwise = true;
+  /// Each value is computed from the values at the same row-major offset, and from scalars.
+  static constexpr bool is_flat = true;
+  /// Its values are in memory already, in some order.
+  static constexpr bool is_stored = true;
+  static constexpr bool reduces = false;
+  /// Different parts of it need the same costly values, so that it should not be asked for part by part.
+  static constexpr bool shares_work = false;
+};
+
 template <class T, class Shape, class Op, class... Operands>
-struct computes_each_value<expression<T, Shape, Op, Operands...>>
-    : std::bool_constant<!std::derived_from<Op, kernel> && (computes_each_value<Operands>::value && ...)> {};
+struct tree_facts<expression<T, Shape, Op, Operands...>> {
+  template <class Operand>
+  static constexpr bool repeats = std::is_base_of_v<repeating_op, Op> || (elementwise_op<Op> && Operand::rank < Shape::rank);
+
+  static constexpr bool is_elementwise = elementwise_op<Op> && (tree_facts<Operands>::is_elementwise && ...);
+  static constexpr bool is_flat = (elementwise_op<Op> || std::same_as<Op, reshape_op>) &&
+                                  ((tree_facts<Operands>::is_flat && (!repeats<Operands> || Operands::rank == 0)) && ...);
+  static constexpr bool is_stored = std::is_base_of_v<index_op, Op> && (tree_facts<Operands>::is_stored && ...);
+  static constexpr bool reduces = std::is_base_of_v<reducing_op, Op> || (tree_facts<Operands>::reduces || ...);
+  static constexpr bool shares_work = std::is_base_of_v<kernel, Op> ||
+      ((tree_facts<Operands>::shares_work || (repeats<Operands> && tree_facts<Operands>::reduces)) || ...);
+};
 
 }  // namespace sluice::detail

@@ -1,66 +1,185 @@
 #pragma once
-#include <sluice/tensor/ops/math.hpp>
+#include <sluice/tensor/expr/evaluate.hpp>
 
-// The loops behind reductions. Their order depends on indices only, never on addresses, and long sums
-// are split in halves, which keeps the rounding error near log n.
+// The loops behind reductions, which consume a formula's packets as they are made. Their order depends only on
+// the positions along the reduced axis, and long sums are added as a tree, which keeps the rounding
+// error near log n.
 namespace sluice::detail {
 
-/// Folds `count` values, at least one.
-template <class Op, class Out, class T>
-Out fold_run(const T* values, index_t count) {
-  const Op op;
-  index_t done = 1;
-  auto total = static_cast<Out>(values[0]);  // NOLINT(bugprone-signed-char-misuse): int8 is a number here
-  if constexpr (std::floating_point<T>) {
-    if (count > 512) {
-      const index_t half = ceil_div(count, 512) * 256;
-      return op(fold_run<Op, Out>(values, half), fold_run<Op, Out>(values + half, count - half));
-    }
+/// A run is folded as this many interleaved partial results, whatever the width of a packet. A shorter one is
+/// folded in order.
+inline constexpr index_t partial_results = 16;
+/// The most values that are folded one after another.
+inline constexpr index_t sequence_limit = 64;
+inline constexpr index_t block_limit = partial_results * sequence_limit;
+
+template <class Op, class P>
+SLUICE_INLINE auto fold_lanes(P x) {
+  constexpr index_t half = lanes_in<P> / 2;
+  if constexpr (half == 1) {
+    return Op{}(x[0], x[1]);
+  } else {
+    return fold_lanes<Op>(Op::packets(lanes_from<half>(x), lanes_from<half, half>(x)));
   }
-  if constexpr (has_packets<T>) {
-    constexpr index_t step = 2 * lanes<T>;
+}
+
+/// Folds `count` values from `first` on, at least one.
+template <class Op, class Reader, class T = typename Reader::value_type>
+SLUICE_INLINE T fold_block(const Reader& in, index_t first, index_t count) {
+  const index_t end = first + count;
+  T total;
+  if constexpr (packable<T>) {
+    constexpr all_lanes<lanes_of<Reader>> lanes;
+    constexpr index_t step = std::max(partial_results, lanes.size);
     if (count >= step) {
-      auto even = load_packet(values);
-      auto odd = load_packet(values + lanes<T>);
-      for (done = step; done + step <= count; done += step) {
-        even = op.packets(even, load_packet(values + done));
-        odd = op.packets(odd, load_packet(values + done + lanes<T>));
+      std::array<packet<T, lanes.size>, to_size(step / lanes.size)> partial;
+      SLUICE_UNROLL
+      for (auto& each : partial) each = in.packet_at(std::exchange(first, first + lanes.size), lanes);
+      while (first + step <= end) {
+        SLUICE_UNROLL
+        for (auto& each : partial) each = Op::packets(each, in.packet_at(std::exchange(first, first + lanes.size), lanes));
       }
-      std::array<T, to_size(lanes<T>)> partial;
-      simd::pstoreu(partial.data(), op.packets(even, odd));
-      total = partial[0];
-      for (std::size_t lane = 1; lane < partial.size(); ++lane) total = op(total, partial[lane]);
+      SLUICE_UNROLL
+      for (std::size_t half = partial.size() / 2; half > 0; half /= 2) {
+        SLUICE_UNROLL
+        for (std::size_t i = 0; i < half; ++i) partial[i] = Op::packets(partial[i], partial[i + half]);
+      }
+      total = static_cast<T>(fold_lanes<Op>(partial[0]));
+    } else {
+      total = in.value(first++);
     }
+  } else {
+    total = in.value(first++);
   }
-  for (; done < count; ++done) total = op(total, static_cast<Out>(values[done]));
+  for (; first < end; ++first) total = Op{}(total, in.value(first));
   return total;
 }
 
-template <class Op, class Out, class T>
-void fold_into(Out* out, const T* row, index_t width) {
-  if constexpr (has_packets<T>) {
-    const shape<dyn> line(unchecked{}, {width});
-    write_values(
-        make_expression<T>(line, Op{}, tensor_view<const T, dyn>(out, line), tensor_view<const T, dyn>(row, line)),
-        out);
-  } else {
-    for (index_t i = 0; i < width; ++i) out[i] = Op{}(out[i], static_cast<Out>(row[i]));
+/// Folds the results of `block(first, count)` over a run of at least one value, as a balanced tree.
+template <class Op, class T, class Block>
+SLUICE_INLINE T fold_blocks(index_t count, const Block& block) {
+  // A block joins the results before it as a carry ripples through a binary counter.
+  std::array<T, 64> pending;
+  std::size_t depth = 0;
+  for (index_t first = 0, number = 1;; first += block_limit, ++number) {
+    T total = block(first, std::min(block_limit, count - first));
+    const bool is_last = count - first <= block_limit;
+    for (index_t carry = number; is_last ? depth > 0 : carry % 2 == 0; carry /= 2) total = Op{}(pending[--depth], total);
+    if (is_last) return total;
+    pending[depth++] = total;
   }
 }
 
-/// Folds `count` rows, at least one, of `width` values into one row.
-template <class Op, class Out, class T>
-void fold_rows(Out* out, const T* rows, index_t count, index_t width) {
-  if (width == 1) {
-    *out = fold_run<Op, Out>(rows, count);
-  } else if (std::floating_point<T> && count > 64) {
-    const auto [owner, rest] = allocate<Out>(width, scratch());
-    fold_rows<Op>(out, rows, count / 2, width);
-    fold_rows<Op>(rest, rows + (count / 2 * width), count - (count / 2), width);
-    fold_into<Op>(out, static_cast<const Out*>(rest), width);
-  } else {
-    for (index_t i = 0; i < width; ++i) out[i] = static_cast<Out>(rows[i]);  // NOLINT(bugprone-signed-char-misuse)
-    for (index_t row = 1; row < count; ++row) fold_into<Op>(out, rows + (row * width), width);
+/// Folds the first `count` values of a reader, at least one.
+template <class Op, class Reader>
+SLUICE_INLINE auto fold_run(const Reader& in, index_t count) {
+  return fold_blocks<Op, typename Reader::value_type>(
+      count, [&](index_t first, index_t length) SLUICE_INLINE_LAMBDA { return fold_block<Op>(in, first, length); });
+}
+
+/// Folds along the last axis of a request, which the destination lacks.
+template <class Op, class Sources, class T, std::size_t Rank>
+SLUICE_INLINE void fold_along(Sources sources, const strided<T, Rank>& out, const extents<Rank>& count, index_t length,
+                              scratch_space& space) {
+  const auto block_of = [](index_t values) SLUICE_INLINE_LAMBDA { return insert_axis(filled_extents<Rank>(1), Rank, values); };
+  const tile_plan<Rank + 1> plan{insert_axis(count, Rank, length), block_of(std::min(length, block_limit)), Rank};
+  sources.for_each_source([&](auto& source) SLUICE_INLINE_LAMBDA { source.prepare(plan, space); });
+  for_each_index(count, filled_extents<Rank>(1), [&](const extents<Rank>& index) SLUICE_INLINE_LAMBDA {
+    *out.from(index).data = fold_blocks<Op, T>(length, [&](index_t first, index_t values) SLUICE_INLINE_LAMBDA {
+      load_tile(sources, region<Rank + 1>{insert_axis(index, Rank, first), block_of(values)});
+      return fold_block<Op>(sources.run_at(extents<Rank + 1>{}), 0, values);
+    });
+  });
+}
+
+/// A reader of the fold of several runs that are neighbours along axis 0 of a tile, after `earlier` if that is set.
+template <class Op, class Sources, std::size_t Rank>
+struct folding_reader {
+  using value_type = typename Sources::value_type;
+  static constexpr std::size_t width = Sources::width;
+  static constexpr bool is_pure = Sources::is_pure;
+
+  [[nodiscard]] SLUICE_INLINE value_type value(index_t i) const {
+    value_type total = earlier != nullptr ? earlier[i] : row(0).value(i);
+    for (index_t k = earlier != nullptr ? 0 : 1; k < rows; ++k) total = Op{}(total, row(k).value(i));
+    return total;
+  }
+  template <class Lanes>
+  [[nodiscard]] SLUICE_INLINE auto packet_at(index_t i, Lanes lanes) const {
+    auto total = earlier != nullptr ? load_packet(earlier + i, lanes) : row(0).packet_at(i, lanes);
+    for (index_t k = earlier != nullptr ? 0 : 1; k < rows; ++k) total = Op::packets(total, row(k).packet_at(i, lanes));
+    return total;
+  }
+  [[nodiscard]] SLUICE_INLINE auto row(index_t k) const { return sources.run_at(replace_extent(index, 0, index[0] + k)); }
+
+  const Sources& sources;
+  extents<Rank> index;
+  index_t rows;
+  const value_type* earlier;
+};
+
+/// Folds a region of a request along its axis 0, in order. `out` has a stride of 0 on that axis.
+template <class Op, class Sources, class T, std::size_t Rank>
+SLUICE_INLINE void fold_in_order(Sources& sources, const tile_plan<Rank>& plan, const region<Rank>& places,
+                                 const strided<T, Rank>& out) {
+  for_each_tile(sources, plan, places, [&](const region<Rank>& tile) SLUICE_INLINE_LAMBDA {
+    runs<Rank> lines(tile.count, plan.first);
+    // Long runs are walked a few at a time, which is as many streams as the processor prefetches.
+    const index_t together = lines.length > 64 ? 8 : sequence_limit;
+    for_each_index(lines.outer, replace_extent(filled_extents<Rank>(1), 0, together), [&](const extents<Rank>& index) SLUICE_INLINE_LAMBDA {
+      T* to = out.from(tile.start).from(index).data;
+      const bool is_first = tile.start[0] + index[0] == places.start[0];
+      const index_t rows = std::min(together, tile.count[0] - index[0]);
+      write_run(folding_reader<Op, Sources, Rank>{sources, index, rows, is_first ? nullptr : to}, to, lines.length);
+    });
+  });
+}
+
+/// Folds along axis 0 of a request, which the destination lacks.
+template <class Op, class Sources, class T, std::size_t Rank>
+SLUICE_INLINE void fold_across(Sources sources, const strided<T, Rank>& out, const extents<Rank>& count, index_t length,
+                               scratch_space& space) {
+  const index_t block = std::floating_point<T> ? std::min(length, sequence_limit) : length;
+  const auto all = insert_axis(count, 0, block);
+  const strided<T, Rank + 1> spread{out.data, insert_axis(out.strides, 0, 0)};
+  const std::size_t first_axis = std::max<std::size_t>(first_axis_of_run(sources, spread, all), 1);
+  const tile_plan<Rank + 1> plan = plan_tiles(sources, all, first_axis, space);
+
+  // As in `fold_blocks`, with a whole result for each pending value. The first is the destination itself.
+  const index_t size = product_of(count);
+  T* const levels = length > block ? space.take<T>(size * static_cast<index_t>(std::bit_width(to_size((length - 1) / block)))) : nullptr;
+  const auto pending = [&](index_t depth) SLUICE_INLINE_LAMBDA {
+    return depth == 0 ? out : strided<T, Rank>{levels + ((depth - 1) * size), strides_of(count)};
+  };
+  const runs<Rank> lines(count, first_axis - 1);
+  for (index_t first = 0, number = 1, depth = 0; first < length; first += block, ++number, ++depth) {
+    const region<Rank + 1> places{insert_axis(extents<Rank>{}, 0, first), insert_axis(count, 0, std::min(block, length - first))};
+    fold_in_order<Op>(sources, plan, places, strided<T, Rank + 1>{pending(depth).data, insert_axis(pending(depth).strides, 0, 0)});
+    for (index_t carry = number; length - first <= block ? depth > 0 : carry % 2 == 0; carry /= 2, --depth) {
+      lines.for_each([&](const extents<Rank>& index) SLUICE_INLINE_LAMBDA {
+        T* to = pending(depth - 1).from(index).data;
+        const Op op;
+        write_run(make_formula<T>(op, memory_reader<T>{to}, memory_reader<T>{pending(depth).from(index).data}), to, lines.length);
+      });
+    }
+  }
+}
+
+/// Writes the fold of `x` along `Axis`, which has at least one position, for a request on its other axes.
+template <class Op, std::size_t Axis, class X, class Request, class T, std::size_t Rank>
+SLUICE_INLINE void fold_axis(const X& x, const Request& wanted, const strided<T, Rank>& out) {
+  constexpr index_t known = shape_of<X>::static_extents[Axis];
+  constexpr bool may_go_along = X::rank == 1 || (Axis + 1 == X::rank && (known == dyn || known >= partial_results));
+  constexpr bool may_go_across = X::rank > 1 && (!may_go_along || known == dyn);
+  const index_t length = x.shape().extents()[Axis];
+  scratch_space space;
+  if constexpr (may_go_along) {
+    if (!may_go_across || length >= partial_results) {
+      return fold_along<Op>(read_request(x, wanted.template with_axis<Axis, Rank>(length), space), out, wanted.count, length, space);
+    }
+  }
+  if constexpr (may_go_across) {
+    fold_across<Op>(read_request(x, wanted.template with_axis<Axis, 0>(length), space), out, wanted.count, length, space);
   }
 }
 

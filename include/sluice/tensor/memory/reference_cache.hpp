@@ -29,11 +29,11 @@ public:
 
   class scope {
   public:
-    scope() { ++local.depth; }
+    SLUICE_INLINE scope() { ++local().depth; }
     scope(const scope&) = delete;
     scope& operator=(const scope&) = delete;
     ~scope() {
-      if (--local.depth == 0 && local.used > 0) flush();
+      if (--local().depth == 0 && local().used > 0) flush();
     }
   };
 
@@ -47,21 +47,32 @@ private:
     std::size_t used;
     std::size_t depth;
   };
-  static inline thread_local constinit table local{};
+
+  // In a shared library each use of a thread-local variable is a call. Behind a function that is declared
+  // constant, a loop makes that call once.
+#if defined(__PIC__) && !defined(__PIE__)
+  [[gnu::const]] SLUICE_NOINLINE
+#else
+  SLUICE_INLINE
+#endif
+      static table& local() noexcept {
+    thread_local constinit table mine{};
+    return mine;
+  }
 
   SLUICE_INLINE static entry* find(const block* b) {
-    for (std::size_t i = 0; i < local.used; ++i) {
-      if (local.entries[i].shared == b) return &local.entries[i];
+    for (std::size_t i = 0; i < local().used; ++i) {
+      if (local().entries[i].shared == b) return &local().entries[i];
     }
     return nullptr;
   }
   SLUICE_NOINLINE static void admit(block* b) {
-    if (local.depth == 0 || local.used == local.entries.size() || b->unique()) return b->release();
-    local.entries[local.used++] = {.shared = b, .spare = 1};
+    if (local().depth == 0 || local().used == local().entries.size() || b->unique()) return b->release();
+    local().entries[local().used++] = {.shared = b, .spare = 1};
   }
   SLUICE_NOINLINE static void flush() {
-    while (local.used > 0) {
-      const entry last = local.entries[--local.used];
+    while (local().used > 0) {
+      const entry last = local().entries[--local().used];
       if (last.spare > 0) last.shared->release(last.spare);
     }
   }

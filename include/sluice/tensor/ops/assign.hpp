@@ -7,34 +7,32 @@ namespace sluice {
 namespace detail {
 
 /// Whether `x` can be computed straight into `to`: it cannot throw half way, and it reads `to`'s memory,
-/// if at all, only at the position being written.
-template <class X, class To>
+/// if at all, only at the position being written. `Moved` says that an operation above it changes positions.
+template <bool Moved = false, class X, class To>
 bool can_write_in_place(const X& x, const To& to) {
   if constexpr (in_memory<X>) {
     const auto not_after = [](const void* a, const void* b) { return std::less_equal<>()(a, b); };
     const bool apart = not_after(x.end(), to.begin()) || not_after(to.end(), x.begin());
-    return apart || (static_cast<const void*>(x.begin()) == to.begin() &&
+    return apart || (!Moved && static_cast<const void*>(x.begin()) == to.begin() &&
                      static_cast<const void*>(x.end()) == to.end() && x.size() == to.size());
   } else {
     return true;
   }
 }
-template <class T, class Shape, class Op, class... Operands, class To>
+template <bool Moved = false, class T, class Shape, class Op, class... Operands, class To>
 bool can_write_in_place(const expression<T, Shape, Op, Operands...>& x, const To& to) {
-  if constexpr (std::is_nothrow_invocable_v<const Op&, const value_of<Operands>&...>) {
-    return [&]<std::size_t... I>(std::index_sequence<I...>) {
-      return (can_write_in_place(hana::at_c<I>(x.operands), to) && ...);
-    }(std::index_sequence_for<Operands...>{});
+  constexpr bool moves = std::derived_from<Op, index_op> && number<T>;
+  if constexpr (moves || std::is_nothrow_invocable_v<const Op&, const value_of<Operands>&...>) {
+    constexpr bool moved = Moved || moves;
+    return x.with_operands([&](const auto&... operands) { return (can_write_in_place<moved>(operands, to) && ...); });
   } else {
     return false;
   }
 }
 
 /// Its first operand, repeated over the shape of the second.
-struct spread_op {
+struct spread_op : vectorized_op {
   static constexpr const char* name = "assign";
-  template <class T>
-  static constexpr bool vectorizes = true;
   template <class T>
   SLUICE_INLINE T operator()(const T& value, const T&) const noexcept(number<T>) {
     return value;

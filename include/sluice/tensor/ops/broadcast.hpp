@@ -1,22 +1,20 @@
 #pragma once
 #include <sluice/tensor/expr/evaluate.hpp>
-#include <sluice/tensor/expr/strided.hpp>
 
 namespace sluice {
 namespace detail {
 
-struct broadcast_op : kernel {
-  template <class Shape, class X>
-  static void write(auto* out, const Shape& shape, const X& x) {
-    if (shape.size() == 0) return;
-    const auto in = readable(x);
-    const auto from = in.shape().extents();
-    const auto from_strides = strides_of(from);
-    extents<Shape::rank> strides{};
+struct broadcast_op : repeating_op {
+  template <class X>
+  SLUICE_INLINE static auto redirect(const auto& wanted, const X& x) {
+    constexpr auto known = shape_of<X>::static_extents;
+    constexpr bool may_stretch = std::any_of(known.begin(), known.end(), [](index_t extent) { return may_equal(extent, 1); });
+    auto inner = wanted.template on_last_axes<X::rank, may_stretch>();
+    SLUICE_UNROLL
     for (std::size_t axis = 0; axis != X::rank; ++axis) {
-      strides[Shape::rank - X::rank + axis] = from[axis] == 1 ? 0 : from_strides[axis];
+      if (x.shape().extents()[axis] == 1) inner.start[axis] = inner.step[axis] = 0;
     }
-    copy_box(shape.extents(), in.data(), strides, out, strides_of(shape.extents()));
+    return inner;
   }
 };
 
@@ -38,7 +36,7 @@ using stretch_extents_check = check_all<extent_count_check<To, Sizes...>, stretc
 /// Stretches axes of extent 1, and adds leading axes, to make a shape: `broadcast(mask, image.shape())`.
 template <tensor_like X, index_t... Extents>
   requires detail::passes<detail::stretch_check<X, shape<Extents...>>>
-[[nodiscard]] auto broadcast(X&& x, const shape<Extents...>& to) {
+[[nodiscard]] SLUICE_INLINE auto broadcast(X&& x, const shape<Extents...>& to) {
   auto in = detail::operand(std::forward<X>(x));
   if (!detail::stretches_to(in.shape().extents(), to.extents())) {
     detail::fail("broadcast: the shape ", in.shape(), " does not stretch to ", to);
@@ -52,7 +50,7 @@ auto broadcast(X&&, const shape<Extents...>&) -> detail::stretch_check<X, shape<
 /// With the shape spelled out: `broadcast<dyn, 28, 3>(x, rows)`.
 template <index_t... Extents, tensor_like X, detail::whole_number... Sizes>
   requires detail::passes<detail::stretch_extents_check<X, shape<Extents...>, Sizes...>>
-[[nodiscard]] auto broadcast(X&& x, Sizes... sizes) {
+[[nodiscard]] SLUICE_INLINE auto broadcast(X&& x, Sizes... sizes) {
   return broadcast(std::forward<X>(x), shape<Extents...>(sizes...));
 }
 template <index_t... Extents, tensor_like X, detail::whole_number... Sizes>

@@ -4,16 +4,24 @@
 namespace sluice {
 namespace detail {
 
-/// Whether `x`, cut toward zero, is a value of `To`. False for NaN.
+/// A float that, cut toward zero, is a value of `To` lies strictly between these.
 template <std::integral To, std::floating_point From>
-SLUICE_INLINE bool truncates_into(From x) {
+inline constexpr std::pair<From, From> truncation_limits = [] {
   constexpr auto lowest = static_cast<From>(std::numeric_limits<To>::min());
   constexpr auto half_limit = (std::numeric_limits<To>::max() >> 1) + 1;
-  return (x >= lowest || x > lowest - 1) && x < static_cast<From>(half_limit) * 2;
+  // Where floats are further apart than 1, the next one down.
+  constexpr From below = lowest - 1 < lowest ? lowest - 1 : lowest * (1 + std::numeric_limits<From>::epsilon());
+  return std::pair(below, static_cast<From>(half_limit) * 2);
+}();
+
+/// False for NaN.
+template <std::integral To, std::floating_point From>
+SLUICE_INLINE bool truncates_into(From x) {
+  return x > truncation_limits<To, From>.first && x < truncation_limits<To, From>.second;
 }
 
 template <class To>
-struct cast_op {
+struct cast_op : vectorized_op {
   static constexpr const char* name = "cast";
   template <class T>
   using domain = check<number<T>, diagnostic::wrong_element_type<T, diagnostic::number>>;
@@ -34,21 +42,31 @@ struct cast_op {
     }
   }
 
-  template <class Reader>
-    requires std::same_as<typename Reader::value_type, To>
-  SLUICE_INLINE static auto packet_at(index_t i, const Reader& in) {
-    return in.packet_at(i);
-  }
-  template <class Reader>
-    requires(has_x86_packets && std::same_as<To, float> && widens_to_float<typename Reader::value_type>)
-  SLUICE_INLINE static auto packet_at(index_t i, const Reader& in) {
-    if constexpr (requires { in.values; }) {
-      return widen(in.values + i);
+  template <number_packet P>
+  SLUICE_INLINE static auto packets(P x) {
+    if constexpr (std::same_as<To, bool>) {
+      return mask{x != 0};
     } else {
-      std::array<typename Reader::value_type, to_size(lanes<float>)> values;
-      for (index_t lane = 0; lane < lanes<float>; ++lane) values[to_size(lane)] = in.value(i + lane);
-      return widen(values.data());
+      if constexpr (std::floating_point<lane_of<P>> && whole_number<To>) {
+        constexpr auto limits = truncation_limits<To, lane_of<P>>;
+        if (any_lane(mask{~((x > limits.first) & (x < limits.second))})) refuse(x);
+      }
+      return convert_lanes<To>(x);
     }
+  }
+  template <class Bits>
+  SLUICE_INLINE static auto packets(mask<Bits> x) {
+    if constexpr (std::same_as<To, bool>) {
+      return x;
+    } else {
+      return select_lanes(x, splat<lanes_in<Bits>>(To{1}), splat<lanes_in<Bits>>(To{0}));
+    }
+  }
+
+private:
+  template <class P>
+  [[noreturn]] SLUICE_COLD static void refuse(P x) {
+    for (index_t lane = 0;; ++lane) (void)cast_op{}(x[lane]);
   }
 };
 

@@ -6,21 +6,15 @@ namespace sluice {
 namespace detail {
 
 template <std::size_t Axis>
-struct concat_op : kernel {
-  static void write(auto* out, const auto& shape, const auto&... parts) {
-    const axis_split whole(shape.extents(), Axis);
-    const auto place = [&](const auto& part) {
-      const index_t run = part.shape().extents()[Axis] * whole.inner;
-      if constexpr (Axis == 0) {
-        write_values(part, out);
-      } else {
-        const auto in = readable(part);
-        for (index_t i = 0; i < whole.outer; ++i)
-          std::copy_n(in.data() + (i * run), run, out + (i * whole.length * whole.inner));
-      }
-      out += run;
+struct concat_op : writing_op {
+  template <class Request>
+  SLUICE_INLINE static void write(const Request& wanted, const auto& out, const auto&... parts) {
+    index_t offset = 0;
+    const auto place = [&](const auto& part) SLUICE_INLINE_LAMBDA {
+      write_placed<Axis>(part, offset, wanted, out);
+      offset += part.shape().extents()[Axis];
     };
-    if (shape.size() > 0) (place(parts), ...);
+    (place(parts), ...);
   }
 };
 

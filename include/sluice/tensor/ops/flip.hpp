@@ -5,19 +5,16 @@ namespace sluice {
 namespace detail {
 
 template <std::size_t Axis>
-struct flip_op : kernel {
+struct flip_op : index_op {
   bool enabled;
 
-  void write(auto* out, const auto& shape, const auto& x) const {
-    write_values(x, out);
-    if (!enabled) return;
-    const axis_split split(shape.extents(), Axis);
-    for (index_t i = 0; i < split.outer; ++i, out += split.length * split.inner) {
-      for (index_t front = 0; front < split.length / 2; ++front) {
-        std::swap_ranges(out + (front * split.inner), out + ((front + 1) * split.inner),
-                         out + ((split.length - 1 - front) * split.inner));
-      }
+  template <class Request>
+  [[nodiscard]] SLUICE_INLINE Request redirect(Request wanted, const auto& x) const {
+    if (enabled) {
+      wanted.start[Axis] = x.shape().extents()[Axis] - 1 - wanted.start[Axis];
+      wanted.step[Axis] = -wanted.step[Axis];
     }
+    return wanted;
   }
 };
 

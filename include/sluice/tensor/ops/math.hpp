@@ -6,7 +6,7 @@
 namespace sluice {
 namespace detail {
 
-struct floating_op {
+struct floating_op : vectorized_op {
   template <class T>
   using domain = floating_domain<T>;
 };
@@ -17,67 +17,90 @@ template <template <class...> class Functor>
 struct eigen_op : floating_op {
   static constexpr const char* name = "function";
   template <class T>
-  static constexpr bool vectorizes = has_packets<T> && simd::functor_traits<Functor<T>>::PacketAccess != 0;
+  static constexpr bool vectorizes = packable<T> && sizeof(eigen::packet<T>) == packet_bytes && eigen::has_packet_form<Functor<T>>;
 
   template <class T>
   SLUICE_INLINE T operator()(T x) const noexcept {
     if constexpr (vectorizes<T>) {
-      return simd::pfirst(packets(simd::pset1<packet<T>>(x)));
+      return packets(splat<max_lanes<T>>(x))[0];
     } else {
       return Functor<T>()(x);
     }
   }
+  template <class P>
+  SLUICE_INLINE static P packets(P x) {
+    return lanes_from<lanes_in<P>>(whole_packet(lanes_from<max_lanes<lane_of<P>>>(x)));
+  }
+
+private:
   /// One copy of the code, so that the compiler contracts its arithmetic in only one way.
-  template <class Packet>
-  [[gnu::const]] SLUICE_NOINLINE SLUICE_FLATTEN static Packet packets(Packet x) {
-    using T = typename simd::unpacket_traits<Packet>::type;
+  template <class P>
+  [[gnu::const]] SLUICE_NOINLINE SLUICE_FLATTEN static P whole_packet(P x) {
+    using T = lane_of<P>;
     using limits = std::numeric_limits<T>;
     constexpr auto ln_2 = static_cast<T>(0.693147180559945309417);
-    const auto all = [](T value) { return simd::pset1<Packet>(value); };
-    if constexpr (std::same_as<Functor<T>, simd::scalar_exp_op<T>> ||
-                  std::same_as<Functor<T>, simd::scalar_logistic_op<T>>) {
+    const auto function = [](P y) SLUICE_INLINE_LAMBDA { return std::bit_cast<P>(Functor<T>().packetOp(std::bit_cast<eigen::packet<T>>(y))); };
+    if constexpr (std::same_as<Functor<T>, eigen::scalar_exp_op<T>> ||
+                  std::same_as<Functor<T>, eigen::scalar_logistic_op<T>>) {
       // Eigen's never reach 0, which would give a masked logit a chance.
-      return simd::pandnot(Functor<T>().packetOp(x), simd::pcmp_lt(x, all(ln_2 * (limits::min_exponent - 1))));
-    } else if constexpr (std::same_as<Functor<T>, simd::scalar_log_op<T>>) {
+      return select_lanes(mask{x < ln_2 * (limits::min_exponent - 1)}, P{}, function(x));
+    } else if constexpr (std::same_as<Functor<T>, eigen::scalar_log_op<T>>) {
       // Eigen's takes every subnormal for the smallest normal number.
-      const Packet tiny = simd::pcmp_lt(x, all(limits::min()));
-      if (!simd::predux_any(tiny)) return Functor<T>().packetOp(x);
-      const Packet scaled = simd::pselect(tiny, simd::pmul(x, all(T(0x1p64))), x);
-      return simd::psub(Functor<T>().packetOp(scaled), simd::pand(tiny, all(64 * ln_2)));
+      const mask tiny{x < limits::min()};
+      if (!any_lane(tiny)) return function(x);
+      return function(select_lanes(tiny, x * T(0x1p64), x)) - select_lanes(tiny, P{} + (64 * ln_2), P{});
     } else {
-      return Functor<T>().packetOp(x);
+      return function(x);
     }
   }
 };
 
+/// The sign bits of a packet of floats, and the rest.
+template <class P>
+SLUICE_INLINE std::pair<P, P> sign_and_magnitude(P x) {
+  using bits = packet<unsigned_of<sizeof(lane_of<P>)>, lanes_in<P>>;
+  return {P(bits(x) & bits(-P{})), P(bits(x) & ~bits(-P{}))};
+}
+
 struct sqrt_op : floating_op {
   static constexpr const char* name = "sqrt";
-  template <class T>
-  static constexpr bool vectorizes = has_x86_packets;
   SLUICE_INLINE auto operator()(auto x) const noexcept { return std::sqrt(x); }
   SLUICE_INLINE static auto packets(auto x) { return exact_sqrt(x); }
 };
 
 struct pow_op : floating_op {
   static constexpr const char* name = "pow";
+  template <class...>
+  static constexpr bool vectorizes = false;
   SLUICE_INLINE auto operator()(auto x, auto y) const noexcept { return std::pow(x, y); }
 };
 
 struct round_op : floating_op {
   static constexpr const char* name = "round";
   SLUICE_INLINE auto operator()(auto x) const noexcept { return std::nearbyint(x); }
+  template <class P>
+  SLUICE_INLINE static P packets(P x) {
+    // From here on floats are whole numbers, so adding it rounds.
+    constexpr auto whole = 1 / std::numeric_limits<lane_of<P>>::epsilon();
+    const auto [sign, magnitude] = sign_and_magnitude(x);
+    using bits = decltype(x < x);
+    return select_lanes(mask{magnitude < whole}, P(bits((magnitude + whole) - whole) | bits(sign)), x);
+  }
 };
 
 struct isnan_op : floating_op {
   static constexpr const char* name = "isnan";
-  static constexpr bool has_mask = true;
   SLUICE_INLINE bool operator()(auto x) const noexcept { return std::isnan(x); }
-  SLUICE_INLINE static auto mask(auto x) { return not_equal_op::mask(x, x); }
+  SLUICE_INLINE static auto packets(auto x) { return not_equal_op::packets(x, x); }
 };
 
 struct isfinite_op : floating_op {
   static constexpr const char* name = "isfinite";
   SLUICE_INLINE bool operator()(auto x) const noexcept { return std::isfinite(x); }
+  template <class P>
+  SLUICE_INLINE static auto packets(P x) {
+    return mask{sign_and_magnitude(x).second <= std::numeric_limits<lane_of<P>>::max()};
+  }
 };
 
 struct abs_op : numeric_op {
@@ -90,7 +113,14 @@ struct abs_op : numeric_op {
       return x > 0 ? x : negate_op{}(x);
     }
   }
-  SLUICE_INLINE static auto packets(auto x) { return simd::pabs(x); }
+  template <class P>
+  SLUICE_INLINE static P packets(P x) {
+    if constexpr (std::floating_point<lane_of<P>>) {
+      return sign_and_magnitude(x).second;
+    } else {
+      return x > 0 ? x : negate_op::packets(x);
+    }
+  }
 };
 
 struct square_op : numeric_op {
@@ -107,8 +137,14 @@ struct extreme_op : numeric_op {
   SLUICE_INLINE T operator()(T a, T b) const noexcept {
     return Beats{}(b, a) || not_equal_op{}(b, b) ? b : a;
   }
-  SLUICE_INLINE static auto packets(auto a, auto b) {
-    return simd::pselect(simd::por(Beats::mask(b, a), isnan_op::mask(b)), b, a);
+  template <class P>
+  SLUICE_INLINE static P packets(P a, P b) {
+    const P ordered = Beats::of(b, a) ? b : a;  // One instruction.
+    if constexpr (std::floating_point<lane_of<P>>) {
+      return select_lanes(isnan_op::packets(b), b, ordered);
+    } else {
+      return ordered;
+    }
   }
 };
 using minimum_op = extreme_op<less_op>;
@@ -128,23 +164,23 @@ struct clip_op : numeric_op {
 template <template <class...> class Functor>
 using eigen_function = elementwise_function<eigen_op<Functor>, 1>;
 
-using exp_op = eigen_op<simd::scalar_exp_op>;
-using log_op = eigen_op<simd::scalar_log_op>;
+using exp_op = eigen_op<eigen::scalar_exp_op>;
+using log_op = eigen_op<eigen::scalar_log_op>;
 
 }  // namespace detail
 
 // On floating-point tensors.
 inline constexpr detail::elementwise_function<detail::exp_op, 1> exp;
 inline constexpr detail::elementwise_function<detail::log_op, 1> log;
-inline constexpr detail::eigen_function<detail::simd::scalar_expm1_op> expm1;
-inline constexpr detail::eigen_function<detail::simd::scalar_log1p_op> log1p;
-inline constexpr detail::eigen_function<detail::simd::scalar_sin_op> sin;
-inline constexpr detail::eigen_function<detail::simd::scalar_cos_op> cos;
-inline constexpr detail::eigen_function<detail::simd::scalar_tan_op> tan;
-inline constexpr detail::eigen_function<detail::simd::scalar_tanh_op> tanh;
-inline constexpr detail::eigen_function<detail::simd::scalar_logistic_op> sigmoid;
-inline constexpr detail::eigen_function<detail::simd::scalar_floor_op> floor;
-inline constexpr detail::eigen_function<detail::simd::scalar_ceil_op> ceil;
+inline constexpr detail::eigen_function<detail::eigen::scalar_expm1_op> expm1;
+inline constexpr detail::eigen_function<detail::eigen::scalar_log1p_op> log1p;
+inline constexpr detail::eigen_function<detail::eigen::scalar_sin_op> sin;
+inline constexpr detail::eigen_function<detail::eigen::scalar_cos_op> cos;
+inline constexpr detail::eigen_function<detail::eigen::scalar_tan_op> tan;
+inline constexpr detail::eigen_function<detail::eigen::scalar_tanh_op> tanh;
+inline constexpr detail::eigen_function<detail::eigen::scalar_logistic_op> sigmoid;
+inline constexpr detail::eigen_function<detail::eigen::scalar_floor_op> floor;
+inline constexpr detail::eigen_function<detail::eigen::scalar_ceil_op> ceil;
 /// Halves go to the even neighbour, as in TensorFlow and NumPy.
 inline constexpr detail::elementwise_function<detail::round_op, 1> round;
 inline constexpr detail::elementwise_function<detail::sqrt_op, 1> sqrt;

@@ -13,13 +13,13 @@ template <class T, int OrderA, int OrderB>
 SLUICE_NOINLINE void multiply_matrices(T* out, const dynamic_map<T, OrderA>& a, const dynamic_map<T, OrderB>& b) {
   Eigen::Map<Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>> product(out, a.rows(), b.cols());
   product.setZero();
-  // Plain assignment takes another path for small sizes, whose rounding depends on the address.
-  simd::generic_product_impl<dynamic_map<T, OrderA>, dynamic_map<T, OrderB>>::scaleAndAddTo(product, a, b, T(1));
+  eigen::add_product(product, a, b);
 }
 
+/// Computed whole, since the rounding of a value depends on the block that it falls in.
 struct matmul_op : kernel {
   template <class T, class A, class B>
-  static void write(T* out, const auto&, const A& a, const B& b) {
+  static void write(const auto&, T* out, const auto&, const A& a, const B& b) {
     const index_t rows = A::rank == 1 ? 1 : a.extent(0);
     const index_t depth = b.extent(0);
     const index_t columns = B::rank == 1 ? 1 : b.extent(1);

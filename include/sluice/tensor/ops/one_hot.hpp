@@ -4,22 +4,30 @@
 namespace sluice {
 namespace detail {
 
-struct one_hot_op : kernel {
-  template <class T, class Shape, class Labels>
-  SLUICE_INLINE static void write(T* out, const Shape& shape, const Labels& labels) {
-    const index_t classes = shape.extents().back();
-    const auto set = [&](T* row, auto label) {
+struct one_hot_op : writing_op {
+  index_t classes;
+
+  template <class Request, class T, std::size_t Rank, class Labels>
+  SLUICE_INLINE void write(const Request& wanted, const strided<T, Rank>& out, const Labels& labels) const {
+    constexpr std::size_t axis = Labels::rank;
+    constexpr std::size_t along = Request::template walker<axis>;
+    const auto set = [&](T* row, auto label) SLUICE_INLINE_LAMBDA {
       if (!fits<index_t>(label) || to_size(static_cast<index_t>(label)) >= to_size(classes)) {
         fail("one_hot: expected a label in [0, ", classes, "), got ", +label);
       }
       // NOLINTNEXTLINE(bugprone-signed-char-misuse): int8 is a number here
-      row[static_cast<index_t>(label)] = T(1);
+      const index_t place = (static_cast<index_t>(label) - wanted.start[axis]) * wanted.step[axis];
+      if (to_size(place) < to_size(wanted.count[along])) row[place * out.strides[along]] = T(1);
     };
-    std::fill_n(out, shape.size(), T(0));
+    fill_strided(out, wanted.count, T(0));
     if constexpr (instance_of<Labels, constant>) {
-      set(out, labels.value);
+      set(out.data, labels.value);
     } else {
-      for (const auto label : readable(labels)) set(std::exchange(out, out + classes), label);
+      scratch_space space;
+      const auto given = read_stored(labels, wanted.template on_axes<axes_from<axis>(0)>(), space);
+      for_each_index(replace_extent(wanted.count, along, 1), filled_extents<Rank>(1), [&](const extents<Rank>& index) SLUICE_INLINE_LAMBDA {
+        set(out.from(index).data, *given.from(index).data);
+      });
     }
   }
 };
@@ -32,7 +40,7 @@ SLUICE_INLINE auto make_one_hot(Labels labels, index_t classes) {
   using result = shape_with<insert_axis(shape_of<Labels>::static_extents, Labels::rank, Classes)>;
   const auto all = insert_axis(labels.shape().extents(), Labels::rank, classes);
   if constexpr (Classes == dyn) (void)checked_size("one_hot", all);
-  return make_expression<T>(result(unchecked{}, all), one_hot_op{}, std::move(labels));
+  return make_expression<T>(result(unchecked{}, all), one_hot_op{{}, classes}, std::move(labels));
 }
 
 }  // namespace detail

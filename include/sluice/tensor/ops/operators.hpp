@@ -1,4 +1,5 @@
 #pragma once
+#include <sluice/tensor/expr/divisor.hpp>
 #include <sluice/tensor/expr/elementwise.hpp>
 
 namespace sluice::detail {
@@ -8,6 +9,8 @@ template <class T>
 SLUICE_INLINE auto wrapping(T x) {
   if constexpr (std::integral<T>) {
     return static_cast<std::make_unsigned_t<decltype(+x)>>(x);
+  } else if constexpr (number_packet<T>) {
+    return packet<typename std::conditional_t<std::integral<lane_of<T>>, std::make_unsigned<lane_of<T>>, std::type_identity<lane_of<T>>>::type, lanes_in<T>>(x);
   } else {
     return x;
   }
@@ -19,7 +22,8 @@ struct add_op : numeric_op {
   SLUICE_INLINE T operator()(T a, T b) const noexcept {
     return static_cast<T>(wrapping(a) + wrapping(b));
   }
-  SLUICE_INLINE static auto packets(auto a, auto b) { return simd::padd(a, b); }
+  template <class P>
+  SLUICE_INLINE static P packets(P a, P b) { return P(wrapping(a) + wrapping(b)); }
 };
 
 struct subtract_op : numeric_op {
@@ -28,7 +32,8 @@ struct subtract_op : numeric_op {
   SLUICE_INLINE T operator()(T a, T b) const noexcept {
     return static_cast<T>(wrapping(a) - wrapping(b));
   }
-  SLUICE_INLINE static auto packets(auto a, auto b) { return simd::psub(a, b); }
+  template <class P>
+  SLUICE_INLINE static P packets(P a, P b) { return P(wrapping(a) - wrapping(b)); }
 };
 
 struct multiply_op : numeric_op {
@@ -41,7 +46,9 @@ struct multiply_op : numeric_op {
       return rounded(a * b);
     }
   }
-  SLUICE_INLINE static auto packets(auto a, auto b) { return rounded(simd::pmul(a, b)); }
+  template <class P>
+  SLUICE_INLINE static P packets(P a, P b) {
+    if constexpr (std::integral<lane_of<P>>) { return P(wrapping(a) * wrapping(b)); } else { return rounded(a * b); } }
 };
 
 struct negate_op : numeric_op {
@@ -50,10 +57,8 @@ struct negate_op : numeric_op {
   SLUICE_INLINE T operator()(T a) const noexcept {
     return static_cast<T>(-wrapping(a));
   }
-  SLUICE_INLINE static auto packets(auto a) {
-    using P = decltype(a);
-    return simd::pxor(a, simd::pset1<P>(-typename simd::unpacket_traits<P>::type{0}));  // Eigen's loses the sign of 0.
-  }
+  template <class P>
+  SLUICE_INLINE static P packets(P a) { return P(-wrapping(a)); }
 };
 
 /// True if `divisor` is -1, by which the processor cannot divide the lowest integer.
@@ -72,7 +77,9 @@ struct divide_op : numeric_op {
     }
     return static_cast<T>(a / b);
   }
-  SLUICE_INLINE static auto packets(auto a, auto b) { return simd::pdiv(a, b); }
+  template <class T, class>
+  static constexpr bool vectorizes = std::floating_point<T>;
+  SLUICE_INLINE static auto packets(auto a, auto b) { return a / b; }
 };
 
 struct remainder_op {
@@ -85,50 +92,94 @@ struct remainder_op {
   }
 };
 
-struct comparison_op {
-  static constexpr const char* name = "comparison";
-  static constexpr bool has_mask = true;
-  template <class T>
-  using domain = any_domain<T>;
-};
-struct equal_op : comparison_op {
-  SLUICE_INLINE bool operator()(const auto& a, const auto& b) const noexcept { return a == b; }
-  SLUICE_INLINE static auto mask(auto a, auto b) { return simd::pcmp_eq(a, b); }
-};
-struct not_equal_op : comparison_op {
-  SLUICE_INLINE bool operator()(const auto& a, const auto& b) const noexcept { return a != b; }
-  SLUICE_INLINE static auto mask(auto a, auto b) { return simd::pxor(simd::pcmp_eq(a, b), simd::ptrue(a)); }
-};
-struct less_op : comparison_op {
-  SLUICE_INLINE bool operator()(const auto& a, const auto& b) const noexcept { return a < b; }
-  SLUICE_INLINE static auto mask(auto a, auto b) { return simd::pcmp_lt(a, b); }
-};
-struct less_equal_op : comparison_op {
-  SLUICE_INLINE bool operator()(const auto& a, const auto& b) const noexcept { return a <= b; }
-  SLUICE_INLINE static auto mask(auto a, auto b) { return simd::pcmp_le(a, b); }
-};
-struct greater_op : comparison_op {
-  SLUICE_INLINE bool operator()(const auto& a, const auto& b) const noexcept { return a > b; }
-  SLUICE_INLINE static auto mask(auto a, auto b) { return simd::pcmp_lt(b, a); }
-};
-struct greater_equal_op : comparison_op {
-  SLUICE_INLINE bool operator()(const auto& a, const auto& b) const noexcept { return a >= b; }
-  SLUICE_INLINE static auto mask(auto a, auto b) { return simd::pcmp_le(b, a); }
+/// `divide_op` or `remainder_op` by one integer, without the processor's division.
+template <class Op, whole_number T>
+class by_constant_op : public vectorized_op {
+  using word = unsigned_of<std::max<std::size_t>(sizeof(T), 4)>;
+  using number = std::conditional_t<std::is_signed_v<T>, std::make_signed_t<word>, word>;
+
+public:
+  static constexpr const char* name = Op::name;
+  static constexpr std::size_t width = sizeof(word);
+
+  SLUICE_INLINE explicit by_constant_op(T by)
+      : by_(static_cast<word>(by)), sign_(sign_of(by_)), divisor_(by == 0 ? 1 : (by_ ^ sign_) - sign_) {}
+
+  SLUICE_INLINE T operator()(T x) const { return static_cast<T>(divide(static_cast<word>(x))); }
+  template <class P>
+  [[nodiscard]] SLUICE_INLINE P packets(P x) const {
+    return convert_lanes<T>(divide(wrapping(convert_lanes<number>(x))));
+  }
+
+private:
+  /// All bits set where the number is negative.
+  template <class Words>
+  SLUICE_INLINE static Words sign_of(Words x) {
+    return std::is_signed_v<T> ? -(x >> ((8 * sizeof(word)) - 1)) : Words{};
+  }
+  template <class Words>
+  [[nodiscard]] SLUICE_INLINE Words divide(Words x) const {
+    (void)check_divisor(name, by_);
+    const Words sign = sign_of(x);
+    const Words flips = sign ^ sign_;
+    const Words quotient = (divisor_.quotient((x ^ sign) - sign) ^ flips) - flips;
+    return std::same_as<Op, divide_op> ? quotient : x - (quotient * by_);
+  }
+
+  word by_;
+  word sign_;
+  divisor<word> divisor_;
 };
 
-struct logical_op {
+/// `Compare::of` compares values and packets alike.
+template <class Compare>
+struct comparison_op {
+  static constexpr const char* name = "comparison";
+  template <class T>
+  using domain = any_domain<T>;
+  template <class T, class>
+  static constexpr bool vectorizes = !std::same_as<T, bool>;
+
+  SLUICE_INLINE bool operator()(const auto& a, const auto& b) const noexcept { return Compare::of(a, b); }
+  SLUICE_INLINE static auto packets(auto a, auto b) { return mask{Compare::of(a, b)}; }
+};
+struct equal_op : comparison_op<equal_op> {
+  SLUICE_INLINE static auto of(const auto& a, const auto& b) { return a == b; }
+};
+struct not_equal_op : comparison_op<not_equal_op> {
+  SLUICE_INLINE static auto of(const auto& a, const auto& b) { return a != b; }
+};
+struct less_op : comparison_op<less_op> {
+  SLUICE_INLINE static auto of(const auto& a, const auto& b) { return a < b; }
+};
+struct less_equal_op : comparison_op<less_equal_op> {
+  SLUICE_INLINE static auto of(const auto& a, const auto& b) { return a <= b; }
+};
+struct greater_op : comparison_op<greater_op> {
+  SLUICE_INLINE static auto of(const auto& a, const auto& b) { return a > b; }
+};
+struct greater_equal_op : comparison_op<greater_equal_op> {
+  SLUICE_INLINE static auto of(const auto& a, const auto& b) { return a >= b; }
+};
+
+struct logical_op : vectorized_op {
   static constexpr const char* name = "logical operator";
   template <class T>
   using domain = boolean_domain<T>;
 };
 struct and_op : logical_op {
   SLUICE_INLINE bool operator()(bool a, bool b) const noexcept { return a && b; }
+  template <class Bits>
+  SLUICE_INLINE static mask<Bits> packets(mask<Bits> a, auto b) { return {a.bits & mask_bits<sizeof(lane_of<Bits>)>(b)}; }
 };
 struct or_op : logical_op {
   SLUICE_INLINE bool operator()(bool a, bool b) const noexcept { return a || b; }
+  template <class Bits>
+  SLUICE_INLINE static mask<Bits> packets(mask<Bits> a, auto b) { return {a.bits | mask_bits<sizeof(lane_of<Bits>)>(b)}; }
 };
 struct not_op : logical_op {
   SLUICE_INLINE bool operator()(bool a) const noexcept { return !a; }
+  SLUICE_INLINE static auto packets(auto a) { return mask{~a.bits}; }
 };
 
 template <class X>
@@ -138,13 +189,23 @@ concept ours = dense<X> || untyped<X>;
 template <class A, class B>
 concept operands = (ours<A> || ours<B>) && tensor_like<A> && tensor_like<B>;
 
+template <class Op, class A, class B>
+SLUICE_INLINE auto apply_operator(A&& a, B&& b) {
+  using T = shared_type<A, B>;
+  if constexpr ((std::same_as<Op, divide_op> || std::same_as<Op, remainder_op>) && whole_number<T> && packable<T> && scalar<B>) {
+    return make_elementwise<T>(by_constant_op<Op, T>(scalar_as<T>(Op::name, b)), operand(std::forward<A>(a)));
+  } else {
+    return apply_op<Op>(std::forward<A>(a), std::forward<B>(b));
+  }
+}
+
 // Each operator comes with its refusal, whose undefined return type is the error message.
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define SLUICE_BINARY_OPERATOR(symbol, op)                           \
   template <class A, class B>                                        \
     requires(operands<A, B> && passes<elementwise_check<op, A, B>>)  \
   [[nodiscard]] SLUICE_INLINE auto operator symbol(A&& a, B&& b) {   \
-    return apply_op<op>(std::forward<A>(a), std::forward<B>(b));     \
+    return apply_operator<op>(std::forward<A>(a), std::forward<B>(b));     \
   }                                                                  \
   template <class A, class B>                                        \
     requires(operands<A, B> && !passes<elementwise_check<op, A, B>>) \

@@ -5,19 +5,17 @@ namespace sluice {
 namespace detail {
 
 template <std::size_t Axis, class T>
-struct pad_op : kernel {
+struct pad_op : writing_op {
   index_t before;
   T value;
 
-  void write(T* out, const auto& shape, const auto& x) const {
-    const auto in = readable(x);
-    const axis_split split(in.shape().extents(), Axis);
-    const index_t after = shape.extents()[Axis] - split.length - before;
-    for (index_t i = 0; i < split.outer; ++i) {
-      out = std::fill_n(out, before * split.inner, value);
-      out = std::copy_n(in.data() + (i * split.length * split.inner), split.length * split.inner, out);
-      out = std::fill_n(out, after * split.inner, value);
-    }
+  template <class Request>
+  SLUICE_INLINE void write(const Request& wanted, const auto& out, const auto& x) const {
+    constexpr std::size_t along = Request::template walker<Axis>;
+    const auto [first, last] = write_placed<Axis>(x, before, wanted, out);
+    const index_t after = wanted.count[along] - last;
+    if (first > 0) fill_strided(out, replace_extent(wanted.count, along, first), value);
+    if (after > 0) fill_strided(out.from(along, last), replace_extent(wanted.count, along, after), value);
   }
 };
 
@@ -46,7 +44,7 @@ using pad_check = check_all<input_axis_check<Axis, X>, mixing_check<input_value<
 /// Adds `before` and `after` positions along an axis, holding `value`: by default 0 or the empty string.
 template <int Axis, tensor_like X, detail::scalar Value = detail::input_value<X>>
   requires detail::passes<detail::pad_check<Axis, X, Value>>
-[[nodiscard]] auto pad(X&& x, detail::integer before, detail::integer after, const Value& value = {}) {
+[[nodiscard]] SLUICE_INLINE auto pad(X&& x, detail::integer before, detail::integer after, const Value& value = {}) {
   return detail::make_pad<Axis, dyn>(detail::operand(std::forward<X>(x)), before, after, value);
 }
 template <int Axis, tensor_like X, detail::scalar Value = detail::input_value<X>>
@@ -56,7 +54,7 @@ auto pad(X&&, detail::integer, detail::integer, const Value& = {}) -> detail::pa
 /// With static amounts, so that a static extent stays one: `pad<0, 2, 2>(image)`.
 template <int Axis, index_t Before, index_t After, tensor_like X, detail::scalar Value = detail::input_value<X>>
   requires(Before >= 0 && After >= 0 && detail::passes<detail::pad_check<Axis, X, Value>>)
-[[nodiscard]] auto pad(X&& x, const Value& value = {}) {
+[[nodiscard]] SLUICE_INLINE auto pad(X&& x, const Value& value = {}) {
   return detail::make_pad<Axis, Before + After>(detail::operand(std::forward<X>(x)), Before, After, value);
 }
 template <int Axis, index_t Before, index_t After, tensor_like X, detail::scalar Value = detail::input_value<X>>

@@ -1,17 +1,28 @@
 #pragma once
-#include <sluice/tensor/expr/fold.hpp>
+#include <sluice/tensor/ops/arg_extreme.hpp>
+#include <sluice/tensor/ops/cast.hpp>
+#include <sluice/tensor/ops/reshape.hpp>
 
 namespace sluice {
 namespace detail {
 
-// A reduction has a `name`, a `domain`, a `result<T>`, `rows(out, in, count, width)` and maybe an `identity`.
+// A reduction has a `domain`; the type `folded<T>` that it works in; `write<Axis>(x, request, out)`, which gives a
+// `result<T>`; and `finish(results, length)`. For an axis of no positions it has an `identity` or a `name`.
 template <class Op>
 struct folding {
+  using op = Op;
   template <class T>
   using domain = typename Op::template domain<T>;
   template <class T>
+  using folded = T;
+  template <class T>
   using result = T;
-  static void rows(auto* out, const auto* in, index_t count, index_t width) { fold_rows<Op>(out, in, count, width); }
+
+  template <std::size_t Axis>
+  SLUICE_INLINE static void write(const auto& x, const auto& wanted, const auto& out) {
+    fold_axis<Op, Axis>(x, wanted, out);
+  }
+  SLUICE_INLINE static auto finish(auto results, index_t) { return results; }
 };
 
 /// Integers and booleans add up in 64 bits, as in NumPy.
@@ -20,7 +31,31 @@ struct accumulating : folding<Op> {
   template <class T>
   using domain = check<arithmetic<T>, diagnostic::wrong_element_type<T, diagnostic::number>>;
   template <class T>
-  using result = std::conditional_t<std::floating_point<T> || std::same_as<T, std::uint64_t>, T, std::int64_t>;
+  using folded = std::conditional_t<std::floating_point<T> || std::same_as<T, std::uint64_t>, T, std::int64_t>;
+};
+
+/// Booleans are folded as bytes.
+template <class Op, bool Identity>
+struct logical_reduction : folding<Op> {
+  static constexpr bool identity = Identity;
+  template <class T>
+  using domain = boolean_domain<T>;
+  template <class T>
+  using folded = std::uint8_t;
+  SLUICE_INLINE static auto finish(auto results, index_t) { return sluice::cast<bool>(std::move(results)); }
+};
+
+template <class Beats>
+struct position_reduction : folding<extreme_op<Beats>> {
+  using op = void;
+  static constexpr const char* name = std::same_as<Beats, less_op> ? "argmin" : "argmax";
+  template <class T>
+  using result = index_t;
+
+  template <std::size_t Axis>
+  SLUICE_INLINE static void write(const auto& x, const auto& wanted, const auto& out) {
+    find_extremes<Beats, Axis>(x, wanted, out);
+  }
 };
 
 struct sum_reduction : accumulating<add_op> {
@@ -28,12 +63,6 @@ struct sum_reduction : accumulating<add_op> {
 };
 struct prod_reduction : accumulating<multiply_op> {
   static constexpr int identity = 1;
-};
-struct any_reduction : folding<or_op> {
-  static constexpr bool identity = false;
-};
-struct all_reduction : folding<and_op> {
-  static constexpr bool identity = true;
 };
 struct min_reduction : folding<minimum_op> {
   static constexpr const char* name = "min";
@@ -45,67 +74,32 @@ struct mean_reduction : folding<add_op> {
   static constexpr const char* name = "mean";
   template <class T>
   using domain = floating_domain<T>;
-  template <class T>
-  static void rows(T* out, const T* in, index_t count, index_t width) {
-    fold_rows<add_op>(out, in, count, width);
-    for (index_t i = 0; i < width; ++i) out[i] /= static_cast<T>(count);
+  template <class Sums>
+  SLUICE_INLINE static auto finish(Sums sums, index_t length) {
+    return apply_op<divide_op>(std::move(sums), static_cast<input_value<Sums>>(length));
   }
 };
-
-/// The first position of the extreme value, or of the first NaN.
-template <class Beats>
-struct position_reduction {
-  static constexpr const char* name = std::same_as<Beats, less_op> ? "argmin" : "argmax";
-  template <class T>
-  using domain = number_domain<T>;
-  template <class T>
-  using result = index_t;
-  template <class T>
-  static void rows(index_t* out, const T* in, index_t count, index_t width) {
-    for (index_t first = 0; first < width; first += 256) {
-      std::array<T, 256> best;
-      const index_t columns = std::min<index_t>(best.size(), width - first);
-      if (width == 1) {
-        best[0] = fold_run<extreme_op<Beats>, T>(in, count);
-      } else {
-        std::copy_n(in + first, columns, best.data());
-        for (index_t row = 1; row < count; ++row)
-          fold_into<extreme_op<Beats>>(best.data(), in + first + (row * width), columns);
-      }
-      for (index_t i = 0; i < columns; ++i) out[first + i] = find(in + first + i, width, best[to_size(i)]);
-    }
-  }
-
-private:
-  template <class T>
-  static index_t find(const T* column, index_t stride, T best) {
-    index_t row = 0;
-    while (column[row * stride] != best && equal_op{}(column[row * stride], column[row * stride])) ++row;
-    return row;
-  }
-};
+using any_reduction = logical_reduction<maximum_op, false>;
+using all_reduction = logical_reduction<minimum_op, true>;
 using argmin_reduction = position_reduction<less_op>;
 using argmax_reduction = position_reduction<greater_op>;
 
-template <class Reduction, class Out, class T>
-void reduce_rows(Out* out, const T* in, index_t count, index_t width) {
-  if (count > 0) return Reduction::rows(out, in, count, width);
+/// The result for an axis of no positions.
+template <class Reduction, class T>
+T reduce_nothing() {
   if constexpr (requires { Reduction::identity; }) {
-    std::fill_n(out, width, static_cast<Out>(Reduction::identity));
+    return static_cast<T>(Reduction::identity);
   } else {
     fail(Reduction::name, ": expected at least one value, got none");
   }
 }
 
 template <class Reduction, std::size_t Axis>
-struct reduce_op : kernel {
-  static void write(auto* out, const auto&, const auto& x) {
-    const auto in = readable(x);
-    const axis_split split(in.shape().extents(), Axis);
-    for (index_t i = 0; i < split.outer; ++i) {
-      reduce_rows<Reduction>(out + (i * split.inner), in.data() + (i * split.length * split.inner), split.length,
-                             split.inner);
-    }
+struct reduce_op : reducing_op {
+  template <class T, std::size_t Rank>
+  SLUICE_INLINE static void write(const auto& wanted, const strided<T, Rank>& out, const auto& x) {
+    if (x.shape().extents()[Axis] == 0) return fill_strided(out, wanted.count, reduce_nothing<Reduction, T>());
+    Reduction::template write<Axis>(x, wanted, out);
   }
 };
 
@@ -113,21 +107,40 @@ template <class Reduction, class X, int... Axis>
 using reduce_check =
     check_all<typed_check<X>, typename Reduction::template domain<input_value<X>>, axis_check<Axis, input_shape<X>>...>;
 
+/// An operand with the type that the reduction works in.
 template <class Reduction, class X>
-SLUICE_INLINE auto reduce_tensor(X&& x) {
-  const auto in = readable(x);
-  typename Reduction::template result<input_value<X>> out{};
-  reduce_rows<Reduction>(&out, in.data(), in.size(), 1);
-  return out;
+SLUICE_INLINE auto folded_operand(X&& x) {
+  using T = typename Reduction::template folded<input_value<X>>;
+  if constexpr (std::same_as<T, input_value<X>>) {
+    return operand(std::forward<X>(x));
+  } else {
+    return sluice::cast<T>(std::forward<X>(x));
+  }
 }
+
 template <class Reduction, int Axis, class X>
 SLUICE_INLINE auto reduce_tensor(X&& x) {
   constexpr std::size_t axis = axis_in<Axis, input_shape<X>>;
-  auto in = operand(std::forward<X>(x));
-  const shape_with<drop_axis(input_shape<X>::static_extents, axis)> shape(unchecked{},
-                                                                          drop_axis(in.shape().extents(), axis));
-  return make_expression<typename Reduction::template result<input_value<X>>>(shape, reduce_op<Reduction, axis>{},
-                                                                              std::move(in));
+  auto in = folded_operand<Reduction>(std::forward<X>(x));
+  using T = typename Reduction::template result<value_of<decltype(in)>>;
+  const index_t length = in.shape().extents()[axis];
+  if constexpr (input_shape<X>::rank == 1 && flat<decltype(in)> && !std::is_void_v<typename Reduction::op>) {
+    // The commonest case needs no request.
+    return Reduction::finish(length == 0 ? reduce_nothing<Reduction, T>() : fold_run<typename Reduction::op>(flat_reader(in), length), length);
+  } else {
+    const shape_with<drop_axis(input_shape<X>::static_extents, axis)> shape(unchecked{}, drop_axis(in.shape().extents(), axis));
+    return Reduction::finish(make_expression<T>(shape, reduce_op<Reduction, axis>{}, std::move(in)), length);
+  }
+}
+
+template <class Reduction, class X>
+SLUICE_INLINE auto reduce_tensor(X&& x) {
+  if constexpr (lazy<X>) {
+    return reduce_tensor<Reduction, 0>(reshape<dyn>(std::forward<X>(x)));
+  } else {
+    const auto values = readable(x);
+    return reduce_tensor<Reduction, 0>(reshape<dyn>(read_only_view(values)));
+  }
 }
 
 }  // namespace detail

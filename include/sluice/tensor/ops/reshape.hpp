@@ -4,8 +4,49 @@
 namespace sluice {
 namespace detail {
 
-struct reshape_op : kernel {
-  SLUICE_INLINE static void write(auto* out, const auto&, const auto& x) { write_values(x, out); }
+/// Only asked when its operand is not flat. Each run of a region is a stretch of the operand's values.
+struct reshape_op : region_op {
+  template <class Shape, class X>
+  SLUICE_INLINE static region<Shape::rank> cover(const region<Shape::rank>& part, const Shape& shape, const X&) {
+    return tree_facts<X>::shares_work ? whole_region(shape) : part;
+  }
+
+  template <class Shape, class X>
+  SLUICE_INLINE static void write(const region<Shape::rank>& part, value_of<X>* out, const Shape& shape, const X& x) {
+    if (product_of(part.count) == shape.size()) return write_region(x, whole_region(x.shape()), out);
+    if constexpr (!tree_facts<X>::shares_work && Shape::rank > 0 && X::rank > 0) {
+      const strided<const char, Shape::rank> whole{nullptr, strides_of(shape.extents())};
+      const runs<Shape::rank> lines(part.count, longest_run<Shape::rank>([&](std::size_t first) { return whole.is_run(part.count, first); }));
+      lines.for_each([&](const extents<Shape::rank>& index) {
+        write_stretch(x, offset_by(part.start, whole.strides) + offset_by(index, whole.strides), lines.length, out);
+        out += lines.length;
+      });
+    }
+  }
+
+private:
+  /// `count` row-major values from `first` on, as the fewest regions.
+  template <class X>
+  SLUICE_FLATTEN SLUICE_NOINLINE static void write_stretch(const X& x, index_t first, index_t count, value_of<X>* out) {
+    const auto all = x.shape().extents();
+    const auto strides = strides_of(all);
+    while (count > 0) {
+      region<X::rank> part{{}, all};
+      index_t rest = first;
+      for (std::size_t axis = 0;; ++axis) {
+        part.start[axis] = rest / strides[axis];
+        rest %= strides[axis];
+        const index_t whole = rest == 0 ? std::min(count / strides[axis], all[axis] - part.start[axis]) : 0;
+        part.count[axis] = std::max<index_t>(whole, 1);
+        if (whole > 0) break;
+      }
+      write_region(x, part, out);
+      const index_t written = product_of(part.count);
+      first += written;
+      count -= written;
+      out += written;
+    }
+  }
 };
 
 template <class Shape>

@@ -5,16 +5,13 @@ namespace sluice {
 namespace detail {
 
 template <std::size_t Axis>
-struct slice_op : kernel {
+struct slice_op : index_op {
   index_t start;
 
-  void write(auto* out, const auto& shape, const auto& x) const {
-    const auto in = readable(x);
-    const axis_split split(in.shape().extents(), Axis);
-    const index_t run = shape.extents()[Axis] * split.inner;
-    for (index_t i = 0; i < split.outer; ++i) {
-      std::copy_n(in.data() + (((i * split.length) + start) * split.inner), run, out + (i * run));
-    }
+  template <class Request>
+  [[nodiscard]] SLUICE_INLINE Request redirect(Request wanted, const auto&) const {
+    wanted.start[Axis] += start;
+    return wanted;
   }
 };
 

@@ -1,45 +1,58 @@
 #pragma once
-#include <sluice/tensor/expr/fold.hpp>
+#include <sluice/tensor/ops/reduce.hpp>
 
 namespace sluice {
 namespace detail {
 
 template <std::size_t Axis, bool Log>
 struct softmax_op : kernel {
+  /// Any part of the other axes, but all of this one.
+  template <class Shape>
+  SLUICE_INLINE static region<Shape::rank> cover(region<Shape::rank> part, const Shape& shape, const auto&) {
+    part.start[Axis] = 0;
+    part.count[Axis] = shape.extents()[Axis];
+    return part;
+  }
+
   template <class T, class Shape>
-  SLUICE_NOINLINE static void write(T* out, const Shape& shape, const auto& x) {
-    if (shape.size() == 0) return;
-    const auto in = readable(x);
-    const axis_split split(shape.extents(), Axis);
-    const index_t step = split.length * split.inner;
-    if (split.inner == 1) {
-      for (index_t at = 0; at < shape.size(); at += step) {
-        T statistic{};
-        normalize(borrow<dyn>(out + at, step), borrow<dyn>(in.data() + at, step), borrow<>(&statistic));
-      }
+  SLUICE_INLINE static void write(const region<Shape::rank>& part, T* out, const Shape&, const auto& x) {
+    write_region(x, part, out);
+    const axis_split split(part.count, Axis);
+    if constexpr (Axis + 1 == Shape::rank) {
+      normalize_rows(out, split);
     } else {
-      const auto statistics = tensor_access::allocate<T>(sluice::shape<dyn>(split.inner), scratch());
-      for (index_t at = 0; at < shape.size(); at += step) {
-        normalize(borrow<dyn, dyn>(out + at, split.length, split.inner),
-                  borrow<dyn, dyn>(in.data() + at, split.length, split.inner), tensor_view<T, dyn>(statistics));
-      }
+      normalize_columns(out, split);
     }
   }
 
 private:
-  /// Along axis 0. `statistic` holds the largest value, which keeps `exp` finite, and then the sum.
-  static void normalize(auto out, auto in, auto statistic) {
-    const index_t length = in.extent(0);
-    fold_rows<maximum_op>(statistic.data(), in.data(), length, statistic.size());
+  template <class T>
+  SLUICE_NOINLINE static void normalize_rows(T* values, const axis_split& split) {
+    for (index_t row = 0; row < split.outer; ++row) {
+      T statistic{};
+      normalize(borrow<dyn>(values + (row * split.length), split.length), borrow<>(&statistic));
+    }
+  }
+  template <class T>
+  SLUICE_NOINLINE static void normalize_columns(T* values, const axis_split& split) {
+    scratch_space space;
+    const auto statistics = borrow<dyn>(space.take<T>(split.inner), split.inner);
+    for (index_t i = 0; i < split.outer; ++i) {
+      normalize(borrow<dyn, dyn>(values + (i * split.length * split.inner), split.length, split.inner), statistics);
+    }
+  }
+
+  /// In place, along axis 0. `statistic` holds the largest value, which keeps `exp` finite, and then the sum.
+  static void normalize(auto x, auto statistic) {
+    write_values(operand(max<0>(x)), statistic.data());
     if constexpr (Log) {
-      write_values(in - statistic, out.data());
-      fold_rows<add_op>(statistic.data(), readable(sluice::exp(out)).data(), length, statistic.size());
-      for (auto& total : statistic) total = sluice::log(total);
-      write_values(out - statistic, out.data());
+      write_values(x - statistic, x.data());
+      write_values(operand(sluice::log(sum<0>(sluice::exp(x)))), statistic.data());
+      write_values(x - statistic, x.data());
     } else {
-      write_values(sluice::exp(in - statistic), out.data());
-      fold_rows<add_op>(statistic.data(), read_only_view(out).data(), length, statistic.size());
-      write_values(out / statistic, out.data());
+      write_values(sluice::exp(x - statistic), x.data());
+      write_values(operand(sum<0>(x)), statistic.data());
+      write_values(x / statistic, x.data());
     }
   }
 };

@@ -1,26 +1,31 @@
 #pragma once
 #include <sluice/tensor/expr/evaluate.hpp>
-#include <sluice/tensor/expr/strided.hpp>
 
 namespace sluice {
 namespace detail {
 
 template <int... Axes>
-struct transpose_op : kernel {
+struct transpose_op : index_op {
   /// Axis `i` of the result is axis `Axes[i]` of the input; with none given, the order is reversed.
   template <std::size_t Rank>
   SLUICE_INLINE static constexpr extents<Rank> permute(extents<Rank> all) {
     if constexpr (sizeof...(Axes) == 0) {
-      std::reverse(all.begin(), all.end());
+      SLUICE_UNROLL
+      for (std::size_t axis = 0; axis != Rank / 2; ++axis) std::swap(all[axis], all[Rank - 1 - axis]);
       return all;
     } else {
       return {all[static_cast<std::size_t>(Axes)]...};
     }
   }
-  static void write(auto* out, const auto& shape, const auto& x) {
-    const auto in = readable(x);
-    if (in.empty()) return;
-    copy_box(shape.extents(), in.data(), permute(strides_of(in.shape().extents())), out, strides_of(shape.extents()));
+  template <class X>
+  SLUICE_INLINE static auto redirect(const auto& wanted, const X&) {
+    constexpr auto inverse = [] {
+      const auto order = permute(axes_from<X::rank>(0));
+      extents<X::rank> places{};
+      for (std::size_t axis = 0; axis != X::rank; ++axis) places[to_size(order[axis])] = static_cast<index_t>(axis);
+      return places;
+    }();
+    return wanted.template on_axes<inverse>();
   }
 };
 

@@ -4,21 +4,21 @@
 namespace sluice {
 namespace detail {
 
-struct where_op {
+struct where_op : vectorized_op {
   static constexpr const char* name = "where";
 
   template <class T>
   SLUICE_INLINE T operator()(bool condition, const T& a, const T& b) const noexcept(number<T>) {
     return condition ? a : b;
   }
-  template <class Condition, class A, class B, class T = typename A::value_type>
-  SLUICE_INLINE static auto packet_at(index_t i, const Condition& condition, const A& a, const B& b) {
-    if constexpr (requires { condition.template mask_at<T>(i); }) {
-      return simd::pselect(condition.template mask_at<T>(i), a.packet_at(i), b.packet_at(i));
-    } else {
-      const auto flags = gather_packet<T>(condition, i);
-      return simd::pselect(simd::pcmp_eq(flags, simd::pzero(flags)), b.packet_at(i), a.packet_at(i));
-    }
+  template <class Bits, number_packet P>
+  SLUICE_INLINE static P packets(mask<Bits> condition, P a, P b) {
+    return select_lanes(condition, a, b);
+  }
+  template <class Bits, class A, class B>
+  SLUICE_INLINE static mask<Bits> packets(mask<Bits> condition, mask<A> a, mask<B> b) {
+    constexpr std::size_t bytes = sizeof(lane_of<Bits>);
+    return {select_lanes(condition, mask_bits<bytes>(a), mask_bits<bytes>(b))};
   }
 };
 

@@ -31,7 +31,7 @@ struct scatter_op : kernel {
   T fill;
 
   template <class Shape>
-  void write(T* out, const Shape& shape, const auto& indices, const auto& values) const {
+  void write(const auto&, T* out, const Shape& shape, const auto& indices, const auto& values) const {
     std::fill_n(out, shape.size(), fill);
     const index_t* index = indices.data();
     for (const T& value : values) {

@@ -1,0 +1,150 @@
+#pragma once
+#include <sluice/tensor/expr/convert.hpp>
+
+#include <algorithm>
+#include <array>
+
+// The innermost loop. A reader is an element-wise formula reduced to pointers and scalars, which fit in
+// registers. It gives `value(i)` and `packet_at(i, lanes)` for one contiguous run, and says of itself:
+//
+//   width    the bytes of the widest lane that it computes with, which sets the number of lanes
+//   is_pure  computing a value twice cannot be noticed
+namespace sluice::detail {
+
+template <class T>
+inline constexpr std::size_t lane_width = packable<T> ? sizeof(T) : 1;
+
+template <class Reader>
+inline constexpr index_t lanes_of = packet_bytes / Reader::width;
+
+template <class T>
+struct constant_reader {
+  using value_type = T;
+  static constexpr std::size_t width = lane_width<T>;
+  static constexpr bool is_pure = true;
+
+  [[nodiscard]] SLUICE_INLINE const T& value(index_t) const { return scalar; }
+  template <class Lanes>
+  [[nodiscard]] SLUICE_INLINE auto packet_at(index_t, Lanes) const {
+    return splat<Lanes::size>(scalar);
+  }
+
+  SLUICE_INLINE void for_each_source(const auto&) const {}
+  [[nodiscard]] SLUICE_INLINE constant_reader run_at(const auto&) const { return *this; }
+
+  std::conditional_t<arithmetic<T>, T, const T&> scalar;
+};
+
+template <class T, bool MayRepeat = false>
+struct memory_reader {
+  using value_type = T;
+  static constexpr std::size_t width = lane_width<T>;
+  static constexpr bool is_pure = true;
+
+  [[nodiscard]] SLUICE_INLINE const T& value(index_t i) const { return values[MayRepeat && repeats ? 0 : i]; }
+  template <class Lanes>
+  [[nodiscard]] SLUICE_INLINE auto packet_at(index_t i, Lanes lanes) const {
+    if constexpr (MayRepeat && std::same_as<T, bool>) {
+      return repeats ? mask{splat<Lanes::size>(static_cast<std::int8_t>(-*values))} : load_packet(values + i, lanes);
+    } else if constexpr (MayRepeat) {
+      return repeats ? splat<Lanes::size>(*values) : load_packet(values + i, lanes);
+    } else {
+      return load_packet(values + i, lanes);
+    }
+  }
+
+  const T* values;
+  /// The run is one value throughout.
+  bool repeats = false;
+};
+
+/// `Op` has `packets(...)` for operands of these types.
+template <class Op, class T, class... Operands>
+concept packet_op = packable<T> && (packable<Operands> && ...) && requires { requires Op::template vectorizes<Operands...>; };
+
+template <std::size_t I, class Input>
+struct formula_input {
+  Input input;
+};
+
+/// An element-wise operation on readers. On sources instead, it makes the reader for each run.
+template <class T, class Op, class Indices, class... Inputs>
+struct formula;
+
+template <class T, class Op, std::size_t... I, class... Inputs>
+struct formula<T, Op, std::index_sequence<I...>, Inputs...> : formula_input<I, Inputs>... {
+  using value_type = T;
+  static constexpr bool has_packets = packet_op<Op, T, typename Inputs::value_type...>;
+  static constexpr bool is_pure = has_packets && (Inputs::is_pure && ...);
+  static constexpr std::size_t width = [] {
+    std::size_t widest = lane_width<T>;
+    if constexpr (requires { Op::width; }) widest = Op::width;
+    if constexpr (has_packets) ((widest = std::max(widest, Inputs::width)), ...);
+    return widest;
+  }();
+
+  [[nodiscard]] SLUICE_INLINE T value(index_t i) const { return op(formula_input<I, Inputs>::input.value(i)...); }
+
+  template <class Lanes>
+  [[nodiscard]] SLUICE_INLINE auto packet_at(index_t i, Lanes lanes) const {
+    if constexpr (has_packets) {
+      return op.packets(formula_input<I, Inputs>::input.packet_at(i, lanes)...);
+    } else {  // One operation without a packet form does not make the whole formula scalar.
+      std::array<T, to_size(Lanes::size)> values;
+      for (index_t lane = 0; lane < lanes.count; ++lane) values[to_size(lane)] = value(i + lane);
+      return load_packet(values.data(), lanes);
+    }
+  }
+
+  template <class Visit>
+  SLUICE_INLINE void for_each_source(const Visit& visit) {
+    (formula_input<I, Inputs>::input.for_each_source(visit), ...);
+  }
+  template <class Index>
+  [[nodiscard]] SLUICE_INLINE auto run_at(const Index& index) const {
+    return formula<T, Op, std::index_sequence<I...>, decltype(formula_input<I, Inputs>::input.run_at(index))...>{
+        {formula_input<I, Inputs>::input.run_at(index)}..., op};
+  }
+
+  /// A copy stays in registers, but a user's function is not ours to copy.
+  std::conditional_t<has_packets, Op, const Op&> op;
+};
+
+template <class T, class Op, class... Inputs>
+SLUICE_INLINE auto make_formula(const Op& op, const Inputs&... inputs) {
+  return formula<T, Op, std::index_sequence_for<Inputs...>, Inputs...>{{inputs}..., op};
+}
+
+/// Writes the whole packets below `end`.
+template <class Reader, class T>
+SLUICE_INLINE void write_packets(const Reader& in, T* out, index_t end) {
+  constexpr all_lanes<lanes_of<Reader>> lanes;
+#pragma GCC unroll 2
+  for (index_t i = 0; i < end; i += lanes.size) store_packet(out + i, in.packet_at(i, lanes), lanes);
+}
+
+/// Writes the first `count` values of a reader, which may read each place of `out` for that same place.
+template <class Reader, class T>
+SLUICE_INLINE void write_run(const Reader& in, T* out, index_t count) {
+  constexpr all_lanes<lanes_of<Reader>> lanes;
+  const index_t whole = packable<T> ? count & -lanes.size : 0;
+  if constexpr (packable<T> && has_partial_packets) {
+    write_packets(in, out, whole);
+    const first_lanes<lanes.size> rest{count - whole};
+    if (rest.count > 0) store_packet(out + whole, in.packet_at(whole, rest), rest);
+  } else {
+    if constexpr (packable<T> && Reader::is_pure) {
+      if (whole > 0) {
+        // The last packet may overlap the one before, so it is read before that is written.
+        const auto last = in.packet_at(count - lanes.size, lanes);
+        write_packets(in, out, count - lanes.size);
+        return store_packet(out + count - lanes.size, last, lanes);
+      }
+    } else if constexpr (packable<T>) {
+      write_packets(in, out, whole);
+    }
+    for (index_t i = whole; i < count; ++i) out[i] = in.value(i);
+  }
+}
+
+}  // namespace sluice::detail
