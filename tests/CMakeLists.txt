@@ -28,7 +28,7 @@ function(add_test_program label)
   endforeach()
 endfunction()
 
-foreach(label core tensor data io lookup feed seq2seq boosting allocation conformance samples fuzz)
+foreach(label core tensor data io lookup feed seq2seq boosting allocation conformance samples formats fuzz)
   file(GLOB sources CONFIGURE_DEPENDS ${label}/*_test.cpp)
   add_test_program(${label} ${sources})
 endforeach()
@@ -37,6 +37,8 @@ set_source_files_properties(conformance/datasets_test.cpp conformance/feeders_te
                             conformance/samplers_test.cpp conformance/sparse_test.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_sources(tests_allocation PRIVATE allocation/heap.cpp)
+# One unit, since its pipelines are made of the same few parts.
+set_target_properties(tests_formats PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 
 include(docs/extract.cmake)
 add_test_program(docs ${page_sources})
