@@ -24,6 +24,10 @@ void bench::define_workload() {
       (void)std::fprintf(stderr, "a rank sends %ld bytes a tree, %ld a level on average\n", each, each / given.depth);
     return table.log_loss(model);
   };
-  add({"boosting_mpi.train", "sluice", tree_table::rows, ranks->size()}, log_loss,
-      [=] { benchmark::DoNotOptimize(train()); });
+  add({.workload = "boosting_mpi.train",
+       .peer = "sluice",
+       .items = tree_table::rows,
+       .threads = ranks->size(),
+       .passes = 1},
+      log_loss, [=] { benchmark::DoNotOptimize(train()); });
 }

@@ -13,6 +13,8 @@ struct label {
   std::string peer;
   std::int64_t items;
   int threads = 1;
+  /// Timed passes in each round, or 0 to go by the clock. MPI ranks must set it: their clocks could disagree.
+  int passes = 0;
 };
 
 /// Adds a row to the report. `checksum` is the untimed pass and `run` a timed one.
