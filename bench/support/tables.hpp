@@ -1,8 +1,8 @@
 #pragma once
+#include "support/boost_tables.hpp"
 #include "support/workloads.hpp"
 
 #include <malloc.h>
-#include <boost/unordered/unordered_flat_map.hpp>
 
 namespace bench {
 
@@ -19,7 +19,7 @@ inline std::string random_word(std::int64_t i) {
 
 template <class Key>
 class table_workload {
-  using boost_map = boost::unordered_flat_map<Key, std::int64_t>;
+  static constexpr bool has_strings = std::is_same_v<Key, std::string>;
 
 public:
   table_workload(std::int64_t size, std::int64_t universe, Key (*key)(std::int64_t))
@@ -34,30 +34,32 @@ public:
   void add_lookups(const std::string& name, bool with_boost = false) const {
     add_loop(name, "sluice", [table = ours()](const auto& batch) { return table.lookup(batch); });
     if (!with_boost) return;
-    add_loop(name, "boost_flat_map",
-             [map = std::make_shared<boost_map>(boosts()), out = sl::zeros<std::int64_t, 4096>()](const auto& batch) {
-               std::transform(batch.begin(), batch.end(), out.begin(), [&](const Key& key) {
-                 const auto place = map->find(key);
-                 return place == map->end() ? -1 : place->second;
-               });
-               return sl::slice<0>(out, 0, batch.size());
-             });
+    add_boost_loop<boost_table<Key>>(name, "boost_flat_map");
+    if constexpr (has_strings) add_boost_loop<packed_boost_table>(name, "boost_flat_map_packed");
   }
 
   void add_builds(const std::string& name) const {
     add_build(name, "sluice", [*this] { return ours(); });
-    add_build(name, "boost_flat_map", [*this] { return boosts(); });
+    add_build(name, "boost_flat_map", [*this] { return boost_table<Key>(keys_, values_); });
+    if constexpr (has_strings)
+      add_build(name, "boost_flat_map_packed", [*this] { return packed_boost_table(keys_, values_); });
   }
 
 private:
   [[nodiscard]] sl::hash_table<Key, std::int64_t> ours() const {
     return {sl::lookup_table_tensor_initializer(keys_, values_), -1};
   }
-  [[nodiscard]] boost_map boosts() const {
-    boost_map map;
-    map.reserve(static_cast<std::size_t>(keys_.size()));
-    for (std::int64_t i = 0; i < keys_.size(); ++i) map.emplace(keys_(i), values_(i));
-    return map;
+
+  template <class Table>
+  void add_boost_loop(const std::string& name, const char* peer) const {
+    const auto table = std::make_shared<const Table>(keys_, values_);
+    add_loop(name, peer, [table, out = sl::zeros<std::int64_t, 4096>()](const auto& batch) {
+      std::transform(batch.begin(), batch.end(), out.begin(), [&map = table->map](const Key& key) {
+        const auto place = map.find(key);
+        return place == map.end() ? -1 : place->second;
+      });
+      return sl::slice<0>(out, 0, batch.size());
+    });
   }
 
   void add_loop(const std::string& name, const char* peer, const auto& look_up) const {
