@@ -14,5 +14,6 @@ void compare(const std::string& name, std::int64_t size, std::int64_t universe, 
 
 void bench::define_workload() {
   compare("string", 1'000'000, 1'111'111, random_word);
+  compare("url", 1'000'000, 1'111'111, random_url);
   compare("int64", 4'000'000, 4'444'444, random_number);
 }

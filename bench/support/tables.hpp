@@ -17,6 +17,14 @@ inline std::string random_word(std::int64_t i) {
   return word.substr(0, static_cast<std::size_t>(5 + below(5, i, 12)));
 }
 
+/// From 20 to 80 bytes: one of 1000 hosts, a path, and five letters that make it unique.
+inline std::string random_url(std::int64_t i) {
+  std::string url = "http://" + random_word(below(40, i, 1000)).substr(0, 3) + ".com/";
+  for (std::int64_t j = 0, length = below(41, i, 61); j < length; ++j)
+    url += j % 8 == 7 ? '/' : static_cast<char>('a' + below(42, (64 * i) + j, 26));
+  return url + random_word(i).substr(0, 5);
+}
+
 template <class Key>
 class table_workload {
   static constexpr bool has_strings = std::is_same_v<Key, std::string>;
