@@ -71,6 +71,9 @@ void bench::define_workload() {
   constexpr std::int64_t count = 2'000'000;
   const narrow_rows data(count);
   add_dataset({"rows", "sluice", count}, data.prepared() | sl::batch(batch_size), column_digest);
+  // For the checksum of the peers that take only these rows.
+  add_dataset({"rows", "sluice_prefix", 100'000}, narrow_rows(100'000).prepared() | sl::batch(batch_size),
+              column_digest);
   add_batches({"rows", "cpp_plain", count}, [=](const auto& consume) { hand_loop(data, consume); }, column_digest);
   add_batches(
       {"rows", "range_v3", count}, [=](const auto& consume) { range_v3_pipeline(data, consume); }, column_digest);

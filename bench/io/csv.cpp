@@ -50,7 +50,9 @@ void bench::define_workload() {
     add_dataset({name, "sluice", rows, 2}, table | sl::batch(4096, {.threads = 2}), digest);
     return table;
   };
-  add_table("csv", six_decimals);
+  const auto table = add_table("csv", six_decimals);
+  // For the checksum of the peer that takes only these lines.
+  add_dataset({"csv", "sluice_prefix", 100'000}, table | sl::take(100'000) | sl::batch(4096), digest);
   add_table("csv.9g", nine_digits);
   add_table("csv.17g", seventeen_digits);
   add_dataset({"csv_x10", "sluice", 10 * rows}, numbers_table("csv_x10", 10 * rows, six_decimals) | sl::batch(4096),
