@@ -19,8 +19,9 @@ constexpr std::size_t drawn(std::size_t chain, std::size_t step, std::size_t amo
 }
 
 template <std::size_t Chain, std::size_t Step>
-using drawn_type = std::tuple_element_t<drawn(Chain, Step, 6),
-                                        std::tuple<std::uint8_t, std::int16_t, std::int32_t, std::int64_t, float, double>>;
+using drawn_type =
+    std::tuple_element_t<drawn(Chain, Step, 6),
+                         std::tuple<std::uint8_t, std::int16_t, std::int32_t, std::int64_t, float, double>>;
 
 /// An expression beside what it must equal. Values are small whole numbers, which every type holds exactly.
 template <class X>
@@ -65,7 +66,23 @@ private:
   sl::philox random_;
 };
 
-enum class step : std::uint8_t { slice, flip, transpose, pad, concat, reshape, add_row, add_same, where, cast, sum, argmax, stretch, one_hot, count };
+enum class step : std::uint8_t {
+  slice,
+  flip,
+  transpose,
+  pad,
+  concat,
+  reshape,
+  add_row,
+  add_same,
+  where,
+  cast,
+  sum,
+  argmax,
+  stretch,
+  one_hot,
+  count
+};
 
 template <std::size_t Rank, std::size_t Turn, std::size_t... I>
 auto rotated(const auto& in, std::index_sequence<I...>) {
@@ -93,22 +110,26 @@ auto apply_step(const checked<X>& in, trial& random) {
     return checked{sl::slice<axis>(x, start, count), old.along(Axis, count, [=](index_t i) { return start + i; })};
   } else if constexpr (Step == step::flip) {
     const bool coin = random.below(4) > 0;
-    return checked{sl::flip<axis>(x, coin), old.along(Axis, length, [=](index_t i) { return coin ? length - 1 - i : i; })};
+    return checked{sl::flip<axis>(x, coin),
+                   old.along(Axis, length, [=](index_t i) { return coin ? length - 1 - i : i; })};
   } else if constexpr (Step == step::transpose) {
     return rotated<X::rank, Axis>(in, std::make_index_sequence<X::rank>{});
   } else if constexpr (Step == step::pad) {
     const index_t before = random.below(3);
     const index_t after = random.below(3);
-    return checked{sl::pad<axis>(x, before, after, 7),
-                   old.along(Axis, before + length + after, [=](index_t i) { return i - before; }, [](const auto&) { return 7; })};
+    return checked{
+        sl::pad<axis>(x, before, after, 7),
+        old.along(Axis, before + length + after, [=](index_t i) { return i - before; }, [](const auto&) { return 7; })};
   } else if constexpr (Step == step::concat) {
     naive::index all = old.shape;
     const index_t added = all[Axis] = random.below(4);
     const auto first = random.tensor<T, X::rank>(all);
-    return checked{sl::concat<axis>(first.lazy, x), old.along(Axis, added + length, [=](index_t i) { return i - added; }, [&](naive::index at) {
-                     at[Axis] += added;
-                     return first.expected(at);
-                   })};
+    return checked{sl::concat<axis>(first.lazy, x), old.along(
+                                                        Axis, added + length, [=](index_t i) { return i - added; },
+                                                        [&](naive::index at) {
+                                                          at[Axis] += added;
+                                                          return first.expected(at);
+                                                        })};
   } else if constexpr (Step == step::reshape) {
     naive::index all = old.shape;
     std::swap(all[Axis], all.back());
@@ -130,7 +151,9 @@ auto apply_step(const checked<X>& in, trial& random) {
     const auto total = [](const auto& line) { return std::fmod(std::reduce(line.begin(), line.end()), 11); };
     return checked{sl::cast<std::int64_t>(sl::sum<axis>(x)) % 11, old.reduced(Axis, total)};
   } else if constexpr (Step == step::argmax && X::rank > 1) {
-    const auto place = [](const auto& line) { return static_cast<double>((std::ranges::max_element(line) - line.begin()) % 13); };
+    const auto place = [](const auto& line) {
+      return static_cast<double>((std::ranges::max_element(line) - line.begin()) % 13);
+    };
     return checked{sl::argmax<axis>(sl::pad<axis>(x, 0, 1)) % 13,
                    old.along(Axis, length + 1, std::identity(), [](const auto&) { return 0; }).reduced(Axis, place)};
   } else if constexpr (Step == step::stretch && X::rank < 4) {
@@ -159,7 +182,8 @@ auto extend(const checked<X>& in, trial& random) {
     return in;
   } else {
     constexpr auto next = static_cast<step>(drawn(Chain, 10 + Left, static_cast<std::size_t>(step::count)));
-    return extend<Chain, Left - 1>(apply_step<next, drawn(Chain, 20 + Left, X::rank), drawn_type<Chain, 30 + Left>>(in, random), random);
+    return extend<Chain, Left - 1>(
+        apply_step<next, drawn(Chain, 20 + Left, X::rank), drawn_type<Chain, 30 + Left>>(in, random), random);
   }
 }
 
@@ -168,7 +192,8 @@ void check_equal(const sl::any_tensor& found, const naive& expected) {
   sl::detail::visit_dtype(found.dtype(), [&]<class T>(std::type_identity<T>) {
     if constexpr (std::is_arithmetic_v<T>) {
       const auto* values = static_cast<const T*>(found.data());
-      const auto wrong = std::mismatch(expected.values.begin(), expected.values.end(), values, [](double a, T b) { return a == static_cast<double>(b); });
+      const auto wrong = std::mismatch(expected.values.begin(), expected.values.end(), values,
+                                       [](double a, T b) { return a == static_cast<double>(b); });
       REQUIRE(wrong.first - expected.values.begin() == found.size());
     }
   });
@@ -180,7 +205,8 @@ void check_chain() {
   for (std::uint64_t seed = 0; seed < 25; ++seed) {
     INFO("chain " << Chain << ", seed " << seed);
     trial random((Chain << 16U) + seed);
-    const auto [x, expected] = extend<Chain, 3 + drawn(Chain, 1, 3)>(random.tensor<drawn_type<Chain, 2>, rank>(random.shape(rank)), random);
+    const auto [x, expected] =
+        extend<Chain, 3 + drawn(Chain, 1, 3)>(random.tensor<drawn_type<Chain, 2>, rank>(random.shape(rank)), random);
     check_equal(x, expected);
   }
 }
@@ -199,7 +225,9 @@ void check_overlapping(const auto& f) {
 }  // namespace
 
 TEST_CASE("random chains of operations equal a naive evaluator") {
-  []<std::size_t... Chain>(std::index_sequence<Chain...>) { (check_chain<SLUICE_FIRST_CHAIN + Chain>(), ...); }(std::make_index_sequence<24>{});
+  []<std::size_t... Chain>(std::index_sequence<Chain...>) {
+    (check_chain<SLUICE_FIRST_CHAIN + Chain>(), ...);
+  }(std::make_index_sequence<24>{});
 }
 
 TEST_CASE("assign reads every value before it overwrites it") {

@@ -95,7 +95,8 @@ TEST_CASE("a sum has the same bits however it is reached") {
 }
 
 TEST_CASE("integer packets divide and convert as single values do") {
-  check_integers<std::int8_t, std::uint8_t, std::int16_t, std::uint16_t, std::int32_t, std::uint32_t, std::int64_t, std::uint64_t>();
+  check_integers<std::int8_t, std::uint8_t, std::int16_t, std::uint16_t, std::int32_t, std::uint32_t, std::int64_t,
+                 std::uint64_t>();
 }
 
 TEST_CASE("a float that does not fit is found in any lane") {

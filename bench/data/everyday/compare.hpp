@@ -64,18 +64,27 @@ void compare(const std::string& name, index_t batch_size, const Dataset& example
     std::vector<T> out(static_cast<std::size_t>(batch_size * width));
     for (index_t first = 0; first < count; first += batch_size) {
       const index_t rows = std::min(batch_size, count - first);
-      for (index_t row = 0; row < rows; ++row) write(order[static_cast<std::size_t>(first + row)], out.data() + (row * width));
+      for (index_t row = 0; row < rows; ++row)
+        write(order[static_cast<std::size_t>(first + row)], out.data() + (row * width));
       consume(sl::borrow<dyn, dyn>(out.data(), rows, width));
     }
   };
   add_batches({"everyday." + name, "cpp_plain", count}, plain, column_digest);
 }
 
-/// The same for the rows of a tensor. `f(example, row)` is the map, and `write(example, row, out)` the loop's body.
+/// The same for the rows of a tensor. `write(example, row, out)` is the loop's body. The map is `f(row)`, or
+/// `f(example, row)` if it makes random choices.
 template <class T, index_t... Extents>
 void compare_rows(const std::string& name, index_t batch_size, const sl::tensor<T, Extents...>& x, auto f, auto write) {
-  compare(name, batch_size, sl::from_tensor_slices(x) | sl::enumerate() | sl::shuffle(x.extent(0), {.seed = 7}) | sl::map(f),
-          [x, write, width = x.size() / x.extent(0)](index_t example, auto* out) { write(example, x.data() + (example * width), out); });
+  const auto body = [x, write, width = x.size() / x.extent(0)](index_t example, auto* out) {
+    write(example, x.data() + (example * width), out);
+  };
+  const auto rest = sl::shuffle(x.extent(0), {.seed = 7}) | sl::map(f);
+  if constexpr (requires { f(x[0]); }) {
+    compare(name, batch_size, sl::from_tensor_slices(x) | rest, body);
+  } else {
+    compare(name, batch_size, sl::from_tensor_slices(x) | sl::enumerate() | rest, body);
+  }
 }
 
 void add_images();

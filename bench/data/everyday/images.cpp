@@ -17,7 +17,7 @@ void add_normalize() {
   const channel_statistics by;
   bench::compare_rows(
       "normalize_32x32x3", 128, bench::random_rows<byte, 32, 32, 3>(256),
-      [by](index_t, const auto& image) { return (sl::cast<float>(image) - by.mean) * by.scale; },
+      [by](const auto& image) { return (sl::cast<float>(image) - by.mean) * by.scale; },
       [by](index_t, const byte* __restrict in, float* __restrict out) {
         const float* mean = by.mean.data();
         const float* scale = by.scale.data();
@@ -30,7 +30,7 @@ void add_channels_first() {
   const index_t side = bench::at_run_time(64);
   bench::compare_rows(
       "channels_first_64x64x3", 64, bench::random_rows<byte, dyn, dyn, 3>(256, side, side),
-      [](index_t, const auto& image) { return sl::transpose<2, 0, 1>(sl::cast<float>(image) * (1 / 255.f)); },
+      [](const auto& image) { return sl::transpose<2, 0, 1>(sl::cast<float>(image) * (1 / 255.f)); },
       [area = side * side](index_t, const byte* __restrict in, float* __restrict out) {
         for (index_t i = 0; i < area; ++i)
           for (index_t c = 0; c < 3; ++c) out[(c * area) + i] = static_cast<float>(in[(i * 3) + c]) * (1 / 255.f);
@@ -41,7 +41,8 @@ void add_small_crop() {
   bench::compare_rows(
       "crop_24_of_96x96x3", 128, bench::random_rows<byte, 96, 96, 3>(256),
       [](index_t n, const auto& image) {
-        return sl::slice<1, 24>(sl::slice<0, 24>(sl::cast<float>(image) * (1 / 255.f), choice(2, n, 73)), choice(3, n, 73));
+        return sl::slice<1, 24>(sl::slice<0, 24>(sl::cast<float>(image) * (1 / 255.f), choice(2, n, 73)),
+                                choice(3, n, 73));
       },
       [](index_t n, const byte* __restrict in, float* __restrict out) {
         in += ((choice(2, n, 73) * 96) + choice(3, n, 73)) * 3;
@@ -70,7 +71,8 @@ void add_pad_crop_flip(const std::string& name) {
           for (index_t i = 0; i < Side; ++i) {
             const index_t x = left + (flips ? Side - 1 - i : i);
             const bool inside = y >= 0 && y < Side && x >= 0 && x < Side;
-            for (index_t c = 0; c < depth; ++c) *out++ = inside ? static_cast<float>(in[(((y * Side) + x) * depth) + c]) * (1 / 255.f) : 0;
+            for (index_t c = 0; c < depth; ++c)
+              *out++ = inside ? static_cast<float>(in[(((y * Side) + x) * depth) + c]) * (1 / 255.f) : 0;
           }
         }
       });
@@ -93,7 +95,8 @@ void add_photo() {
         for (index_t y = 0; y < 224; ++y)
           for (index_t x = 0; x < 224; ++x)
             for (index_t c = 0; c < 3; ++c)
-              out[(((c * 224) + y) * 224) + x] = (static_cast<float>(in[(((y * side) + (flips ? 223 - x : x)) * 3) + c]) - mean[c]) * scale[c];
+              out[(((c * 224) + y) * 224) + x] =
+                  (static_cast<float>(in[(((y * side) + (flips ? 223 - x : x)) * 3) + c]) - mean[c]) * scale[c];
       });
 }
 
@@ -101,11 +104,12 @@ void add_grey() {
   const sl::tensor<float, 3> weights{0.299f, 0.587f, 0.114f};
   bench::compare_rows(
       "grey_48x48x3", 128, bench::random_rows<byte, 48, 48, 3>(256),
-      [weights](index_t, const auto& image) { return sl::sum<2>(sl::cast<float>(image) * weights); },
+      [weights](const auto& image) { return sl::sum<2>(sl::cast<float>(image) * weights); },
       [weights](index_t, const byte* __restrict in, float* __restrict out) {
         const float* w = weights.data();
         for (index_t i = 0; i < 48 * 48; ++i, in += 3)
-          out[i] = (static_cast<float>(in[0]) * w[0]) + (static_cast<float>(in[1]) * w[1]) + (static_cast<float>(in[2]) * w[2]);
+          out[i] = (static_cast<float>(in[0]) * w[0]) + (static_cast<float>(in[1]) * w[1]) +
+                   (static_cast<float>(in[2]) * w[2]);
       });
 }
 

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -89,6 +90,7 @@ private:
 
   std::string_view bytes_;
   std::vector<std::function<void()>> commits_;
+  std::vector<std::shared_ptr<const void>> lent_;
 };
 
 namespace detail {
@@ -98,6 +100,9 @@ struct state_access {
   static const std::string& bytes(const state_writer& out) { return out.bytes_; }
   static std::string_view& bytes(state_reader& in) { return in.bytes_; }
   static state_reader reader(std::string_view bytes) { return state_reader(bytes); }
+
+  /// What was read into memory that a pass's tokens point to. The pass takes it over.
+  static auto& lent(state_reader& in) { return in.lent_; }
 
   /// Puts off a change, which must not throw, until every object has been read without error.
   static void defer(state_reader& in, std::function<void()> change) { in.commits_.push_back(std::move(change)); }

@@ -36,6 +36,7 @@ struct batch_job {
   filled got;
   batch_builder<element_of<Input>> builder;
   backlog<batch> pieces;
+  bool fetches = true;
 
   const filled& pull(cursor_t<Input>& cursor, index_t wanted) noexcept {
     try {
@@ -65,15 +66,31 @@ private:
   SLUICE_FLATTEN SLUICE_NOINLINE void compute(const Input& input, pool* buffers, std::size_t& at) {
     const reference_cache::scope references;
     index_t capacity = pieces.empty() ? got.count : 1;
-    walk(input, std::span(tokens).first(to_size(got.count)), at, [&](const token_t<Input>& held) {
-      input.visit(held, [&](const auto& item) {
-        if (builder.rows() > 0 && (builder.rows() == capacity || !builder.accepts(item))) [[unlikely]] {
-          cut();
-          capacity = 1;
-        }
-        builder.add(item, capacity, buffers);
-      });
-    });
+    walk(
+        input, std::span(tokens).first(to_size(got.count)), at,
+        [&](const token_t<Input>& held) {
+          input.visit(held, [&](const auto& item) {
+            if (builder.rows() > 0 && (builder.rows() == capacity || !builder.accepts(item))) [[unlikely]] {
+              cut();
+              capacity = 1;
+            }
+            if (builder.rows() == 0) [[unlikely]]
+              fetches = input.footprint() <= 1024 || !is_small_crop(item);
+            builder.add(item, capacity, buffers);
+          });
+        },
+        fetches);
+  }
+  /// Fetching whole rows ahead would then cost more than it saves.
+  template <class Item>
+  SLUICE_INLINE static bool is_small_crop(const Item& item) {
+    double most = 0;
+    for_each_leaf(
+        [&]<class Leaf>(const Leaf& leaf) {
+          if constexpr (dense<Leaf>) most = std::max(most, tree_facts<Leaf>::is_flat ? 1 : share_read(leaf));
+        },
+        item);
+    return most > 0 && most < 0.4;
   }
   SLUICE_NOINLINE void cut() {
     if (builder.rows() > 0) pieces.add(builder.close());

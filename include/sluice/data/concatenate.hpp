@@ -27,7 +27,8 @@ struct concatenate_node {
   }
   [[nodiscard]] token token_at(index_t position) const {
     const index_t count = first.size();
-    return position < count ? token(false, first.token_at(position), {}) : token(true, {}, second.token_at(position - count));
+    return position < count ? token(false, first.token_at(position), {})
+                            : token(true, {}, second.token_at(position - count));
   }
   [[nodiscard]] index_t threads() const { return std::max(first.threads(), second.threads()); }
   [[nodiscard]] std::size_t footprint() const { return std::max(first.footprint(), second.footprint()); }

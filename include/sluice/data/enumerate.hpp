@@ -11,12 +11,24 @@ public:
   counting_cursor(const Input& input, context where) : input_(input, where) {}
 
   template <class Token>
-  bool next(Token& out) {
-    const filled got = pull(input_, std::span(&std::get<0>(out), 1));
-    std::get<1>(out) = seen_;
-    seen_ += places(got);
-    if (got.error) std::rethrow_exception(got.error);
-    return got.count == 1;
+  filled fill(std::span<Token> out) {
+    // Positions come many at a time. Elements are read straight into their places.
+    std::array<token_t<Input>, Input::positional ? 64 : 0> positions;
+    filled total;
+    for (bool more = true; more && to_size(total.count) < out.size();) {
+      const std::span<Token> rest = out.subspan(to_size(total.count));
+      const auto room = Input::positional ? std::span(positions.data(), std::min(positions.size(), rest.size()))
+                                          : std::span(&std::get<0>(rest[0]), 1);
+      filled got = pull(input_, room);
+      for (std::size_t i = 0; i < to_size(got.count); ++i) {
+        if constexpr (Input::positional) std::get<0>(rest[i]) = room[i];
+        std::get<1>(rest[i]) = seen_ + static_cast<index_t>(i);
+      }
+      seen_ += places(got);
+      more = to_size(got.count) == room.size();
+      total = {total.count + got.count, std::move(got.error)};
+    }
+    return total;
   }
   index_t jump(index_t wanted)
     requires jumps<Input>

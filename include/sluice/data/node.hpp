@@ -82,14 +82,15 @@ filled pull_growing(Cursor& cursor, std::vector<Token>& tokens, index_t count, i
 inline index_t places(const filled& got) { return got.count + (got.error ? 1 : 0); }
 
 /// Calls `step(token)` from `at` on, with the memory of the coming tokens already on its way.
-/// If `step` throws, `at` is that token's place.
+/// If `step` throws, `at` is that token's place. `step` may turn `fetches` off.
 template <class Node, class Step>
-SLUICE_INLINE void walk(const Node& node, std::span<token_t<Node>> tokens, std::size_t& at, const Step& step) {
+SLUICE_INLINE void walk(const Node& node, std::span<token_t<Node>> tokens, std::size_t& at, const Step& step,
+                        const bool& fetches = true) {
   // About the number of cache lines that a core can have in flight.
   const std::size_t lead = std::clamp<std::size_t>(5120 / (node.footprint() + 1), 2, 48);
-  for (std::size_t i = at; i < std::min(at + lead, tokens.size()); ++i) node.prefetch(tokens[i]);
+  for (std::size_t i = at; fetches && i < std::min(at + lead, tokens.size()); ++i) node.prefetch(tokens[i]);
   for (; at < tokens.size(); ++at) {
-    if (at + lead < tokens.size()) node.prefetch(tokens[at + lead]);
+    if (fetches && at + lead < tokens.size()) node.prefetch(tokens[at + lead]);
     step(tokens[at]);
   }
 }

@@ -40,11 +40,13 @@ public:
   void save(state_writer& out) const { reader_.save(out); }
   void restore(state_reader& in) {
     reader_.restore(in);
+    lent_.swap(state_access::lent(in));
     state_.restoring = false;
   }
 
 private:
   shared<const Node> node_;
+  std::vector<std::shared_ptr<const void>> lent_;
   pass_state state_;
   element_reader<Node> reader_;
   std::optional<element> current_;

@@ -110,7 +110,8 @@ struct progress_node : prefix_node<Input> {
 
   class cursor {
   public:
-    cursor(const progress_node& node, context where) : pass_(*where.pass), input_(node.input, where), line_(node.options, node.size()) {}
+    cursor(const progress_node& node, context where)
+        : pass_(*where.pass), input_(node.input, where), line_(node.options, node.size()) {}
 
     filled fill(std::span<token_t<Input>> out) {
       line_.start();

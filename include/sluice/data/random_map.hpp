@@ -54,9 +54,9 @@ struct random_map_node : marking_node<Input, index_t, std::uint64_t> {
           philox_at(static_cast<std::uint64_t>(node.epochs->seed()), static_cast<std::uint64_t>(node.stream), epoch);
       key_ = from_halves(key[0], key[1]);
     }
-    bool next(token& out) {
-      std::get<2>(out) = key_;
-      return input_.next(out);
+    filled fill(std::span<token> out) {
+      for (token& each : out) std::get<2>(each) = key_;
+      return input_.fill(out);
     }
     void save(state_writer& out) const { out.write(key_, input_); }
     void restore(state_reader& in) { in.read(key_, input_); }

@@ -12,7 +12,9 @@ struct selection_node : adaptor_node<Input> {
 
   Rule rule;
 
-  [[nodiscard]] SLUICE_INLINE token_t<Input> token_at(index_t position) const { return this->input.token_at(rule.ordinal_of(position)); }
+  [[nodiscard]] SLUICE_INLINE token_t<Input> token_at(index_t position) const {
+    return this->input.token_at(rule.ordinal_of(position));
+  }
   [[nodiscard]] SLUICE_INLINE auto rows(index_t first, index_t count) const
     requires contiguous_rows<Input> && requires { &Rule::first; }
   {
@@ -26,7 +28,8 @@ struct selection_node : adaptor_node<Input> {
 
   class cursor {
   public:
-    cursor(const selection_node& node, context where) : where_(where), input_(node.input, where), rule_(node.rule), size_(indexable ? node.size() : unknown) {}
+    cursor(const selection_node& node, context where)
+        : where_(where), input_(node.input, where), rule_(node.rule), size_(indexable ? node.size() : unknown) {}
 
     /// Asks for no more than is still missing, so it never reads past the last token that it yields.
     filled fill(std::span<token_t<Input>> out) {

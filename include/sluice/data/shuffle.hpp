@@ -19,6 +19,8 @@ namespace detail {
 /// The words of a Philox stream, made many at a time.
 class word_stream {
 public:
+  static constexpr std::size_t at_once = 128;
+
   explicit word_stream(std::pair<std::uint64_t, std::uint64_t> stream_seeds) : seeds(std::move(stream_seeds)) {}
 
   /// The next words: at least one, at most `wanted`.
@@ -43,7 +45,7 @@ private:
   }
 
   std::uint64_t drawn_ = 0;
-  std::array<std::uint32_t, 128> words_{};
+  std::array<std::uint32_t, at_once> words_{};
 };
 
 /// TensorFlow's queue, in a ring: a draw yields the token at a random place and puts the front one there.
@@ -62,7 +64,7 @@ struct shuffle_queue {
       for (const std::uint32_t word : words.take(to_size(tokens.data() + tokens.size() - token))) {
         on_arrival(*token);
         slots[(head == 0 ? size : head) - 1] = std::move(*token);
-        draw(slots, size, head, word, size, *token++);
+        draw(slots, size, head, place_of(size, head, word, size), *token++);
       }
     }
     front = head;
@@ -76,7 +78,14 @@ struct shuffle_queue {
     std::size_t head = front;
     std::size_t left = length;
     for (std::size_t done = 0; done < count;) {
-      for (const std::uint32_t word : words.take(count - done)) draw(slots, size, head, word, left--, out[done++]);
+      // A whole shuffle's queue outgrows the cache, so its places are found, and fetched, ahead of the draws.
+      const auto drawn = words.take(count - done);
+      std::array<std::size_t, word_stream::at_once> places;
+      for (std::size_t i = 0; i < drawn.size(); ++i) {
+        places[i] = place_of(size, std::min(head + i, head + i - size), drawn[i], left--);
+        __builtin_prefetch(slots + places[i], 1);
+      }
+      for (std::size_t i = 0; i < drawn.size(); ++i) draw(slots, size, head, places[i], out[done++]);
     }
     front = head;
     length = left;
@@ -84,10 +93,11 @@ struct shuffle_queue {
   }
 
 private:
-  SLUICE_INLINE static void draw(Token* slots, std::size_t size, std::size_t& head, std::uint32_t word,
-                                 std::size_t among, Token& out) {
-    std::size_t place = head + (high_half(among) == 0 ? word % low_half(among) : word);
-    place = std::min(place, place - size);  // Wraps without a branch, which would be mispredicted.
+  SLUICE_INLINE static std::size_t place_of(std::size_t size, std::size_t head, std::uint32_t word, std::size_t among) {
+    const std::size_t place = head + (high_half(among) == 0 ? word % low_half(among) : word);
+    return std::min(place, place - size);  // Wraps without a branch, which would be mispredicted.
+  }
+  SLUICE_INLINE static void draw(Token* slots, std::size_t size, std::size_t& head, std::size_t place, Token& out) {
     out = std::move(slots[place]);
     if (std::is_trivially_copyable_v<Token> || place != head) slots[place] = std::move(slots[head]);
     head = head + 1 == size ? 0 : head + 1;

@@ -93,13 +93,14 @@ struct window_node : producer_node<batch_t<element_of<Input>>> {
   const index_t length = detail::positive("window", "a size", size);
   const index_t shift = detail::positive("window", "a shift", options.shift.value_or(length));
   const index_t stride = detail::positive("window", "a stride", options.stride);
-  return detail::node_stage([rule = detail::window_rule{length, shift, stride, options.drop_remainder}]<class Input>(const Input& input) {
-    if constexpr (Input::indexable && !Input::deferred && detail::jumps<Input>) {
-      return detail::indexed_window_node<Input>{{}, input, rule};
-    } else {
-      return detail::window_node<detail::settled_t<Input>>{{}, detail::settle(input), rule};
-    }
-  });
+  return detail::node_stage(
+      [rule = detail::window_rule{length, shift, stride, options.drop_remainder}]<class Input>(const Input& input) {
+        if constexpr (Input::indexable && !Input::deferred && detail::jumps<Input>) {
+          return detail::indexed_window_node<Input>{{}, input, rule};
+        } else {
+          return detail::window_node<detail::settled_t<Input>>{{}, detail::settle(input), rule};
+        }
+      });
 }
 
 }  // namespace sluice

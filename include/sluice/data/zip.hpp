@@ -35,7 +35,9 @@ struct zip_node<std::index_sequence<I...>, Inputs...> {
     return *std::min_element(sizes.begin(), sizes.end(),
                              [](index_t a, index_t b) { return to_size(a) < to_size(b); });  // Endless is the largest.
   }
-  [[nodiscard]] SLUICE_INLINE token token_at(index_t position) const { return {std::get<I>(inputs).token_at(position)...}; }
+  [[nodiscard]] SLUICE_INLINE token token_at(index_t position) const {
+    return {std::get<I>(inputs).token_at(position)...};
+  }
   [[nodiscard]] SLUICE_INLINE auto rows(index_t first, index_t count) const
     requires(contiguous_rows<Inputs> && ...)
   {

@@ -121,7 +121,7 @@ constexpr bool may_equal(index_t a, index_t b) { return a == b || a == dyn || b 
 template <std::size_t A, std::size_t B>
 SLUICE_INLINE constexpr bool trailing_axes_agree(const extents<A>& a, const extents<B>& b) {
   bool agree = true;
-SLUICE_UNROLL
+  SLUICE_UNROLL
   for (std::size_t back = 1; back <= (A < B ? A : B); ++back) agree = agree && may_equal(a[A - back], b[B - back]);
   return agree;
 }
@@ -132,7 +132,7 @@ SLUICE_INLINE constexpr auto merge_trailing(extents<A> a, const extents<B>& b) {
   if constexpr (A < B) {
     return merge_trailing(b, a);
   } else {
-SLUICE_UNROLL
+    SLUICE_UNROLL
     for (std::size_t back = 1; back <= B; ++back) a[A - back] = a[A - back] == dyn ? b[B - back] : a[A - back];
     return a;
   }
@@ -148,7 +148,7 @@ constexpr extents<Rank> relax(extents<Rank> a, const extents<Rank>& b) {
 template <std::size_t Rank>
 SLUICE_INLINE constexpr extents<Rank - 1> drop_axis(const extents<Rank>& all, std::size_t axis) {
   extents<Rank - 1> rest{};
-SLUICE_UNROLL
+  SLUICE_UNROLL
   for (std::size_t i = 0; i + 1 < Rank; ++i) rest[i] = all[i < axis ? i : i + 1];
   return rest;
 }
@@ -156,7 +156,7 @@ SLUICE_UNROLL
 template <std::size_t Rank>
 SLUICE_INLINE constexpr extents<Rank + 1> insert_axis(const extents<Rank>& all, std::size_t axis, index_t extent) {
   extents<Rank + 1> more{};
-SLUICE_UNROLL
+  SLUICE_UNROLL
   for (std::size_t i = 0; i != Rank; ++i) more[i < axis ? i : i + 1] = all[i];
   more[axis] = extent;
   return more;
@@ -224,7 +224,7 @@ struct axis_split {
 
   template <std::size_t Rank>
   SLUICE_INLINE constexpr axis_split(const extents<Rank>& all, std::size_t axis) : length(all[axis]) {
-SLUICE_UNROLL
+    SLUICE_UNROLL
     for (std::size_t i = 0; i != Rank; ++i) {
       if (i != axis) (i < axis ? outer : inner) *= all[i];
     }

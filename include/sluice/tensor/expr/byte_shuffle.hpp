@@ -34,10 +34,10 @@ SLUICE_INLINE shuffled_bytes merge_bytes(shuffled_bytes into, shuffled_bytes fro
 }
 #elif defined(__SSE2__)
 // Moving bytes changes no result, so even a build for any x86-64 may ask which one it runs on.
-#define SLUICE_SHUFFLE_TARGET [[gnu::target("ssse3")]]
+#define SLUICE_SHUFFLE_TARGET __attribute__((target("ssse3")))
 using shuffled_bytes = packet<std::int8_t, 16>;
 inline bool can_shuffle_bytes() { return __builtin_cpu_supports("ssse3"); }
-SLUICE_SHUFFLE_TARGET SLUICE_INLINE shuffled_bytes merge_bytes(shuffled_bytes into, shuffled_bytes from,
+SLUICE_INLINE SLUICE_SHUFFLE_TARGET shuffled_bytes merge_bytes(shuffled_bytes into, shuffled_bytes from,
                                                                shuffled_bytes picks) {
   return into | shuffled_bytes(_mm_shuffle_epi8(__m128i(from), __m128i(picks)));
 }
@@ -114,12 +114,14 @@ private:
     std::array<index_t, to_size(width)> offsets{};
     for (index_t i = 0; i < bytes_; ++i) {
       const index_t value = i / size_;
-      offsets[to_size(i)] = (value / group_.count * line_.stride) + (value % group_.count * group_.stride) + (i % size_);
+      offsets[to_size(i)] =
+          (value / group_.count * line_.stride) + (value % group_.count * group_.stride) + (i % size_);
     }
     std::size_t used = 0;
     for (index_t covered = -max_index; used <= max_windows; ++used) {
       index_t first = max_index;
-      for (index_t i = 0; i < bytes_; ++i) first = offsets[to_size(i)] >= covered ? std::min(first, offsets[to_size(i)]) : first;
+      for (index_t i = 0; i < bytes_; ++i)
+        first = offsets[to_size(i)] >= covered ? std::min(first, offsets[to_size(i)]) : first;
       if (first == max_index) break;
       if (used == max_windows) return false;
       covered = first + width;
@@ -158,40 +160,52 @@ private:
   }
 
   template <std::size_t Windows>
-  SLUICE_SHUFFLE_TARGET SLUICE_NOINLINE void apply(const char* in, char* out, index_t groups, byte_axis lines,
+  SLUICE_NOINLINE SLUICE_SHUFFLE_TARGET void apply(const char* in, char* out, index_t groups, byte_axis lines,
                                                    index_t out_stride, limits bounds) const {
     // Copies, which the writes cannot be taken to change.
     std::array<shuffled_bytes, Windows> picks;
     std::array<index_t, Windows> starts;
     SLUICE_UNROLL
     for (std::size_t w = 0; w < Windows; ++w) picks[w] = picks_[w], starts[w] = starts_[w];
-    const index_t step = groups_;
-    const index_t in_step = line_.stride;
-    const index_t out_step = group_.count * size_;
-    const index_t last = groups - step;
+    const index_t in_step = groups_ * line_.stride;
+    const index_t out_step = bytes_;
+    // The last step ends with the line, and so may overlap the one before.
+    const index_t last_in = (groups - groups_) * line_.stride;
+    const index_t last_out = (groups - groups_) * group_.count * size_;
+    const index_t spill = out_stride == last_out + out_step ? max_index : last_out + out_step;
 
     for (index_t line = 0; line < lines.count; ++line, in += lines.stride, out += out_stride) {
       const index_t readable = (bounds.in_end - in) - starts.back() - width;
-      const index_t writable = (out_stride == groups * out_step ? bounds.out_end - out : groups * out_step) - width;
-      shuffled_bytes x{};
-      // The last step overlaps the one before.
-      for (index_t at = 0;; at = std::min(at + step, last)) {
-        if (in_step != 0 || at == 0) {
-          const char* from = in + (at * in_step);
-          const bool is_inside = at * in_step <= readable;
-          x = shuffled_bytes{};
-          SLUICE_UNROLL
-          for (std::size_t w = 0; w < Windows; ++w) {
-            x = merge_bytes(x, __builtin_expect(is_inside, 1) ? load_lanes<shuffled_bytes>(from + starts[w], whole)
-                                         : load_exactly(from + starts[w], lengths_[w]), picks[w]);
-          }
+      const index_t writable = std::min(bounds.out_end - out, spill) - width;
+      const auto gather = [&](const auto& load) SLUICE_INLINE_LAMBDA SLUICE_SHUFFLE_TARGET {
+        shuffled_bytes x{};
+        SLUICE_UNROLL
+        for (std::size_t w = 0; w < Windows; ++w) x = merge_bytes(x, load(w), picks[w]);
+        return x;
+      };
+      const auto gather_inside = [&](index_t from) SLUICE_INLINE_LAMBDA SLUICE_SHUFFLE_TARGET {
+        return gather([&](std::size_t w)
+                          SLUICE_INLINE_LAMBDA { return load_lanes<shuffled_bytes>(in + from + starts[w], whole); });
+      };
+      const auto gather_anywhere = [&](index_t from) SLUICE_INLINE_LAMBDA SLUICE_SHUFFLE_TARGET {
+        if (from <= readable) return gather_inside(from);
+        return gather([&](std::size_t w)
+                          SLUICE_INLINE_LAMBDA { return load_exactly(in + from + starts[w], lengths_[w]); });
+      };
+
+      const index_t plain_end = std::min(last_out, writable + 1);
+      for (index_t from = 0, to = 0;; from += in_step, to += out_step) {
+        if (in_step == 0) {
+          for (const shuffled_bytes x = gather_anywhere(0); to < plain_end; to += out_step)
+            store_lanes(out + to, x, whole);
         }
-        if (at * out_step <= writable) [[likely]] {
-          store_lanes(out + (at * out_step), x, whole);
-        } else {
-          store_exactly(out + (at * out_step), x, bytes_);
-        }
-        if (at == last) break;
+        for (; to < plain_end && from <= readable; from += in_step, to += out_step)
+          store_lanes(out + to, gather_inside(from), whole);
+        const bool is_last = to >= last_out;
+        const index_t place = is_last ? last_out : to;
+        const shuffled_bytes x = gather_anywhere(is_last ? last_in : from);
+        place <= writable ? store_lanes(out + place, x, whole) : store_exactly(out + place, x, out_step);
+        if (is_last) break;
       }
     }
   }

@@ -30,14 +30,16 @@ SLUICE_INLINE packet<To, lanes_in<P>> widen_integers(P x) {
     __m128i bits = in_register(x);
     const __m128i zero = _mm_setzero_si128();
     if constexpr (from == 1) bits = _mm_unpacklo_epi8(bits, is_signed ? _mm_cmplt_epi8(bits, zero) : zero);
-    if constexpr (from <= 2 && sizeof(To) > 2) bits = _mm_unpacklo_epi16(bits, is_signed ? _mm_srai_epi16(bits, 15) : zero);
+    if constexpr (from <= 2 && sizeof(To) > 2)
+      bits = _mm_unpacklo_epi16(bits, is_signed ? _mm_srai_epi16(bits, 15) : zero);
     if constexpr (sizeof(To) > 4) bits = _mm_unpacklo_epi32(bits, is_signed ? _mm_srai_epi32(bits, 31) : zero);
     return result(bits);
   } else {
-#define SLUICE_WIDEN(size, input, narrow, wide) \
+#define SLUICE_WIDEN(size, input, narrow, wide)                                                     \
   if constexpr (8 * sizeof(result) == (size) && 8 * from == (narrow) && 8 * sizeof(To) == (wide)) { \
-    const auto bits = input(in_register(x)); \
-    return result(is_signed ? _mm##size##_cvtepi##narrow##_epi##wide(bits) : _mm##size##_cvtepu##narrow##_epi##wide(bits)); \
+    const auto bits = input(in_register(x));                                                        \
+    return result(is_signed ? _mm##size##_cvtepi##narrow##_epi##wide(bits)                          \
+                            : _mm##size##_cvtepu##narrow##_epi##wide(bits));                        \
   }
 #ifdef __AVX2__
     SLUICE_WIDEN(256, __m128i, 8, 16)

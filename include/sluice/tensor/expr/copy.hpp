@@ -14,16 +14,18 @@ concept moves_as_word = std::is_trivially_copyable_v<T> && std::has_single_bit(s
 
 /// No count is 0, and the two sides do not overlap.
 template <class T, std::size_t Rank>
-SLUICE_INLINE void copy_strided(const strided<const T, Rank>& in, const strided<T, Rank>& out, const extents<Rank>& count) {
-  const runs<Rank> together(count, longest_run<Rank>([&](std::size_t first) SLUICE_INLINE_LAMBDA {
-                              return in.is_run(count, first) && out.is_run(count, first);
-                            }));
+SLUICE_INLINE void copy_strided(const strided<const T, Rank>& in, const strided<T, Rank>& out,
+                                const extents<Rank>& count) {
+  runs<Rank> together(count, longest_run<Rank>([&](std::size_t first) SLUICE_INLINE_LAMBDA {
+                        return in.is_run(count, first) && out.is_run(count, first);
+                      }));
   if constexpr (moves_as_word<T>) {
     if (together.length < short_run && product_of(together.outer) > 2 * short_run) {
       constexpr index_t size = sizeof(T);
       std::array<copy_axis, Rank> axes;
-      SLUICE_UNROLL
-      for (std::size_t axis = 0; axis != Rank; ++axis) axes[axis] = {count[axis], in.strides[axis] * size, out.strides[axis] * size};
+      for_each_axis<Rank>([&](std::size_t axis) SLUICE_INLINE_LAMBDA {
+        axes[axis] = {count[axis], in.strides[axis] * size, out.strides[axis] * size};
+      });
       return reorder_values<size>(axes, reinterpret_cast<const char*>(in.data), reinterpret_cast<char*>(out.data));
     }
   }

@@ -43,6 +43,14 @@ SLUICE_INLINE X multiply_high(X x, Word by) {
   }
 }
 
+/// `i % Period` for a small period, from the fraction `i / Period`: in a loop, an addition and one multiplication.
+template <index_t Period>
+SLUICE_INLINE index_t remainder_by(index_t i) {
+  constexpr auto period = static_cast<std::uint64_t>(Period);
+  if constexpr (std::has_single_bit(period)) return i & (Period - 1);
+  return static_cast<index_t>(multiply_high(static_cast<std::uint64_t>(i) * ((UINT64_MAX / period) + 1), period));
+}
+
 /// Divides unsigned words, or packets of them, by a word above 0.
 template <std::unsigned_integral Word>
 class divisor {

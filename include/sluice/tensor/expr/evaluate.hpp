@@ -28,7 +28,8 @@ SLUICE_INLINE auto flat_formula(const X& x, const Leaf& leaf) {
     return leaf(x.data());
   } else if constexpr (elementwise_expression<X>) {
     return x.with_operands([&](const auto&... operands) SLUICE_INLINE_LAMBDA {
-      return make_formula<value_of<X>>(x.op, flat_formula(operands, leaf)...);
+      return make_formula<value_of<X>>(
+          x.op, [&](const auto& operand) SLUICE_INLINE_LAMBDA { return flat_formula(operand, leaf); }, operands...);
     });
   } else {
     return flat_formula(hana::at_c<0>(x.operands), leaf);
@@ -52,9 +53,10 @@ SLUICE_INLINE auto flat_reader(const X& x) {
 template <class X>
 SLUICE_INLINE void write_region(const X& x, const region<X::rank>& part, value_of<X>* out) {
   if constexpr (expression_of<X, region_op> && !flat<X>) {
-    x.with_operands([&](const auto&... operands) SLUICE_INLINE_LAMBDA { x.op.write(part, out, x.shape(), operands...); });
+    x.with_operands([&](const auto&... operands)
+                        SLUICE_INLINE_LAMBDA { x.op.write(part, out, x.shape(), operands...); });
   } else {
-    const auto wanted = request_for(part);
+    auto wanted = request_for(part);
     write_request(x, wanted, strided<value_of<X>, wanted.rank>{out, strides_of(wanted.count)});
   }
 }
@@ -63,7 +65,8 @@ SLUICE_INLINE void write_region(const X& x, const region<X::rank>& part, value_o
 template <class X, class Request>
 SLUICE_INLINE region<X::rank> covering_region(const X& x, const Request& wanted) {
   if constexpr (expression_of<X, region_op> && !flat<X>) {
-    return x.with_operands([&](const auto&... operands) SLUICE_INLINE_LAMBDA { return x.op.cover(wanted.bounds(), x.shape(), operands...); });
+    return x.with_operands([&](const auto&... operands)
+                               SLUICE_INLINE_LAMBDA { return x.op.cover(wanted.bounds(), x.shape(), operands...); });
   } else {
     return wanted.bounds();
   }
@@ -72,10 +75,10 @@ SLUICE_INLINE region<X::rank> covering_region(const X& x, const Request& wanted)
 /// Computes each wanted value once, into scratch memory, and reads it from there.
 template <class X, class Request>
 SLUICE_INLINE auto read_through_scratch(const X& x, const Request& wanted, scratch_space& space) {
-  const region<X::rank> held = covering_region(x, wanted);
+  region<X::rank> held = covering_region(x, wanted);
   auto* values = space.take<value_of<X>>(product_of(held.count));
   write_region(x, held, values);
-  return memory_source(static_cast<const value_of<X>*>(values), wanted.within(held));
+  return memory_source(static_cast<const value_of<X>*>(values), wanted.template within<shape_of<X>>(held));
 }
 
 /// For a request that may want a value many times.
@@ -90,8 +93,9 @@ SLUICE_INLINE auto read_repeatedly(const X& x, const Request& wanted, scratch_sp
 
 /// The wanted values in memory, in any layout.
 template <class X, class Request>
-SLUICE_INLINE strided<const value_of<X>, Request::rank> read_stored(const X& x, const Request& wanted, scratch_space& space) {
-  const auto source = read_repeatedly(x, wanted, space);
+SLUICE_INLINE strided<const value_of<X>, Request::rank> read_stored(const X& x, const Request& wanted,
+                                                                    scratch_space& space) {
+  auto source = read_repeatedly(x, wanted, space);
   if constexpr (instance_of<decltype(source), constant_reader>) {
     return {&(*space.take<value_of<X>>(1) = source.scalar), {}};
   } else {
@@ -102,7 +106,7 @@ SLUICE_INLINE strided<const value_of<X>, Request::rank> read_stored(const X& x, 
 template <class X, class Request>
 SLUICE_INLINE auto read_request(const X& x, const Request& wanted, [[maybe_unused]] scratch_space& space) {
   if constexpr (flat<X>) {
-    const auto offsets = wanted.within(whole_region(x.shape()));
+    auto offsets = wanted.template within<shape_of<X>>(whole_region(x.shape()));
     return flat_formula(x, [&](const auto* values) SLUICE_INLINE_LAMBDA { return memory_source(values, offsets); });
   } else if constexpr (elementwise_expression<X>) {
     const auto read = [&]<class Operand>(const Operand& operand) SLUICE_INLINE_LAMBDA {
@@ -112,7 +116,8 @@ SLUICE_INLINE auto read_request(const X& x, const Request& wanted, [[maybe_unuse
         return read_request(operand, wanted, space);
       }
     };
-    return x.with_operands([&](const auto&... operands) SLUICE_INLINE_LAMBDA { return make_formula<value_of<X>>(x.op, read(operands)...); });
+    return x.with_operands([&](const auto&... operands)
+                               SLUICE_INLINE_LAMBDA { return make_formula<value_of<X>>(x.op, read, operands...); });
   } else if constexpr (expression_of<X, index_op>) {
     const auto& operand = hana::at_c<0>(x.operands);
     if constexpr (expression_of<X, repeating_op>) {
@@ -120,6 +125,8 @@ SLUICE_INLINE auto read_request(const X& x, const Request& wanted, [[maybe_unuse
     } else {
       return read_request(operand, x.op.redirect(wanted, operand), space);
     }
+  } else if constexpr (expression_of<X, formula_op>) {
+    return x.op.read(wanted, space, hana::at_c<0>(x.operands));
   } else if constexpr (tree_facts<X>::shares_work) {
     return read_through_scratch(x, wanted, space);
   } else {
@@ -129,7 +136,7 @@ SLUICE_INLINE auto read_request(const X& x, const Request& wanted, [[maybe_unuse
 
 /// Writes what `read_request` gave. A lone source needs no formula.
 template <class Sources, class T, std::size_t Rank>
-SLUICE_INLINE void write_sources(const Sources& sources, const strided<T, Rank>& out, const extents<Rank>& count,
+SLUICE_INLINE void write_sources(Sources&& sources, const strided<T, Rank>& out, const extents<Rank>& count,
                                  [[maybe_unused]] scratch_space& space) {
   if constexpr (instance_of<Sources, constant_reader>) {
     fill_strided(out, count, sources.scalar);
@@ -143,7 +150,7 @@ SLUICE_INLINE void write_sources(const Sources& sources, const strided<T, Rank>&
 /// Whether a request is for just this region, in row-major order.
 template <class Request, std::size_t Rank>
 SLUICE_INLINE bool wants_in_order(const Request& wanted, const region<Rank>& held) {
-  const strided<const char, Request::rank> places{nullptr, wanted.within(held).strides};
+  strided<const char, Request::rank> places{nullptr, wanted.template within<dynamic_shape<Rank>>(held).strides};
   return product_of(wanted.count) == product_of(held.count) && places.is_run(wanted.count, 0);
 }
 
@@ -155,11 +162,13 @@ SLUICE_INLINE void write_request(const X& x, const Request& wanted, const stride
     write_request(hana::at_c<0>(x.operands), x.op.redirect(wanted, hana::at_c<0>(x.operands)), out);
   } else if constexpr (expression_of<X, region_op> && !flat<X>) {
     scratch_space space;
-    const region<X::rank> held = covering_region(x, wanted);
+    region<X::rank> held = covering_region(x, wanted);
     const bool is_direct = wants_in_order(wanted, held) && out.is_run(wanted.count, 0);
     T* values = is_direct ? out.data : space.take<T>(product_of(held.count));
     write_region(x, held, values);
-    if (!is_direct) copy_strided(memory_source(static_cast<const T*>(values), wanted.within(held)).values(), out, wanted.count);
+    if (!is_direct)
+      copy_strided(memory_source(static_cast<const T*>(values), wanted.template within<shape_of<X>>(held)).values(),
+                   out, wanted.count);
   } else {
     scratch_space space;
     write_sources(read_request(x, wanted, space), out, wanted.count, space);
@@ -169,8 +178,9 @@ SLUICE_INLINE void write_request(const X& x, const Request& wanted, const stride
 /// For an expression that holds `x` from `offset` on along `Axis`: writes the part of a request that falls in `x`.
 /// Returns those places, as `places_within` does.
 template <std::size_t Axis, class X, class Request, class Out>
-SLUICE_INLINE std::pair<index_t, index_t> write_placed(const X& x, index_t offset, const Request& wanted, const Out& out) {
-  const auto [first, last] = wanted.template places_within<Axis>(offset, x.shape().extents()[Axis]);
+SLUICE_INLINE std::pair<index_t, index_t> write_placed(const X& x, index_t offset, const Request& wanted,
+                                                       const Out& out) {
+  auto [first, last] = wanted.template places_within<Axis>(offset, x.shape().extents()[Axis]);
   Request inner = wanted.template part_along<Axis>(first, last);
   inner.start[Axis] -= offset;
   if (first < last) write_request(x, inner, out.from(Request::template walker<Axis>, first));
@@ -204,7 +214,7 @@ auto value_at(const X& x, const extents<X::rank>& index) -> value_of<X> {
     return elementwise_value(x, index);
   } else {
     value_of<X> result{};
-    const auto wanted = request_for<X::rank>({index, filled_extents<X::rank>(1)});
+    auto wanted = request_for<X::rank>({index, filled_extents<X::rank>(1)});
     write_request(x, wanted, strided<value_of<X>, wanted.rank>{&result, {}});
     return result;
   }

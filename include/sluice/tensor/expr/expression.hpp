@@ -62,6 +62,8 @@ struct repeating_op : index_op {};
 struct writing_op {};
 /// A `writing_op` that reads many values for each that it writes.
 struct reducing_op : writing_op {};
+/// Is an element-wise formula of several requests on its operand: `op.read(request, space, operand)`.
+struct formula_op {};
 /// Writes regions in row-major order, with `op.write(region, out, shape, operands...)`.
 /// `op.cover(region, shape, operands...)` grows a region to one that it can write.
 struct region_op {};
@@ -125,7 +127,8 @@ template <class X, class Kind>
 concept expression_of = std::is_base_of_v<Kind, typename plain<X>::op_type>;
 
 template <class Op>
-concept elementwise_op = !std::is_base_of_v<index_op, Op> && !std::is_base_of_v<writing_op, Op> && !std::is_base_of_v<region_op, Op>;
+concept elementwise_op = !std::is_base_of_v<index_op, Op> && !std::is_base_of_v<writing_op, Op> &&
+                         !std::is_base_of_v<formula_op, Op> && !std::is_base_of_v<region_op, Op>;
 
 template <class X>
 concept elementwise_expression = elementwise_op<typename plain<X>::op_type>;
@@ -141,6 +144,23 @@ SLUICE_INLINE auto make_expression(const Shape& shape, Op op, Operands&&... oper
   }
 }
 
+/// About what share of the tensors under `x` computing it reads.
+template <class X>
+double share_read([[maybe_unused]] const X& x) {
+  if constexpr (requires { x.operands; }) {
+    return x.with_operands([&](const auto&... operands) {
+      const auto share = [&](const auto& operand) {
+        if (operand.rank < X::rank && elementwise_expression<X>) return 0.0;  // Small, and in cache.
+        const bool is_cut = expression_of<X, index_op> && x.size() < operand.size();
+        return share_read(operand) * (is_cut ? static_cast<double>(x.size()) / static_cast<double>(operand.size()) : 1);
+      };
+      return std::max({share(operands)...});
+    });
+  } else {
+    return in_memory<X> ? 1 : 0;
+  }
+}
+
 /// What the compiler knows of a whole tree. These are the facts of a tensor or a scalar.
 template <class X>
 struct tree_facts {
@@ -150,6 +170,8 @@ struct tree_facts {
   static constexpr bool is_flat = true;
   /// Its values are in memory already, in some order.
   static constexpr bool is_stored = true;
+  /// It becomes one formula of values in memory.
+  static constexpr bool is_formula = true;
   static constexpr bool reduces = false;
   /// Different parts of it need the same costly values, so that it should not be asked for part by part.
   static constexpr bool shares_work = false;
@@ -158,14 +180,20 @@ struct tree_facts {
 template <class T, class Shape, class Op, class... Operands>
 struct tree_facts<expression<T, Shape, Op, Operands...>> {
   template <class Operand>
-  static constexpr bool repeats = std::is_base_of_v<repeating_op, Op> || (elementwise_op<Op> && Operand::rank < Shape::rank);
+  static constexpr bool repeats =
+      std::is_base_of_v<repeating_op, Op> || (elementwise_op<Op> && Operand::rank < Shape::rank);
 
   static constexpr bool is_elementwise = elementwise_op<Op> && (tree_facts<Operands>::is_elementwise && ...);
-  static constexpr bool is_flat = (elementwise_op<Op> || std::same_as<Op, reshape_op>) &&
-                                  ((tree_facts<Operands>::is_flat && (!repeats<Operands> || Operands::rank == 0)) && ...);
+  static constexpr bool is_flat =
+      (elementwise_op<Op> || std::same_as<Op, reshape_op>) &&
+      ((tree_facts<Operands>::is_flat && (!repeats<Operands> || Operands::rank == 0)) && ...);
   static constexpr bool is_stored = std::is_base_of_v<index_op, Op> && (tree_facts<Operands>::is_stored && ...);
+  static constexpr bool is_formula =
+      is_flat || ((elementwise_op<Op> || std::is_base_of_v<index_op, Op>) &&
+                  ((repeats<Operands> ? tree_facts<Operands>::is_stored : tree_facts<Operands>::is_formula) && ...));
   static constexpr bool reduces = std::is_base_of_v<reducing_op, Op> || (tree_facts<Operands>::reduces || ...);
-  static constexpr bool shares_work = std::is_base_of_v<kernel, Op> ||
+  static constexpr bool shares_work =
+      std::is_base_of_v<kernel, Op> ||
       ((tree_facts<Operands>::shares_work || (repeats<Operands> && tree_facts<Operands>::reduces)) || ...);
 };
 

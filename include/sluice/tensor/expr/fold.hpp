@@ -37,7 +37,8 @@ SLUICE_INLINE T fold_block(const Reader& in, index_t first, index_t count) {
       for (auto& each : partial) each = in.packet_at(std::exchange(first, first + lanes.size), lanes);
       while (first + step <= end) {
         SLUICE_UNROLL
-        for (auto& each : partial) each = Op::packets(each, in.packet_at(std::exchange(first, first + lanes.size), lanes));
+        for (auto& each : partial)
+          each = Op::packets(each, in.packet_at(std::exchange(first, first + lanes.size), lanes));
       }
       SLUICE_UNROLL
       for (std::size_t half = partial.size() / 2; half > 0; half /= 2) {
@@ -51,7 +52,7 @@ SLUICE_INLINE T fold_block(const Reader& in, index_t first, index_t count) {
   } else {
     total = in.value(first++);
   }
-  for (; first < end; ++first) total = Op{}(total, in.value(first));
+  for (index_t i = 0; i < end - first; ++i) total = Op{}(total, in.value(first + i));
   return total;
 }
 
@@ -64,7 +65,8 @@ SLUICE_INLINE T fold_blocks(index_t count, const Block& block) {
   for (index_t first = 0, number = 1;; first += block_limit, ++number) {
     T total = block(first, std::min(block_limit, count - first));
     const bool is_last = count - first <= block_limit;
-    for (index_t carry = number; is_last ? depth > 0 : carry % 2 == 0; carry /= 2) total = Op{}(pending[--depth], total);
+    for (index_t carry = number; is_last ? depth > 0 : carry % 2 == 0; carry /= 2)
+      total = Op{}(pending[--depth], total);
     if (is_last) return total;
     pending[depth++] = total;
   }
@@ -79,10 +81,11 @@ SLUICE_INLINE auto fold_run(const Reader& in, index_t count) {
 
 /// Folds along the last axis of a request, which the destination lacks.
 template <class Op, class Sources, class T, std::size_t Rank>
-SLUICE_INLINE void fold_along(Sources sources, const strided<T, Rank>& out, const extents<Rank>& count, index_t length,
-                              scratch_space& space) {
-  const auto block_of = [](index_t values) SLUICE_INLINE_LAMBDA { return insert_axis(filled_extents<Rank>(1), Rank, values); };
-  const tile_plan<Rank + 1> plan{insert_axis(count, Rank, length), block_of(std::min(length, block_limit)), Rank};
+SLUICE_INLINE void fold_along(Sources&& sources, const strided<T, Rank>& out, const extents<Rank>& count,
+                              index_t length, scratch_space& space) {
+  const auto block_of = [](index_t values)
+                            SLUICE_INLINE_LAMBDA { return insert_axis(filled_extents<Rank>(1), Rank, values); };
+  tile_plan<Rank + 1> plan{insert_axis(count, Rank, length), block_of(std::min(length, block_limit)), Rank};
   sources.for_each_source([&](auto& source) SLUICE_INLINE_LAMBDA { source.prepare(plan, space); });
   for_each_index(count, filled_extents<Rank>(1), [&](const extents<Rank>& index) SLUICE_INLINE_LAMBDA {
     *out.from(index).data = fold_blocks<Op, T>(length, [&](index_t first, index_t values) SLUICE_INLINE_LAMBDA {
@@ -98,6 +101,7 @@ struct folding_reader {
   using value_type = typename Sources::value_type;
   static constexpr std::size_t width = Sources::width;
   static constexpr bool is_pure = Sources::is_pure;
+  static constexpr bool needs_all_lanes = Sources::needs_all_lanes;
 
   [[nodiscard]] SLUICE_INLINE value_type value(index_t i) const {
     value_type total = earlier != nullptr ? earlier[i] : row(0).value(i);
@@ -107,10 +111,13 @@ struct folding_reader {
   template <class Lanes>
   [[nodiscard]] SLUICE_INLINE auto packet_at(index_t i, Lanes lanes) const {
     auto total = earlier != nullptr ? load_packet(earlier + i, lanes) : row(0).packet_at(i, lanes);
+#pragma GCC unroll 4
     for (index_t k = earlier != nullptr ? 0 : 1; k < rows; ++k) total = Op::packets(total, row(k).packet_at(i, lanes));
     return total;
   }
-  [[nodiscard]] SLUICE_INLINE auto row(index_t k) const { return sources.run_at(replace_extent(index, 0, index[0] + k)); }
+  [[nodiscard]] SLUICE_INLINE auto row(index_t k) const {
+    return sources.run_at(replace_extent(index, 0, index[0] + k));
+  }
 
   const Sources& sources;
   extents<Rank> index;
@@ -126,40 +133,46 @@ SLUICE_INLINE void fold_in_order(Sources& sources, const tile_plan<Rank>& plan, 
     runs<Rank> lines(tile.count, plan.first);
     // Long runs are walked a few at a time, which is as many streams as the processor prefetches.
     const index_t together = lines.length > 64 ? 8 : sequence_limit;
-    for_each_index(lines.outer, replace_extent(filled_extents<Rank>(1), 0, together), [&](const extents<Rank>& index) SLUICE_INLINE_LAMBDA {
-      T* to = out.from(tile.start).from(index).data;
-      const bool is_first = tile.start[0] + index[0] == places.start[0];
-      const index_t rows = std::min(together, tile.count[0] - index[0]);
-      write_run(folding_reader<Op, Sources, Rank>{sources, index, rows, is_first ? nullptr : to}, to, lines.length);
-    });
+    for_each_index(lines.outer, replace_extent(filled_extents<Rank>(1), 0, together),
+                   [&](const extents<Rank>& index) SLUICE_INLINE_LAMBDA {
+                     T* to = out.from(tile.start).from(index).data;
+                     const bool is_first = tile.start[0] + index[0] == places.start[0];
+                     const index_t rows = std::min(together, tile.count[0] - index[0]);
+                     write_run(folding_reader<Op, Sources, Rank>{sources, index, rows, is_first ? nullptr : to}, to,
+                               lines.length);
+                   });
   });
 }
 
 /// Folds along axis 0 of a request, which the destination lacks.
 template <class Op, class Sources, class T, std::size_t Rank>
-SLUICE_INLINE void fold_across(Sources sources, const strided<T, Rank>& out, const extents<Rank>& count, index_t length,
-                               scratch_space& space) {
+SLUICE_INLINE void fold_across(Sources&& sources, const strided<T, Rank>& out, const extents<Rank>& count,
+                               index_t length, scratch_space& space) {
   const index_t block = std::floating_point<T> ? std::min(length, sequence_limit) : length;
-  const auto all = insert_axis(count, 0, block);
-  const strided<T, Rank + 1> spread{out.data, insert_axis(out.strides, 0, 0)};
+  auto all = insert_axis(count, 0, block);
+  strided<T, Rank + 1> spread{out.data, insert_axis(out.strides, 0, 0)};
   const std::size_t first_axis = std::max<std::size_t>(first_axis_of_run(sources, spread, all), 1);
-  const tile_plan<Rank + 1> plan = plan_tiles(sources, all, first_axis, space);
+  tile_plan<Rank + 1> plan = plan_tiles(sources, all, first_axis, space);
 
   // As in `fold_blocks`, with a whole result for each pending value. The first is the destination itself.
   const index_t size = product_of(count);
-  T* const levels = length > block ? space.take<T>(size * static_cast<index_t>(std::bit_width(to_size((length - 1) / block)))) : nullptr;
+  T* const levels = length > block
+                        ? space.take<T>(size * static_cast<index_t>(std::bit_width(to_size((length - 1) / block))))
+                        : nullptr;
   const auto pending = [&](index_t depth) SLUICE_INLINE_LAMBDA {
     return depth == 0 ? out : strided<T, Rank>{levels + ((depth - 1) * size), strides_of(count)};
   };
-  const runs<Rank> lines(count, first_axis - 1);
+  runs<Rank> lines(count, first_axis - 1);
   for (index_t first = 0, number = 1, depth = 0; first < length; first += block, ++number, ++depth) {
-    const region<Rank + 1> places{insert_axis(extents<Rank>{}, 0, first), insert_axis(count, 0, std::min(block, length - first))};
-    fold_in_order<Op>(sources, plan, places, strided<T, Rank + 1>{pending(depth).data, insert_axis(pending(depth).strides, 0, 0)});
+    region<Rank + 1> places{insert_axis(extents<Rank>{}, 0, first),
+                            insert_axis(count, 0, std::min(block, length - first))};
+    fold_in_order<Op>(sources, plan, places,
+                      strided<T, Rank + 1>{pending(depth).data, insert_axis(pending(depth).strides, 0, 0)});
     for (index_t carry = number; length - first <= block ? depth > 0 : carry % 2 == 0; carry /= 2, --depth) {
       lines.for_each([&](const extents<Rank>& index) SLUICE_INLINE_LAMBDA {
         T* to = pending(depth - 1).from(index).data;
         const Op op;
-        write_run(make_formula<T>(op, memory_reader<T>{to}, memory_reader<T>{pending(depth).from(index).data}), to, lines.length);
+        write_run(make_formula<T>(op, read_in_order{}, to, pending(depth).from(index).data), to, lines.length);
       });
     }
   }
@@ -175,11 +188,13 @@ SLUICE_INLINE void fold_axis(const X& x, const Request& wanted, const strided<T,
   scratch_space space;
   if constexpr (may_go_along) {
     if (!may_go_across || length >= partial_results) {
-      return fold_along<Op>(read_request(x, wanted.template with_axis<Axis, Rank>(length), space), out, wanted.count, length, space);
+      return fold_along<Op>(read_request(x, wanted.template with_axis<Axis, Rank>(length), space), out, wanted.count,
+                            length, space);
     }
   }
   if constexpr (may_go_across) {
-    fold_across<Op>(read_request(x, wanted.template with_axis<Axis, 0>(length), space), out, wanted.count, length, space);
+    fold_across<Op>(read_request(x, wanted.template with_axis<Axis, 0>(length), space), out, wanted.count, length,
+                    space);
   }
 }
 

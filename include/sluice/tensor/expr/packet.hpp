@@ -27,8 +27,9 @@ using unsigned_of = std::make_unsigned_t<signed_of<Bytes>>;
 
 template <class T, index_t Lanes>
 struct packet_type {
-  using lane = std::conditional_t<std::floating_point<T>, T,
-                                  std::conditional_t<std::is_signed_v<T>, signed_of<sizeof(T)>, unsigned_of<sizeof(T)>>>;
+  using lane =
+      std::conditional_t<std::floating_point<T>, T,
+                         std::conditional_t<std::is_signed_v<T>, signed_of<sizeof(T)>, unsigned_of<sizeof(T)>>>;
   using type [[gnu::vector_size(to_size(Lanes) * sizeof(T))]] = lane;
 };
 
@@ -117,7 +118,8 @@ SLUICE_INLINE P load_lanes(const void* memory, first_lanes<Size> wanted) {
     return P(_mm256_mask_loadu_epi8(__m256i(splat<Size>(first)), static_cast<__mmask32>(bytes), memory));
   } else {
     const auto filler = splat<16 / index_t{sizeof(lane)}>(first);
-    return lanes_from<Size>(decltype(filler)(_mm_mask_loadu_epi8(__m128i(filler), static_cast<__mmask16>(bytes), memory)));
+    return lanes_from<Size>(
+        decltype(filler)(_mm_mask_loadu_epi8(__m128i(filler), static_cast<__mmask16>(bytes), memory)));
   }
 }
 template <class P, index_t Size>
@@ -128,7 +130,8 @@ SLUICE_INLINE void store_lanes(void* memory, P x, first_lanes<Size> wanted) {
   } else if constexpr (sizeof(P) == 32) {
     _mm256_mask_storeu_epi8(memory, static_cast<__mmask32>(bytes), __m256i(x));
   } else {
-    _mm_mask_storeu_epi8(memory, static_cast<__mmask16>(bytes), __m128i(lanes_from<16 / index_t{sizeof(lane_of<P>)}>(x)));
+    _mm_mask_storeu_epi8(memory, static_cast<__mmask16>(bytes),
+                         __m128i(lanes_from<16 / index_t{sizeof(lane_of<P>)}>(x)));
   }
 }
 #else

@@ -1,5 +1,5 @@
 #pragma once
-#include <sluice/tensor/expr/convert.hpp>
+#include <sluice/tensor/expr/memory_reader.hpp>
 
 #include <algorithm>
 #include <array>
@@ -7,12 +7,10 @@
 // The innermost loop. A reader is an element-wise formula reduced to pointers and scalars, which fit in
 // registers. It gives `value(i)` and `packet_at(i, lanes)` for one contiguous run, and says of itself:
 //
-//   width    the bytes of the widest lane that it computes with, which sets the number of lanes
-//   is_pure  computing a value twice cannot be noticed
+//   width            the bytes of the widest lane that it computes with, which sets the number of lanes
+//   is_pure          computing a value twice cannot be noticed
+//   needs_all_lanes  it cannot make part of a packet
 namespace sluice::detail {
-
-template <class T>
-inline constexpr std::size_t lane_width = packable<T> ? sizeof(T) : 1;
 
 template <class Reader>
 inline constexpr index_t lanes_of = packet_bytes / Reader::width;
@@ -22,6 +20,7 @@ struct constant_reader {
   using value_type = T;
   static constexpr std::size_t width = lane_width<T>;
   static constexpr bool is_pure = true;
+  static constexpr bool needs_all_lanes = false;
 
   [[nodiscard]] SLUICE_INLINE const T& value(index_t) const { return scalar; }
   template <class Lanes>
@@ -35,32 +34,10 @@ struct constant_reader {
   std::conditional_t<arithmetic<T>, T, const T&> scalar;
 };
 
-template <class T, bool MayRepeat = false>
-struct memory_reader {
-  using value_type = T;
-  static constexpr std::size_t width = lane_width<T>;
-  static constexpr bool is_pure = true;
-
-  [[nodiscard]] SLUICE_INLINE const T& value(index_t i) const { return values[MayRepeat && repeats ? 0 : i]; }
-  template <class Lanes>
-  [[nodiscard]] SLUICE_INLINE auto packet_at(index_t i, Lanes lanes) const {
-    if constexpr (MayRepeat && std::same_as<T, bool>) {
-      return repeats ? mask{splat<Lanes::size>(static_cast<std::int8_t>(-*values))} : load_packet(values + i, lanes);
-    } else if constexpr (MayRepeat) {
-      return repeats ? splat<Lanes::size>(*values) : load_packet(values + i, lanes);
-    } else {
-      return load_packet(values + i, lanes);
-    }
-  }
-
-  const T* values;
-  /// The run is one value throughout.
-  bool repeats = false;
-};
-
 /// `Op` has `packets(...)` for operands of these types.
 template <class Op, class T, class... Operands>
-concept packet_op = packable<T> && (packable<Operands> && ...) && requires { requires Op::template vectorizes<Operands...>; };
+concept packet_op =
+    packable<T> && (packable<Operands> && ...) && requires { requires Op::template vectorizes<Operands...>; };
 
 template <std::size_t I, class Input>
 struct formula_input {
@@ -76,6 +53,7 @@ struct formula<T, Op, std::index_sequence<I...>, Inputs...> : formula_input<I, I
   using value_type = T;
   static constexpr bool has_packets = packet_op<Op, T, typename Inputs::value_type...>;
   static constexpr bool is_pure = has_packets && (Inputs::is_pure && ...);
+  static constexpr bool needs_all_lanes = (Inputs::needs_all_lanes || ...);
   static constexpr std::size_t width = [] {
     std::size_t widest = lane_width<T>;
     if constexpr (requires { Op::width; }) widest = Op::width;
@@ -110,9 +88,10 @@ struct formula<T, Op, std::index_sequence<I...>, Inputs...> : formula_input<I, I
   std::conditional_t<has_packets, Op, const Op&> op;
 };
 
-template <class T, class Op, class... Inputs>
-SLUICE_INLINE auto make_formula(const Op& op, const Inputs&... inputs) {
-  return formula<T, Op, std::index_sequence_for<Inputs...>, Inputs...>{{inputs}..., op};
+/// `op` on `read(operand)` for each operand. They are made in place, since GCC does not see through copies this large.
+template <class T, class Op, class Read, class... Operands>
+SLUICE_INLINE auto make_formula(const Op& op, const Read& read, const Operands&... operands) {
+  return formula<T, Op, std::index_sequence_for<Operands...>, decltype(read(operands))...>{{read(operands)}..., op};
 }
 
 /// Writes the whole packets below `end`.
@@ -128,22 +107,22 @@ template <class Reader, class T>
 SLUICE_INLINE void write_run(const Reader& in, T* out, index_t count) {
   constexpr all_lanes<lanes_of<Reader>> lanes;
   const index_t whole = packable<T> ? count & -lanes.size : 0;
-  if constexpr (packable<T> && has_partial_packets) {
+  if constexpr (packable<T> && has_partial_packets && !Reader::needs_all_lanes) {
     write_packets(in, out, whole);
-    const first_lanes<lanes.size> rest{count - whole};
+    first_lanes<lanes.size> rest{count - whole};
     if (rest.count > 0) store_packet(out + whole, in.packet_at(whole, rest), rest);
   } else {
     if constexpr (packable<T> && Reader::is_pure) {
       if (whole > 0) {
         // The last packet may overlap the one before, so it is read before that is written.
-        const auto last = in.packet_at(count - lanes.size, lanes);
+        auto last = in.packet_at(count - lanes.size, lanes);
         write_packets(in, out, count - lanes.size);
         return store_packet(out + count - lanes.size, last, lanes);
       }
     } else if constexpr (packable<T>) {
       write_packets(in, out, whole);
     }
-    for (index_t i = whole; i < count; ++i) out[i] = in.value(i);
+    for (index_t i = 0; i < count - whole; ++i) out[whole + i] = in.value(whole + i);
   }
 }
 

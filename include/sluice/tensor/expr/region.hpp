@@ -2,7 +2,24 @@
 #include <sluice/tensor/shape.hpp>
 
 // Regions of a tensor, and values laid out by strides.
+//
+// The loops of an evaluation are planned at run time, in code that folds away where extents are static. GCC folds
+// it only if loops over axes are expanded by templates, and if local arrays and structs are not declared `const`.
 namespace sluice::detail {
+
+template <class Visit, std::size_t... Axes>
+SLUICE_INLINE constexpr void for_each_axis(std::index_sequence<Axes...>, [[maybe_unused]] const Visit& visit) {
+  (visit(Axes), ...);
+}
+template <std::size_t Rank, class Visit>
+SLUICE_INLINE constexpr void for_each_axis(const Visit& visit) {
+  for_each_axis(std::make_index_sequence<Rank>{}, visit);
+}
+/// From the last to the first.
+template <std::size_t Rank, class Visit>
+SLUICE_INLINE constexpr void for_each_axis_outwards(const Visit& visit) {
+  for_each_axis<Rank>([&](std::size_t back) SLUICE_INLINE_LAMBDA { visit(Rank - 1 - back); });
+}
 
 /// `count` positions from `start` on each axis.
 template <std::size_t Rank>
@@ -14,8 +31,7 @@ struct region {
 template <std::size_t Rank>
 SLUICE_INLINE constexpr index_t product_of(const extents<Rank>& all) {
   index_t product = 1;
-  SLUICE_UNROLL
-  for (std::size_t axis = 0; axis != Rank; ++axis) product *= all[axis];
+  for_each_axis<Rank>([&](std::size_t axis) SLUICE_INLINE_LAMBDA { product *= all[axis]; });
   return product;
 }
 
@@ -24,16 +40,15 @@ template <std::size_t Rank>
 SLUICE_INLINE constexpr extents<Rank> strides_of(const extents<Rank>& all) {
   extents<Rank> strides{};
   index_t stride = 1;
-  SLUICE_UNROLL
-  for (std::size_t axis = Rank; axis > 0; --axis) strides[axis - 1] = std::exchange(stride, stride * all[axis - 1]);
+  for_each_axis_outwards<Rank>([&](std::size_t axis)
+                                   SLUICE_INLINE_LAMBDA { strides[axis] = std::exchange(stride, stride * all[axis]); });
   return strides;
 }
 
 template <std::size_t Rank>
 SLUICE_INLINE constexpr index_t offset_by(const extents<Rank>& index, const extents<Rank>& strides) {
   index_t offset = 0;
-  SLUICE_UNROLL
-  for (std::size_t axis = 0; axis != Rank; ++axis) offset += index[axis] * strides[axis];
+  for_each_axis<Rank>([&](std::size_t axis) SLUICE_INLINE_LAMBDA { offset += index[axis] * strides[axis]; });
   return offset;
 }
 
@@ -54,11 +69,10 @@ struct strided {
   /// Whether the axes from `first` on, with these counts, are row-major with `step` between neighbours.
   [[nodiscard]] SLUICE_INLINE bool is_run(const extents<Rank>& count, std::size_t first, index_t step = 1) const {
     bool even = true;
-    SLUICE_UNROLL
-    for (std::size_t axis = Rank; axis > 0; --axis) {
-      even = even && (axis <= first || count[axis - 1] == 1 || strides[axis - 1] == step);
-      step *= count[axis - 1];
-    }
+    for_each_axis_outwards<Rank>([&](std::size_t axis) SLUICE_INLINE_LAMBDA {
+      even &= axis < first || count[axis] == 1 || strides[axis] == step;
+      step *= count[axis];
+    });
     return even;
   }
 };
@@ -83,10 +97,9 @@ struct runs {
   index_t length = 1;
 
   SLUICE_INLINE runs(const extents<Rank>& count, std::size_t first) : outer(count) {
-    SLUICE_UNROLL
-    for (std::size_t axis = 0; axis != Rank; ++axis) {
+    for_each_axis<Rank>([&](std::size_t axis) SLUICE_INLINE_LAMBDA {
       if (axis >= first) length *= std::exchange(outer[axis], 1);
-    }
+    });
   }
 
   /// Calls `visit(index)` with the start of each run.
@@ -100,8 +113,8 @@ struct runs {
 template <std::size_t Rank, class Allows>
 SLUICE_INLINE std::size_t longest_run(const Allows& allows) {
   std::size_t first = Rank;
-  SLUICE_UNROLL
-  for (std::size_t axis = Rank; axis > 0; --axis) first = first == axis && allows(axis - 1) ? axis - 1 : first;
+  for_each_axis_outwards<Rank>([&](std::size_t axis)
+                                   SLUICE_INLINE_LAMBDA { first = first == axis + 1 && allows(axis) ? axis : first; });
   return first;
 }
 

@@ -32,11 +32,18 @@ inline copy_axis take_last(std::span<copy_axis>& axes) {
   return std::exchange(axes, axes.first(axes.size() - 1)).back();
 }
 
+/// Calls `visit(in, out)` at each index of `axes`.
 template <class Visit>
-void for_each_offset(std::span<const copy_axis> axes, const char* in, char* out, const Visit& visit) {
-  if (axes.empty()) return visit(in, out);
-  for (index_t i = 0; i < axes[0].count; ++i)
-    for_each_offset(axes.subspan(1), in + (i * axes[0].in), out + (i * axes[0].out), visit);
+SLUICE_INLINE void for_each_offset(std::span<const copy_axis> axes, const char* in, char* out, const Visit& visit) {
+  for (index_t number = 0;; ++number) {
+    index_t rest = number;
+    std::pair<index_t, index_t> offsets;
+    for (auto axis = axes.rbegin(); rest > 0 && axis != axes.rend(); rest /= axis++->count) {
+      offsets = {offsets.first + (rest % axis->count * axis->in), offsets.second + (rest % axis->count * axis->out)};
+    }
+    if (rest > 0) return;
+    visit(in + offsets.first, out + offsets.second);
+  }
 }
 
 /// False, with nothing written, if the innermost axes are not a line of short groups that a shuffle can gather.
@@ -54,7 +61,7 @@ SLUICE_NOINLINE inline bool copy_by_shuffles(index_t size, std::span<copy_axis> 
   const copy_axis lines = take_last(axes);
   for_each_offset(axes, in, out, [&](const char* from, char* to) {
     shuffle->apply(from, to, line.count, {lines.count, lines.in}, lines.out,
-                   {bounds.in_end, to + (lines.count * lines.out)});
+                   {bounds.in_end, to + ((lines.count - 1) * lines.out) + (line.count * line.out)});
   });
   return true;
 }
@@ -88,7 +95,7 @@ SLUICE_INLINE void transpose_square(const char* in, index_t in_stride, char* out
 
 /// False, with nothing written, unless the input and the output are contiguous along two different, long enough axes.
 template <index_t Size>
-bool copy_by_squares(std::span<copy_axis> axes, const char* in, char* out) {
+SLUICE_INLINE bool copy_by_squares(std::span<copy_axis> axes, const char* in, char* out) {
   constexpr index_t side = 16 / Size;
   const copy_axis columns = take_last(axes);
   const auto found = std::find_if(axes.begin(), axes.end(), [](const copy_axis& axis) { return axis.in == Size; });
@@ -103,7 +110,8 @@ bool copy_by_squares(std::span<copy_axis> axes, const char* in, char* out) {
         const index_t c = std::min(column, columns.count - side);
         for (index_t row = band; row < band_end; row += side) {
           const index_t r = std::min(row, rows.count - side);
-          transpose_square<Size>(from + (r * Size) + (c * columns.in), columns.in, to + (r * rows.out) + (c * Size), rows.out);
+          transpose_square<Size>(from + (r * Size) + (c * columns.in), columns.in, to + (r * rows.out) + (c * Size),
+                                 rows.out);
         }
       }
     }

@@ -16,9 +16,8 @@ SLUICE_INLINE std::size_t first_axis_of_run(Sources& sources, const strided<T, R
   return longest_run<Rank>([&](std::size_t first) SLUICE_INLINE_LAMBDA {
     const index_t length = runs<Rank>(count, first + 1).length;
     bool all_follow = true;
-    sources.for_each_source([&](const auto& source) SLUICE_INLINE_LAMBDA {
-      all_follow = all_follow && source.follows(count, first);
-    });
+    sources.for_each_source([&](const auto& source)
+                                SLUICE_INLINE_LAMBDA { all_follow = all_follow && source.follows(count, first); });
     return out.is_run(count, first) && (all_follow || length < short_run);
   });
 }
@@ -36,23 +35,20 @@ SLUICE_INLINE tile_plan<Rank> plan_tiles(Sources& sources, const extents<Rank>& 
     stages = true;
     repeats = repeats || source.repeats_in(first);
     // A transposed source is read a cache line at a time.
-    SLUICE_UNROLL
-    for (std::size_t axis = 0; axis != Rank; ++axis) {
+    for_each_axis<Rank>([&](std::size_t axis) SLUICE_INLINE_LAMBDA {
       if (axis < first && source.is_inner(axis)) least[axis] = std::min<index_t>(count[axis], 16);
-    }
+    });
   });
   if (stages && product_of(count) > merged_run) {
     index_t room = std::max<index_t>(tile_size / product_of(least), 1);
     index_t run_room = repeats ? std::min(room, merged_run) : room;
-    SLUICE_UNROLL
-    for (std::size_t back = 1; back <= Rank; ++back) {
-      const std::size_t axis = Rank - back;
+    for_each_axis_outwards<Rank>([&](std::size_t axis) SLUICE_INLINE_LAMBDA {
       const index_t most = axis < first ? room * least[axis] : run_room;
       // A cut axis keeps whole packets, and leaves no room for the axes around it within the run.
       plan.tile[axis] = count[axis] <= most ? count[axis] : most > 64 ? most & -64 : most;
       run_room = plan.tile[axis] < count[axis] ? 1 : std::max<index_t>(run_room / plan.tile[axis], 1);
       room = std::max<index_t>(room * least[axis] / plan.tile[axis], 1);
-    }
+    });
   }
   sources.for_each_source([&](auto& source) SLUICE_INLINE_LAMBDA { source.prepare(plan, space); });
   return plan;
@@ -69,11 +65,10 @@ SLUICE_INLINE void for_each_tile(Sources& sources, const tile_plan<Rank>& plan, 
                                  const Visit& visit) {
   for_each_index(places.count, plan.tile, [&](const extents<Rank>& index) SLUICE_INLINE_LAMBDA {
     region<Rank> tile{};
-    SLUICE_UNROLL
-    for (std::size_t axis = 0; axis != Rank; ++axis) {
+    for_each_axis<Rank>([&](std::size_t axis) SLUICE_INLINE_LAMBDA {
       tile.start[axis] = places.start[axis] + index[axis];
       tile.count[axis] = std::min(plan.tile[axis], places.count[axis] - index[axis]);
-    }
+    });
     load_tile(sources, tile);
     visit(tile);
   });
@@ -81,23 +76,24 @@ SLUICE_INLINE void for_each_tile(Sources& sources, const tile_plan<Rank>& plan, 
 
 /// Writes a formula of sources over a request with these counts.
 template <class Sources, class T, std::size_t Rank>
-SLUICE_INLINE void write_formula(Sources sources, const strided<T, Rank>& out, const extents<Rank>& count,
+SLUICE_INLINE void write_formula(Sources& sources, const strided<T, Rank>& out, const extents<Rank>& count,
                                  scratch_space& space) {
-  const tile_plan<Rank> plan = plan_tiles(sources, count, first_axis_of_run(sources, out, count), space);
+  tile_plan<Rank> plan = plan_tiles(sources, count, first_axis_of_run(sources, out, count), space);
   for_each_tile(sources, plan, {{}, count}, [&](const region<Rank>& tile) SLUICE_INLINE_LAMBDA {
-    const strided<T, Rank> to = out.from(tile.start);
-    const runs<Rank> lines(tile.count, plan.first);
-    lines.for_each([&](const extents<Rank>& index) SLUICE_INLINE_LAMBDA {
-      write_run(sources.run_at(index), to.from(index).data, lines.length);
-    });
+    strided<T, Rank> to = out.from(tile.start);
+    runs<Rank> lines(tile.count, plan.first);
+    lines.for_each([&](const extents<Rank>& index)
+                       SLUICE_INLINE_LAMBDA { write_run(sources.run_at(index), to.from(index).data, lines.length); });
   });
 }
 
 template <class T, std::size_t Rank>
 SLUICE_INLINE void fill_strided(const strided<T, Rank>& out, const extents<Rank>& count, const T& value) {
-  const runs<Rank> lines(count, longest_run<Rank>([&](std::size_t first) SLUICE_INLINE_LAMBDA { return out.is_run(count, first); }));
-  const constant_reader<T> in{value};
-  lines.for_each([&](const extents<Rank>& index) SLUICE_INLINE_LAMBDA { write_run(in, out.from(index).data, lines.length); });
+  runs<Rank> lines(count,
+                   longest_run<Rank>([&](std::size_t first) SLUICE_INLINE_LAMBDA { return out.is_run(count, first); }));
+  constant_reader<T> in{value};
+  lines.for_each([&](const extents<Rank>& index)
+                     SLUICE_INLINE_LAMBDA { write_run(in, out.from(index).data, lines.length); });
 }
 
 }  // namespace sluice::detail

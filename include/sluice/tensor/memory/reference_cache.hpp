@@ -55,7 +55,8 @@ private:
 #else
   SLUICE_INLINE
 #endif
-      static table& local() noexcept {
+  static table&
+  local() noexcept {
     thread_local constinit table mine{};
     return mine;
   }

@@ -7,14 +7,17 @@ namespace sluice::detail {
 /// Hands out uninitialised arrays that last as long as it does: from the stack, and then from the thread's pool.
 class scratch_space {
 public:
-  SLUICE_INLINE scratch_space() {}  // NOLINT(modernize-use-equals-default): that could zero the bytes
+  // NOLINTNEXTLINE(modernize-use-equals-default): that could zero the bytes
+  SLUICE_INLINE scratch_space() {}
 
   template <class T>
   [[nodiscard]] SLUICE_INLINE T* take(index_t count) {
     if constexpr (std::is_trivially_copyable_v<T>) {
       if (to_size(count) <= (local_.size() - used_) / sizeof(T)) [[likely]] {
         const std::size_t bytes = ((to_size(count) * sizeof(T)) + cache_line - 1) / cache_line * cache_line;
-        return reinterpret_cast<T*>(local_.data() + std::exchange(used_, used_ + bytes));
+        T* values = reinterpret_cast<T*>(local_.data() + std::exchange(used_, used_ + bytes));
+        asm("" : "+r"(values));  // Or GCC warns of reading unwritten values, on paths that are never taken.
+        return values;
       }
     }
     auto [owner, values] = allocate<T>(count, scratch());

@@ -13,7 +13,8 @@ SLUICE_INLINE index_t next_unbeaten(const T* values, index_t at, index_t count, 
     const auto holds = [&](index_t i) SLUICE_INLINE_LAMBDA {
       return not_op::packets(Beats::packets(splat<lanes.size>(bar), load_packet(values + i, lanes)));
     };
-    while (at + (2 * lanes.size) <= count && !any_lane(or_op::packets(holds(at), holds(at + lanes.size)))) at += 2 * lanes.size;
+    while (at + (2 * lanes.size) <= count && !any_lane(or_op::packets(holds(at), holds(at + lanes.size))))
+      at += 2 * lanes.size;
   }
   while (at < count && Beats{}(bar, values[at])) ++at;
   return at;
@@ -25,7 +26,8 @@ struct extreme_so_far {
   index_t position = -1;
 
   SLUICE_INLINE void offer(T other, index_t at) {
-    if (position < 0 || (equal_op{}(value, value) && (Beats{}(other, value) || not_equal_op{}(other, other)))) *this = {other, at};
+    if (position < 0 || (equal_op{}(value, value) && (Beats{}(other, value) || not_equal_op{}(other, other))))
+      *this = {other, at};
   }
   /// `count` values that lie `stride` apart, the first of which is at position `first`.
   void offer(const T* values, index_t stride, index_t first, index_t count) {
@@ -57,13 +59,15 @@ void find_extremes(const X& x, const Request& wanted, const strided<index_t, Ran
   auto* const extremes = kept.take<extreme_so_far<Beats, T>>(product_of(drop_axis(tile, Rank)));
   for_each_index(all.count, tile, [&](const extents<Rank + 1>& start) {
     region<Rank + 1> part{start, {}};
-    for (std::size_t axis = 0; axis <= Rank; ++axis) part.count[axis] = std::min(tile[axis], all.count[axis] - start[axis]);
+    for (std::size_t axis = 0; axis <= Rank; ++axis)
+      part.count[axis] = std::min(tile[axis], all.count[axis] - start[axis]);
     scratch_space space;
     const auto values = read_stored(x, all.part(part), space);
     auto* extreme = extremes;
     for_each_index(drop_axis(part.count, Rank), filled_extents<Rank>(1), [&](const extents<Rank>& index) {
       if (start[Rank] == 0) *extreme = {};
-      extreme->offer(values.from(insert_axis(index, Rank, 0)).data, values.strides[Rank], start[Rank], part.count[Rank]);
+      extreme->offer(values.from(insert_axis(index, Rank, 0)).data, values.strides[Rank], start[Rank],
+                     part.count[Rank]);
       *out.from(drop_axis(start, Rank)).from(index).data = extreme++->position;
     });
   });

@@ -8,12 +8,12 @@ struct broadcast_op : repeating_op {
   template <class X>
   SLUICE_INLINE static auto redirect(const auto& wanted, const X& x) {
     constexpr auto known = shape_of<X>::static_extents;
-    constexpr bool may_stretch = std::any_of(known.begin(), known.end(), [](index_t extent) { return may_equal(extent, 1); });
+    constexpr bool may_stretch =
+        std::any_of(known.begin(), known.end(), [](index_t extent) { return may_equal(extent, 1); });
     auto inner = wanted.template on_last_axes<X::rank, may_stretch>();
-    SLUICE_UNROLL
-    for (std::size_t axis = 0; axis != X::rank; ++axis) {
+    for_each_axis<X::rank>([&](std::size_t axis) SLUICE_INLINE_LAMBDA {
       if (x.shape().extents()[axis] == 1) inner.start[axis] = inner.step[axis] = 0;
-    }
+    });
     return inner;
   }
 };

@@ -17,7 +17,8 @@ template <template <class...> class Functor>
 struct eigen_op : floating_op {
   static constexpr const char* name = "function";
   template <class T>
-  static constexpr bool vectorizes = packable<T> && sizeof(eigen::packet<T>) == packet_bytes && eigen::has_packet_form<Functor<T>>;
+  static constexpr bool vectorizes =
+      packable<T> && sizeof(eigen::packet<T>) == packet_bytes && eigen::has_packet_form<Functor<T>>;
 
   template <class T>
   SLUICE_INLINE T operator()(T x) const noexcept {
@@ -39,7 +40,9 @@ private:
     using T = lane_of<P>;
     using limits = std::numeric_limits<T>;
     constexpr auto ln_2 = static_cast<T>(0.693147180559945309417);
-    const auto function = [](P y) SLUICE_INLINE_LAMBDA { return std::bit_cast<P>(Functor<T>().packetOp(std::bit_cast<eigen::packet<T>>(y))); };
+    const auto function = [](P y) SLUICE_INLINE_LAMBDA {
+      return std::bit_cast<P>(Functor<T>().packetOp(std::bit_cast<eigen::packet<T>>(y)));
+    };
     if constexpr (std::same_as<Functor<T>, eigen::scalar_exp_op<T>> ||
                   std::same_as<Functor<T>, eigen::scalar_logistic_op<T>>) {
       // Eigen's never reach 0, which would give a masked logit a chance.

@@ -24,10 +24,10 @@ struct one_hot_op : writing_op {
       set(out.data, labels.value);
     } else {
       scratch_space space;
-      const auto given = read_stored(labels, wanted.template on_axes<axes_from<axis>(0)>(), space);
-      for_each_index(replace_extent(wanted.count, along, 1), filled_extents<Rank>(1), [&](const extents<Rank>& index) SLUICE_INLINE_LAMBDA {
-        set(out.from(index).data, *given.from(index).data);
-      });
+      auto given = read_stored(labels, wanted.template on_axes<axes_from<axis>(0)>(), space);
+      for_each_index(replace_extent(wanted.count, along, 1), filled_extents<Rank>(1),
+                     [&](const extents<Rank>& index)
+                         SLUICE_INLINE_LAMBDA { set(out.from(index).data, *given.from(index).data); });
     }
   }
 };
@@ -38,7 +38,7 @@ using one_hot_check = check_all<typed_check<X>, integer_domain<input_value<X>>>;
 template <index_t Classes, class T, class Labels>
 SLUICE_INLINE auto make_one_hot(Labels labels, index_t classes) {
   using result = shape_with<insert_axis(shape_of<Labels>::static_extents, Labels::rank, Classes)>;
-  const auto all = insert_axis(labels.shape().extents(), Labels::rank, classes);
+  auto all = insert_axis(labels.shape().extents(), Labels::rank, classes);
   if constexpr (Classes == dyn) (void)checked_size("one_hot", all);
   return make_expression<T>(result(unchecked{}, all), one_hot_op{{}, classes}, std::move(labels));
 }

@@ -10,7 +10,9 @@ SLUICE_INLINE auto wrapping(T x) {
   if constexpr (std::integral<T>) {
     return static_cast<std::make_unsigned_t<decltype(+x)>>(x);
   } else if constexpr (number_packet<T>) {
-    return packet<typename std::conditional_t<std::integral<lane_of<T>>, std::make_unsigned<lane_of<T>>, std::type_identity<lane_of<T>>>::type, lanes_in<T>>(x);
+    return packet<typename std::conditional_t<std::integral<lane_of<T>>, std::make_unsigned<lane_of<T>>,
+                                              std::type_identity<lane_of<T>>>::type,
+                  lanes_in<T>>(x);
   } else {
     return x;
   }
@@ -23,7 +25,9 @@ struct add_op : numeric_op {
     return static_cast<T>(wrapping(a) + wrapping(b));
   }
   template <class P>
-  SLUICE_INLINE static P packets(P a, P b) { return P(wrapping(a) + wrapping(b)); }
+  SLUICE_INLINE static P packets(P a, P b) {
+    return P(wrapping(a) + wrapping(b));
+  }
 };
 
 struct subtract_op : numeric_op {
@@ -33,7 +37,9 @@ struct subtract_op : numeric_op {
     return static_cast<T>(wrapping(a) - wrapping(b));
   }
   template <class P>
-  SLUICE_INLINE static P packets(P a, P b) { return P(wrapping(a) - wrapping(b)); }
+  SLUICE_INLINE static P packets(P a, P b) {
+    return P(wrapping(a) - wrapping(b));
+  }
 };
 
 struct multiply_op : numeric_op {
@@ -48,7 +54,12 @@ struct multiply_op : numeric_op {
   }
   template <class P>
   SLUICE_INLINE static P packets(P a, P b) {
-    if constexpr (std::integral<lane_of<P>>) { return P(wrapping(a) * wrapping(b)); } else { return rounded(a * b); } }
+    if constexpr (std::integral<lane_of<P>>) {
+      return P(wrapping(a) * wrapping(b));
+    } else {
+      return rounded(a * b);
+    }
+  }
 };
 
 struct negate_op : numeric_op {
@@ -58,7 +69,9 @@ struct negate_op : numeric_op {
     return static_cast<T>(-wrapping(a));
   }
   template <class P>
-  SLUICE_INLINE static P packets(P a) { return P(-wrapping(a)); }
+  SLUICE_INLINE static P packets(P a) {
+    return P(-wrapping(a));
+  }
 };
 
 /// True if `divisor` is -1, by which the processor cannot divide the lowest integer.
@@ -170,12 +183,16 @@ struct logical_op : vectorized_op {
 struct and_op : logical_op {
   SLUICE_INLINE bool operator()(bool a, bool b) const noexcept { return a && b; }
   template <class Bits>
-  SLUICE_INLINE static mask<Bits> packets(mask<Bits> a, auto b) { return {a.bits & mask_bits<sizeof(lane_of<Bits>)>(b)}; }
+  SLUICE_INLINE static mask<Bits> packets(mask<Bits> a, auto b) {
+    return {a.bits & mask_bits<sizeof(lane_of<Bits>)>(b)};
+  }
 };
 struct or_op : logical_op {
   SLUICE_INLINE bool operator()(bool a, bool b) const noexcept { return a || b; }
   template <class Bits>
-  SLUICE_INLINE static mask<Bits> packets(mask<Bits> a, auto b) { return {a.bits | mask_bits<sizeof(lane_of<Bits>)>(b)}; }
+  SLUICE_INLINE static mask<Bits> packets(mask<Bits> a, auto b) {
+    return {a.bits | mask_bits<sizeof(lane_of<Bits>)>(b)};
+  }
 };
 struct not_op : logical_op {
   SLUICE_INLINE bool operator()(bool a) const noexcept { return !a; }
@@ -192,7 +209,8 @@ concept operands = (ours<A> || ours<B>) && tensor_like<A> && tensor_like<B>;
 template <class Op, class A, class B>
 SLUICE_INLINE auto apply_operator(A&& a, B&& b) {
   using T = shared_type<A, B>;
-  if constexpr ((std::same_as<Op, divide_op> || std::same_as<Op, remainder_op>) && whole_number<T> && packable<T> && scalar<B>) {
+  if constexpr ((std::same_as<Op, divide_op> || std::same_as<Op, remainder_op>) && whole_number<T> && packable<T> &&
+                scalar<B>) {
     return make_elementwise<T>(by_constant_op<Op, T>(scalar_as<T>(Op::name, b)), operand(std::forward<A>(a)));
   } else {
     return apply_op<Op>(std::forward<A>(a), std::forward<B>(b));
@@ -201,14 +219,14 @@ SLUICE_INLINE auto apply_operator(A&& a, B&& b) {
 
 // Each operator comes with its refusal, whose undefined return type is the error message.
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define SLUICE_BINARY_OPERATOR(symbol, op)                           \
-  template <class A, class B>                                        \
-    requires(operands<A, B> && passes<elementwise_check<op, A, B>>)  \
-  [[nodiscard]] SLUICE_INLINE auto operator symbol(A&& a, B&& b) {   \
-    return apply_operator<op>(std::forward<A>(a), std::forward<B>(b));     \
-  }                                                                  \
-  template <class A, class B>                                        \
-    requires(operands<A, B> && !passes<elementwise_check<op, A, B>>) \
+#define SLUICE_BINARY_OPERATOR(symbol, op)                             \
+  template <class A, class B>                                          \
+    requires(operands<A, B> && passes<elementwise_check<op, A, B>>)    \
+  [[nodiscard]] SLUICE_INLINE auto operator symbol(A&& a, B&& b) {     \
+    return apply_operator<op>(std::forward<A>(a), std::forward<B>(b)); \
+  }                                                                    \
+  template <class A, class B>                                          \
+    requires(operands<A, B> && !passes<elementwise_check<op, A, B>>)   \
   auto operator symbol(A&&, B&&)->elementwise_check<op, A, B>;
 
 #define SLUICE_UNARY_OPERATOR(symbol, op)                   \

@@ -12,7 +12,7 @@ struct pad_op : writing_op {
   template <class Request>
   SLUICE_INLINE void write(const Request& wanted, const auto& out, const auto& x) const {
     constexpr std::size_t along = Request::template walker<Axis>;
-    const auto [first, last] = write_placed<Axis>(x, before, wanted, out);
+    auto [first, last] = write_placed<Axis>(x, before, wanted, out);
     const index_t after = wanted.count[along] - last;
     if (first > 0) fill_strided(out, replace_extent(wanted.count, along, first), value);
     if (after > 0) fill_strided(out.from(along, last), replace_extent(wanted.count, along, after), value);

@@ -103,6 +103,30 @@ struct reduce_op : reducing_op {
   }
 };
 
+/// Over a short static axis, a fold is `x[0] + x[1] + ...`, which fuses with whatever uses it.
+template <class Op, std::size_t Axis>
+struct short_fold_op : formula_op {
+  template <class X, index_t First = 0, index_t Count = shape_of<X>::static_extents[Axis]>
+  SLUICE_INLINE static auto read(const auto& wanted, scratch_space& space, const X& x) {
+    if constexpr (Count == 1) {
+      return read_request(x, wanted.template with_position<Axis>(First), space);
+    } else {
+      const auto read_part = [&]<bool IsLast>(std::bool_constant<IsLast>) SLUICE_INLINE_LAMBDA {
+        return read<X, IsLast ? Count - 1 : 0, IsLast ? 1 : Count - 1>(wanted, space, x);
+      };
+      return make_formula<value_of<X>>(op, read_part, std::false_type{}, std::true_type{});
+    }
+  }
+
+private:
+  static constexpr Op op{};
+};
+
+template <class Reduction, std::size_t Axis, class X, index_t Length = shape_of<X>::static_extents[Axis]>
+using reduce_op_for = std::conditional_t<Length >= 1 && Length <= 4 && tree_facts<X>::is_formula &&
+                                             !std::is_void_v<typename Reduction::op>,
+                                         short_fold_op<typename Reduction::op, Axis>, reduce_op<Reduction, Axis>>;
+
 template <class Reduction, class X, int... Axis>
 using reduce_check =
     check_all<typed_check<X>, typename Reduction::template domain<input_value<X>>, axis_check<Axis, input_shape<X>>...>;
@@ -126,10 +150,14 @@ SLUICE_INLINE auto reduce_tensor(X&& x) {
   const index_t length = in.shape().extents()[axis];
   if constexpr (input_shape<X>::rank == 1 && flat<decltype(in)> && !std::is_void_v<typename Reduction::op>) {
     // The commonest case needs no request.
-    return Reduction::finish(length == 0 ? reduce_nothing<Reduction, T>() : fold_run<typename Reduction::op>(flat_reader(in), length), length);
+    return Reduction::finish(
+        length == 0 ? reduce_nothing<Reduction, T>() : fold_run<typename Reduction::op>(flat_reader(in), length),
+        length);
   } else {
-    const shape_with<drop_axis(input_shape<X>::static_extents, axis)> shape(unchecked{}, drop_axis(in.shape().extents(), axis));
-    return Reduction::finish(make_expression<T>(shape, reduce_op<Reduction, axis>{}, std::move(in)), length);
+    const shape_with<drop_axis(input_shape<X>::static_extents, axis)> shape(unchecked{},
+                                                                            drop_axis(in.shape().extents(), axis));
+    return Reduction::finish(make_expression<T>(shape, reduce_op_for<Reduction, axis, decltype(in)>{}, std::move(in)),
+                             length);
   }
 }
 
@@ -138,7 +166,7 @@ SLUICE_INLINE auto reduce_tensor(X&& x) {
   if constexpr (lazy<X>) {
     return reduce_tensor<Reduction, 0>(reshape<dyn>(std::forward<X>(x)));
   } else {
-    const auto values = readable(x);
+    auto values = readable(x);
     return reduce_tensor<Reduction, 0>(reshape<dyn>(read_only_view(values)));
   }
 }

@@ -15,8 +15,9 @@ struct reshape_op : region_op {
   SLUICE_INLINE static void write(const region<Shape::rank>& part, value_of<X>* out, const Shape& shape, const X& x) {
     if (product_of(part.count) == shape.size()) return write_region(x, whole_region(x.shape()), out);
     if constexpr (!tree_facts<X>::shares_work && Shape::rank > 0 && X::rank > 0) {
-      const strided<const char, Shape::rank> whole{nullptr, strides_of(shape.extents())};
-      const runs<Shape::rank> lines(part.count, longest_run<Shape::rank>([&](std::size_t first) { return whole.is_run(part.count, first); }));
+      strided<const char, Shape::rank> whole{nullptr, strides_of(shape.extents())};
+      runs<Shape::rank> lines(
+          part.count, longest_run<Shape::rank>([&](std::size_t first) { return whole.is_run(part.count, first); }));
       lines.for_each([&](const extents<Shape::rank>& index) {
         write_stretch(x, offset_by(part.start, whole.strides) + offset_by(index, whole.strides), lines.length, out);
         out += lines.length;
@@ -28,8 +29,8 @@ private:
   /// `count` row-major values from `first` on, as the fewest regions.
   template <class X>
   SLUICE_FLATTEN SLUICE_NOINLINE static void write_stretch(const X& x, index_t first, index_t count, value_of<X>* out) {
-    const auto all = x.shape().extents();
-    const auto strides = strides_of(all);
+    auto all = x.shape().extents();
+    auto strides = strides_of(all);
     while (count > 0) {
       region<X::rank> part{{}, all};
       index_t rest = first;
@@ -83,7 +84,7 @@ SLUICE_INLINE To reshaped(const From& from, Sizes... sizes) {
     to = To(sizes...);
   }
   if (to.size() != from.size()) {
-    const auto wanted = sizeof...(Sizes) == 0 ? To::static_extents : to.extents();
+    auto wanted = sizeof...(Sizes) == 0 ? To::static_extents : to.extents();
     fail("reshape: the ", from.size(), " values of ", from, " do not make ", shape_text(wanted));
   }
   return to;
@@ -97,7 +98,7 @@ template <index_t... Extents, tensor_like X, detail::whole_number... Sizes>
   requires detail::passes<detail::reshape_check<X, shape<Extents...>, Sizes...>>
 [[nodiscard]] SLUICE_INLINE auto reshape(X&& x, Sizes... sizes) {
   if constexpr (detail::dense<X>) {
-    const auto to = detail::reshaped<shape<Extents...>>(x.shape(), sizes...);
+    auto to = detail::reshaped<shape<Extents...>>(x.shape(), sizes...);
     if constexpr (detail::in_memory<X>) {
       return detail::alias(std::forward<X>(x), 0, to);
     } else {

@@ -10,8 +10,8 @@ struct transpose_op : index_op {
   template <std::size_t Rank>
   SLUICE_INLINE static constexpr extents<Rank> permute(extents<Rank> all) {
     if constexpr (sizeof...(Axes) == 0) {
-      SLUICE_UNROLL
-      for (std::size_t axis = 0; axis != Rank / 2; ++axis) std::swap(all[axis], all[Rank - 1 - axis]);
+      for_each_axis<Rank / 2>([&](std::size_t axis)
+                                  SLUICE_INLINE_LAMBDA { std::swap(all[axis], all[Rank - 1 - axis]); });
       return all;
     } else {
       return {all[static_cast<std::size_t>(Axes)]...};
