@@ -2,9 +2,9 @@
 #include <sluice/core/diagnostic.hpp>  // First: errors print the chain of includes that led to it.
 
 // Errors, records, random numbers, hashes and saved state.
-#include <sluice/core/checkpoint.hpp>
 #include <sluice/core/error.hpp>
 #include <sluice/core/fingerprint.hpp>
 #include <sluice/core/philox.hpp>
 #include <sluice/core/record.hpp>
+#include <sluice/core/state/checkpoint.hpp>
 #include <sluice/core/structure.hpp>

@@ -3,15 +3,15 @@
 
 // File formats.
 #include <sluice/data.hpp>
-#include <sluice/io/csv.hpp>
-#include <sluice/io/csv_fields.hpp>
-#include <sluice/io/example.hpp>
-#include <sluice/io/example_writer.hpp>
+#include <sluice/io/csv/csv.hpp>
+#include <sluice/io/csv/fields.hpp>
 #include <sluice/io/idx.hpp>
-#include <sluice/io/libsvm.hpp>
-#include <sluice/io/npy.hpp>
-#include <sluice/io/npz.hpp>
-#include <sluice/io/partitions.hpp>
-#include <sluice/io/text_lines.hpp>
-#include <sluice/io/tfrecord.hpp>
-#include <sluice/io/tfrecord_writer.hpp>
+#include <sluice/io/numpy/npy.hpp>
+#include <sluice/io/numpy/npz.hpp>
+#include <sluice/io/numpy/partitions.hpp>
+#include <sluice/io/text/libsvm.hpp>
+#include <sluice/io/text/text_lines.hpp>
+#include <sluice/io/tfrecord/example.hpp>
+#include <sluice/io/tfrecord/example_writer.hpp>
+#include <sluice/io/tfrecord/tfrecord.hpp>
+#include <sluice/io/tfrecord/tfrecord_writer.hpp>

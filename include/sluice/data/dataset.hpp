@@ -1,7 +1,7 @@
 #pragma once
+#include <sluice/data/engine/selection.hpp>
+#include <sluice/data/engine/spec.hpp>
 #include <sluice/data/iterator.hpp>
-#include <sluice/data/selection.hpp>
-#include <sluice/data/spec.hpp>
 
 #include <range/v3/range_fwd.hpp>
 

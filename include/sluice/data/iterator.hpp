@@ -1,7 +1,7 @@
 #pragma once
-#include <sluice/core/checkpoint.hpp>
-#include <sluice/data/erased.hpp>
-#include <sluice/data/pass.hpp>
+#include <sluice/core/state/checkpoint.hpp>
+#include <sluice/data/engine/erased.hpp>
+#include <sluice/data/engine/pass.hpp>
 
 #include <map>
 

@@ -1,6 +1,6 @@
 #pragma once
-#include <sluice/data/padding.hpp>
-#include <sluice/data/rows.hpp>
+#include <sluice/data/batching/padding.hpp>
+#include <sluice/data/batching/rows.hpp>
 #include <sluice/tensor.hpp>
 
 // What a feeder does to each field of one example. A *rule* is `as_inputs`, `raw_labels` or a number of classes.

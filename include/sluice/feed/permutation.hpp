@@ -1,6 +1,6 @@
 #pragma once
-#include <sluice/data/epochs.hpp>
-#include <sluice/data/node.hpp>
+#include <sluice/data/engine/epochs.hpp>
+#include <sluice/data/engine/node.hpp>
 
 #include <mutex>
 #include <numeric>

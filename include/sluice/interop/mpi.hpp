@@ -1,6 +1,6 @@
 #pragma once
-#include <sluice/data/shard.hpp>
-#include <sluice/data/shuffle.hpp>
+#include <sluice/data/stages/shard.hpp>
+#include <sluice/data/stages/shuffle.hpp>
 #include <sluice/interop/mpi_checkpoint.hpp>
 #include <sluice/interop/mpi_stats.hpp>
 

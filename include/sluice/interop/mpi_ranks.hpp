@@ -1,5 +1,5 @@
 #pragma once
-#include <sluice/core/checkpoint.hpp>
+#include <sluice/core/state/checkpoint.hpp>
 #include <sluice/interop/mpi_runtime.hpp>
 
 #include <exception>

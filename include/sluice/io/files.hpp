@@ -2,7 +2,7 @@
 #include <sluice/core/file.hpp>
 #include <sluice/core/fingerprint.hpp>
 #include <sluice/core/ranges.hpp>
-#include <sluice/io/number.hpp>
+#include <sluice/io/text/number.hpp>
 
 #include <glob.h>
 #include <sys/stat.h>

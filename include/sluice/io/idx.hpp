@@ -1,5 +1,5 @@
 #pragma once
-#include <sluice/io/array_body.hpp>
+#include <sluice/io/numpy/array_body.hpp>
 
 namespace sluice {
 namespace detail {

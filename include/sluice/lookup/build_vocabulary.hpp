@@ -1,6 +1,6 @@
 #pragma once
 #include <sluice/data/dataset.hpp>
-#include <sluice/io/number.hpp>
+#include <sluice/io/text/number.hpp>
 #include <sluice/lookup/index_tables.hpp>
 
 namespace sluice {

@@ -1,6 +1,6 @@
 #pragma once
-#include <sluice/io/number.hpp>
-#include <sluice/io/unicode.hpp>
+#include <sluice/io/text/number.hpp>
+#include <sluice/io/text/unicode.hpp>
 #include <sluice/tensor/tensor.hpp>
 
 namespace sluice {

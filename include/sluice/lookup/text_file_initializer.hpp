@@ -1,6 +1,6 @@
 #pragma once
-#include <sluice/io/number.hpp>
-#include <sluice/io/record_input.hpp>
+#include <sluice/io/stream/record_input.hpp>
+#include <sluice/io/text/number.hpp>
 #include <sluice/lookup/hash_table.hpp>
 
 namespace sluice {

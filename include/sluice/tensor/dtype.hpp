@@ -1,6 +1,6 @@
 #pragma once
-#include <sluice/core/codec.hpp>
 #include <sluice/core/intrinsics.hpp>
+#include <sluice/core/state/codec.hpp>
 
 #include <Eigen/Core>
 

@@ -1,0 +1,156 @@
+#pragma once
+#include <sluice/data/batching/batch_builder.hpp>
+#include <sluice/data/stage.hpp>
+
+// Windows over an indexable input, which later stages move as positions.
+namespace sluice::detail {
+
+struct window_rule {
+  index_t length;
+  index_t shift;
+  index_t stride;
+  bool drop;
+
+  /// From a full window's first member to its last.
+  [[nodiscard]] index_t reach() const {
+    return length - 1 > (max_index - 1) / stride ? max_index : ((length - 1) * stride) + 1;
+  }
+  [[nodiscard]] index_t size(index_t input) const {
+    return is_known(input) ? ceil_div(drop ? std::max<index_t>(input - reach() + 1, 0) : input, shift) : input;
+  }
+  void describe(outline& out) const { out.stage("window", length, shift, stride, drop); }
+};
+
+/// Stacks the items of `token_of(0)`, `token_of(1)`, ...
+template <class Input>
+SLUICE_NOINLINE batch_t<element_of<Input>> stack_window(const Input& input, index_t rows, pool* buffers,
+                                                        const auto& token_of) {
+  batch_builder<element_of<Input>> builder;
+  for (index_t row = 0; row < rows; ++row) {
+    input.visit(token_of(row), [&](const auto& item) {
+      if (row > 0 && !builder.accepts(item)) builder.refuse("window", item);
+      builder.add(item, rows, buffers);
+    });
+  }
+  return builder.close();
+}
+
+/// Where a window starts in the input. A version 1 checkpoint holds a window's values instead, and the token is then
+/// their negated address: so it stays one plain word, which shuffles three times as fast as a handle.
+template <class Window>
+struct window_token {
+  index_t first = 0;
+
+  [[nodiscard]] bool has_values() const { return first < 0; }
+  [[nodiscard]] const Window& values() const { return *std::bit_cast<const Window*>(-first); }
+};
+
+/// An extension of how an optional `Window` is saved, which begins with 0 or 1.
+template <encodable Window>
+struct codec<window_token<Window>> {
+  static constexpr index_t is_position = 2;
+
+  static void write(state_writer& out, const window_token<Window>& token) {
+    write_count(out, token.has_values() ? 1 : is_position);
+    token.has_values() ? out.write(token.values()) : write_count(out, token.first);
+  }
+  static window_token<Window> read(state_reader& in) {
+    const index_t form = read_at_most(in, is_position);
+    if (form != 1) return {form == is_position ? read_at_most(in, max_index) : 0};
+    const auto& kept = state_access::lent(in).emplace_back(std::make_shared<const Window>(in.read<Window>()));
+    return {-std::bit_cast<index_t>(kept.get())};
+  }
+};
+
+/// It is not `positional`, so that a `map` between it and a `shuffle` is computed before the shuffle, as
+/// saved states and users' functions expect.
+template <class Input>
+struct indexed_window_node : root_node {
+  using item = batch_t<element_of<Input>>;
+  using token = window_token<item>;
+  static constexpr bool replayable = Input::replayable;
+  static constexpr bool indexable = true;
+  static constexpr bool resumable = saves_tokens<Input>;
+
+  Input input;
+  window_rule rule;
+  index_t input_size = input.size();
+
+  [[nodiscard]] index_t size() const { return rule.size(input_size); }
+  [[nodiscard]] token token_at(index_t position) const { return {position * rule.shift}; }
+  void describe(outline& out) const {
+    input.describe(out);
+    rule.describe(out);
+  }
+
+  [[nodiscard]] std::size_t footprint() const {
+    return input.footprint() * to_size(std::min<index_t>(rule.length, 1 << 20));
+  }
+  SLUICE_INLINE void prefetch([[maybe_unused]] const token& held) const {
+    if constexpr (contiguous_rows<Input>) {
+      if (rule.stride > 1 || held.has_values()) return;
+      for_each_leaf(
+          [](const auto& leaf)
+              SLUICE_INLINE_LAMBDA { prefetch_bytes(leaf.data(), to_size(leaf.size()) * sizeof(*leaf.data())); },
+          input.rows(held.first, std::min(rule.length, input_size - held.first)));
+    }
+  }
+
+  SLUICE_INLINE void visit(const token& held, const auto& sink) const {
+    if constexpr (contiguous_rows<Input>) {
+      const bool is_view = rule.stride == 1 && !held.has_values();
+      const item stacked = is_view ? item() : stack(held);
+      sink(!is_view ? lend(stacked) : input.rows(held.first, std::min(rule.length, input_size - held.first)));
+    } else {
+      sink(stack(held));
+    }
+  }
+
+  /// Keeps the input's cursor at the next window, and so saves what a stream's window would.
+  class cursor {
+  public:
+    cursor(const indexed_window_node& node, context where) : node_(node), where_(where), input_(node.input, where) {}
+
+    filled fill(std::span<token> out) {
+      const index_t first = next_;
+      const index_t count = jump(std::ssize(out));
+      for (index_t i = 0; i < count; ++i) out[to_size(i)] = node_.token_at(first + i);
+      return {count};
+    }
+    index_t jump(index_t wanted) {
+      const index_t count = std::min(wanted, size_ - next_);
+      next_ += count;
+      input_.jump(next_ == size_ ? max_index : count * node_.rule.shift);
+      return count;
+    }
+    void save(state_writer& out) const {
+      write_count(out, 0);
+      out.write(std::vector<token_t<Input>>{}, input_);
+    }
+    void restore(state_reader& in) {
+      const index_t gap = read_at_most(in, node_.rule.shift);
+      const auto held = std::ssize(in.read<std::vector<token_t<Input>>>());
+      cursor_t<Input> saved(node_.input, where_);
+      saved.restore(in);
+      const index_t left = saved.jump(max_index) + held;
+      jump(ceil_div(node_.input_size - left + std::min(gap, left), node_.rule.shift));
+    }
+
+  private:
+    const indexed_window_node& node_;
+    context where_;
+    cursor_t<Input> input_;
+    index_t size_ = node_.size();
+    index_t next_ = 0;
+  };
+
+private:
+  [[nodiscard]] item stack(const token& held) const {
+    if (held.has_values()) return held.values();
+    const index_t rows = ceil_div(std::min(rule.reach(), input_size - held.first), rule.stride);
+    return stack_window(input, rows, scratch(),
+                        [&](index_t row) { return input.token_at(held.first + (row * rule.stride)); });
+  }
+};
+
+}  // namespace sluice::detail

@@ -1,0 +1,160 @@
+#pragma once
+#include <sluice/data/engine/element.hpp>
+
+// Slicing an element along axis 0. Each kind of leaf has `row_count(leaf)` and `row_of(leaf, i)`.
+namespace sluice::detail {
+
+template <in_memory X>
+index_t row_count(const char*, const X& x) {
+  return x.extent(0);
+}
+template <in_memory X>
+SLUICE_INLINE decltype(auto) row_of(const X& x, index_t i) {
+  return row_at(read_only_view(x), i);
+}
+
+inline index_t row_count(const char* operation, const any_tensor& x) {
+  if (x.rank() == 0) fail(operation, ": expected at least one axis, got ", describe(x));
+  return x.extent(0);
+}
+inline any_tensor row_of(const any_tensor& x, index_t i) { return any_access::frozen(x[i]); }
+
+inline index_t row_count(const char* operation, const tensor_map& all) {
+  if (all.empty()) fail(operation, ": expected at least one tensor, got an empty map");
+  const index_t count = row_count(operation, all.begin()->second);
+  for (const auto& [name, x] : all) {
+    if (row_count(operation, x) != count) {
+      fail(operation, ": expected ", count, " rows, as in \"", all.begin()->first, "\", got ", x.extent(0), " in \"",
+           name, '"');
+    }
+  }
+  return count;
+}
+inline tensor_map row_of(const tensor_map& all, index_t i) {
+  tensor_map row;
+  for (const auto& [name, x] : all) row.emplace_hint(row.end(), name, row_of(x, i));
+  return row;
+}
+
+/// The first of `count` sorted entries whose leading index is at least `row`.
+inline index_t first_entry_of(const index_t* indices, std::size_t rank, index_t count, index_t row) {
+  index_t first = 0;
+  while (count > 0) {
+    const index_t half = count / 2;
+    const bool before = indices[to_size(first + half) * rank] < row;
+    first += before ? half + 1 : 0;
+    count = before ? count - half - 1 : half;
+  }
+  return first;
+}
+
+/// Copies `count` indices without their leading coordinate.
+template <std::size_t Rank>
+void drop_leading_index(const index_t* in, index_t count, index_t* out) {
+  for (index_t entry = 0; entry < count; ++entry, in += Rank) out = std::copy_n(in + 1, Rank - 1, out);
+}
+
+template <sparse X>
+index_t row_count(const char*, const X& x) {
+  return x.dense_shape()[0];
+}
+template <sparse X>
+auto row_of(const X& x, index_t i) {
+  const index_t* indices = sparse_access::indices(x).data();
+  const index_t first = first_entry_of(indices, X::rank, x.nnz(), i);
+  const index_t count = first_entry_of(indices, X::rank, x.nnz(), i + 1) - first;
+  sparse_draft<value_of<X>, X::rank - 1> row(count, scratch());
+  drop_leading_index<X::rank>(indices + (to_size(first) * X::rank), count, row.indices.data());
+  std::copy_n(sparse_access::values(x).data() + first, count, row.values.data());
+  return std::move(row).finish(drop_axis(x.dense_shape(), 0));
+}
+
+/// `void` if every leaf has, or may have, an axis to slice.
+template <class X>
+consteval auto find_slicing_fault() {
+  if constexpr (structure<X>) {
+    return []<std::size_t... I>(std::index_sequence<I...>) {
+      return type<check_all<check<(sizeof...(I) > 0), diagnostic::wrong_rank<X, diagnostic::rank_at_least<1>>>,
+                            typename decltype(find_slicing_fault<member_t<I, X>>())::type...>>;
+    }(members_of<X>{});
+  } else if constexpr (sparse<X>) {
+    return type<check<(X::rank > 0), diagnostic::wrong_rank<shape<>, diagnostic::rank_at_least<1>>>>;
+  } else if constexpr (typed_input<X>) {
+    return type<check<(input_shape<X>::rank > 0), diagnostic::wrong_rank<shape<>, diagnostic::rank_at_least<1>>>>;
+  } else {
+    return type<check<tensor_like<X> || named_tensors<X>, diagnostic::wrong_rank<X, diagnostic::rank_at_least<1>>>>;
+  }
+}
+
+/// `Known` is the shape of the first leaf with a static number of rows, `void` before one is found, or
+/// the diagnostic once two disagree.
+template <class Known, class... Parts>
+struct static_rows {
+  using type = Known;
+};
+template <class Known, class First, class... Rest>
+struct static_rows<Known, First, Rest...> {
+  static consteval auto after_first() {
+    using found = input_shape<First>;
+    if constexpr (structure<First>) {
+      return []<std::size_t... I>(std::index_sequence<I...>) {
+        return detail::type<typename static_rows<Known, member_t<I, First>...>::type>;
+      }(members_of<First>{});
+    } else if constexpr (!typed_input<First> || instance_of<Known, diagnostic::shapes_differ>) {
+      return detail::type<Known>;
+    } else if constexpr (insert_axis(found::static_extents, found::rank, dyn)[0] == dyn) {
+      return detail::type<Known>;
+    } else if constexpr (std::is_void_v<Known>) {
+      return detail::type<found>;
+    } else {
+      return detail::type<std::conditional_t<Known::static_extents[0] == found::static_extents[0], Known,
+                                             diagnostic::shapes_differ<Known, found>>>;
+    }
+  }
+  using type = typename static_rows<typename decltype(after_first())::type, Rest...>::type;
+};
+
+template <class X, class Rows = typename static_rows<void, plain<X>>::type>
+using slicing_check = check_all<typename decltype(find_slicing_fault<plain<X>>())::type,
+                                check<!instance_of<Rows, diagnostic::shapes_differ>, Rows>>;
+
+/// The number of rows, which all leaves must share.
+template <class X>
+index_t common_row_count(const char* operation, const X& whole) {
+  index_t count = 0;
+  std::size_t leaf = 0;
+  for_each_leaf(
+      [&](const auto& part) {
+        const index_t rows = row_count(operation, part);
+        if (leaf > 0 && rows != count)
+          fail(operation, ": expected ", count, " rows, as", in_field<X>(0), ", got ", rows, in_field<X>(leaf));
+        count = rows;
+        ++leaf;
+      },
+      whole);
+  return count;
+}
+
+struct row_taker {
+  index_t row;
+
+  template <class Leaf>
+  SLUICE_INLINE decltype(auto) operator()(const Leaf& leaf) const {
+    if constexpr (number<decltype(row_of(leaf, row))>) {
+      return plain<decltype(row_of(leaf, row))>{row_of(leaf, row)};
+    } else {
+      return row_of(leaf, row);
+    }
+  }
+};
+
+/// Row `i` of every leaf, as an item that is valid while `whole` is.
+template <class X>
+SLUICE_INLINE decltype(auto) slice_element(const X& whole, index_t i) {
+  return transform_leaves(row_taker{i}, whole);
+}
+
+template <class X>
+using slice_t = plain<decltype(slice_element(std::declval<const X&>(), 0))>;
+
+}  // namespace sluice::detail

@@ -1,0 +1,106 @@
+#pragma once
+#include <sluice/data/batching/indexed_window.hpp>
+
+namespace sluice {
+
+struct window_options {
+  /// From one window's start to the next. By default the size, so that windows do not overlap.
+  std::optional<index_t> shift{};
+  /// From one member of a window to the next.
+  detail::integer stride = 1;
+  /// Whether all short windows are left out.
+  bool drop_remainder = false;
+};
+
+namespace detail {
+
+/// Windows over a stream, each stacked as it is read.
+template <class Input>
+struct window_node : producer_node<batch_t<element_of<Input>>> {
+  static constexpr bool resumable = saves_tokens<Input>;
+
+  Input input;
+  window_rule rule;
+
+  [[nodiscard]] index_t size() const { return rule.size(input.size()); }
+  void describe(outline& out) const {
+    input.describe(out);
+    rule.describe(out);
+  }
+
+  class cursor {
+  public:
+    cursor(const window_node& node, context where) : node_(node), where_(where), input_(node.input, where) {}
+
+    bool next(token_t<window_node>& out) {
+      for (token_t<Input> passed{}; gap_ > 0; gap_ = pull_one(input_, passed) ? gap_ : 0) {
+        where_.check_wanted();
+        --gap_;
+      }
+      const filled got = pull_growing(input_, tokens_, held_, node_.rule.reach());
+      held_ = got.count;
+      if (got.error) std::rethrow_exception(got.error);
+      if (held_ == 0 || (node_.rule.drop && held_ < node_.rule.reach())) return false;
+      try {
+        stack(out);
+      } catch (...) {
+        slide();
+        throw;
+      }
+      slide();
+      return true;
+    }
+    void save(state_writer& out) const {
+      write_count(out, gap_);
+      write_count(out, held_);
+      for (index_t i = 0; i < held_; ++i) out.write(tokens_[to_size(i)]);
+      input_.save(out);
+    }
+    void restore(state_reader& in) {
+      gap_ = read_at_most(in, node_.rule.shift);
+      in.read(tokens_, input_);
+      held_ = std::ssize(tokens_);
+    }
+
+  private:
+    void stack(token_t<window_node>& out) const {
+      out.reset();
+      out = stack_window(node_.input, ceil_div(held_, node_.rule.stride), where_.buffers(),
+                         [&](index_t row) -> auto& { return tokens_[to_size(row * node_.rule.stride)]; });
+    }
+    void slide() {
+      const index_t passed = std::min(held_, node_.rule.shift);
+      std::move(tokens_.begin() + passed, tokens_.begin() + held_, tokens_.begin());
+      held_ -= passed;
+      gap_ = node_.rule.shift - passed;
+    }
+
+    const window_node& node_;
+    context where_;
+    cursor_t<Input> input_;
+    std::vector<token_t<Input>> tokens_;
+    index_t held_ = 0;
+    /// Elements to pass over before the next window.
+    index_t gap_ = 0;
+  };
+};
+
+}  // namespace detail
+
+/// Sliding windows of up to `size` elements, each stacked like a batch. Over an indexable input a window is only
+/// a position until its values are needed, and over rows that lie together it is then a view of them.
+[[nodiscard]] inline auto window(detail::integer size, const window_options& options = {}) {
+  const index_t length = detail::positive("window", "a size", size);
+  const index_t shift = detail::positive("window", "a shift", options.shift.value_or(length));
+  const index_t stride = detail::positive("window", "a stride", options.stride);
+  return detail::node_stage(
+      [rule = detail::window_rule{length, shift, stride, options.drop_remainder}]<class Input>(const Input& input) {
+        if constexpr (Input::indexable && !Input::deferred && detail::jumps<Input>) {
+          return detail::indexed_window_node<Input>{{}, input, rule};
+        } else {
+          return detail::window_node<detail::settled_t<Input>>{{}, detail::settle(input), rule};
+        }
+      });
+}
+
+}  // namespace sluice

@@ -1,0 +1,134 @@
+#pragma once
+#include <sluice/data/engine/element.hpp>
+
+// How a user's function is stored and called.
+namespace sluice::detail {
+
+/// Makes any function cheap to copy and assignable, as a range-v3 view needs.
+template <class F>
+class box {
+public:
+  explicit box(F f) : function_(shared<const F>::make(std::move(f))) {}
+  SLUICE_INLINE const F& operator*() const { return *function_; }
+  [[nodiscard]] const void* identity() const { return function_.get(); }
+
+private:
+  shared<const F> function_;
+};
+template <class F>
+  requires std::is_empty_v<F> && std::semiregular<F>
+class box<F> {
+public:
+  explicit box(F) {}
+  SLUICE_INLINE const F& operator*() const { return function_; }
+  [[nodiscard]] static const void* identity() { return &function_; }
+
+private:
+  static inline const F function_{};
+};
+
+/// Its parameter types are spelled out, so asking whether it takes something compiles no code of the user's.
+template <class F>
+concept fixed_signature = std::is_pointer_v<F> || requires { &F::operator(); } || requires { requires F::is_fixed; };
+
+/// `f` with one more argument in front.
+template <class F, class Extra>
+struct bound_first {
+  static constexpr bool is_fixed = fixed_signature<F>;
+  const F& f;
+  Extra&& extra;
+
+  template <class... Xs>
+  SLUICE_INLINE auto operator()(const Xs&... xs) const -> decltype(f(std::declval<Extra>(), xs...)) {
+    return f(std::forward<Extra>(extra), xs...);
+  }
+};
+
+/// `f` with one more argument behind.
+template <class F, class Extra>
+struct bound_last {
+  static constexpr bool is_fixed = fixed_signature<F>;
+  const F& f;
+  Extra& extra;
+
+  template <class... Xs>
+  SLUICE_INLINE auto operator()(const Xs&... xs) const -> decltype(f(xs..., extra)) {
+    return f(xs..., extra);
+  }
+};
+
+template <class F, class X>
+inline constexpr bool takes_members = false;
+template <class F, class... Members>
+  requires(sizeof...(Members) > 1) && requires(const F& f, const Members&... members) { f(members...); }
+inline constexpr bool takes_members<F, std::tuple<Members...>> = true;
+
+/// As in tf.data, a tuple's members become the arguments if the function takes that many.
+template <class F, class A, class B, class... Rest>
+SLUICE_INLINE auto call(const F& f, const std::tuple<A, B, Rest...>& x)
+    -> decltype(f(std::declval<const A&>(), std::declval<const B&>(), std::declval<const Rest&>()...)) {
+  return std::apply(f, x);
+}
+// Not a requires-clause: Clang would look at the return type first, and so compile the function for a tuple.
+template <class F, class X, std::enable_if_t<!takes_members<F, X>, int> = 0>  // NOLINT(modernize-use-constraints)
+SLUICE_INLINE auto call(const F& f, const X& x) -> decltype(f(x)) {
+  return f(x);
+}
+
+template <class F, class X>
+concept callable = requires(const F& f, const X& x) { detail::call(f, x); };
+
+struct not_callable {};
+
+/// How `F` takes an item. `owned` is for a function that spells out a parameter type to which the lent
+/// item does not convert, such as a view when the item is an expression.
+template <class F, class Item, bool Fixed = fixed_signature<F>, class = void>
+struct calling {
+  using result = not_callable;
+};
+template <class F, class Item, bool Fixed>
+struct calling<F, Item, Fixed,
+               std::void_t<decltype(detail::call(std::declval<const F&>(), std::declval<const lent_t<Item>&>()))>> {
+  using result = decltype(detail::call(std::declval<const F&>(), std::declval<const lent_t<Item>&>()));
+  static constexpr bool owned = false;
+};
+template <class F, class Item>
+  requires(!callable<F, lent_t<Item>> && callable<F, owned_t<Item>>)
+struct calling<F, Item, true, void> {
+  using result = decltype(detail::call(std::declval<const F&>(), std::declval<const owned_t<Item>&>()));
+  static constexpr bool owned = true;
+};
+
+template <class F, class Item>
+using result_t = plain<typename calling<F, plain<Item>>::result>;
+
+template <class Result, class F, class... Parameters>
+void changes_its_object(Result (F::*)(Parameters...));
+
+/// Only a function with a fixed signature can be asked, since asking a template compiles its body.
+template <class F>
+inline constexpr bool is_mutable = requires { detail::changes_its_object(&F::operator()); };
+
+template <class F, class Item, class Shown = F>
+using call_check = check<!std::same_as<result_t<F, Item>, not_callable>,
+                         std::conditional_t<is_mutable<Shown>, diagnostic::function_is_called_as_const_use_scan<Shown>,
+                                            diagnostic::function_cannot_take<Shown, owned_t<Item>>>>;
+
+template <class F, class Item>
+using predicate_check =
+    check_all<call_check<F, Item>, check<std::is_constructible_v<bool, result_t<F, Item>>,
+                                         diagnostic::function_returns<owned_t<result_t<F, Item>>, bool>>>;
+
+/// Hands `f(item)` to `sink`. The result may refer to the lent item, so it is passed on, not returned.
+template <class F, class Item, class Sink>
+SLUICE_INLINE void call_into(const F& f, const Item& item, const Sink& sink) {
+  if constexpr (calling<F, Item>::owned) {
+    const auto copy = own(item, scratch());
+    sink(detail::call(f, copy));
+  } else {
+    const auto& lent = lend(item);
+    sink(detail::call(f, lent));
+  }
+}
+
+}  // namespace sluice::detail

@@ -1,0 +1,105 @@
+#pragma once
+#include <sluice/data/engine/evaluated.hpp>
+
+#include <iterator>
+
+namespace sluice {
+
+struct pass_options {
+  /// Read this epoch of each shuffle and `random_map`, and leave their counters alone.
+  std::optional<index_t> epoch{};
+};
+
+namespace detail {
+
+inline pass_mode mode_for(const pass_options& options) {
+  if (options.epoch && *options.epoch < 0) fail("pass: expected an epoch of 0 or more, got ", *options.epoch);
+  return {.first_epoch = options.epoch};
+}
+
+/// One pass, with everything that it needs to outlive its dataset.
+template <class Node>
+class running_pass {
+public:
+  using element = element_of<Node>;
+
+  running_pass(const shared<const Node>& node, const pass_mode& mode)
+      : node_(node), state_{mode}, reader_(*node_, context{&state_}) {}
+
+  /// The current element, read now if it has not been, or null at the end.
+  element* peek() { return current_ || reader_.next(current_) ? &*current_ : nullptr; }
+  void advance() {
+    peek();
+    current_.reset();
+  }
+  std::optional<element> next() {
+    peek();
+    return std::exchange(current_, std::nullopt);
+  }
+
+  void save(state_writer& out) const { reader_.save(out); }
+  void restore(state_reader& in) {
+    reader_.restore(in);
+    lent_.swap(state_access::lent(in));
+    state_.restoring = false;
+  }
+
+private:
+  shared<const Node> node_;
+  std::vector<std::shared_ptr<const void>> lent_;
+  pass_state state_;
+  element_reader<Node> reader_;
+  std::optional<element> current_;
+};
+
+/// A copyable handle to a pass. It reads an element only when asked for it or whether there is one, so
+/// a loop that stops early has read nothing more.
+template <class Node>
+class pass_iterator {
+public:
+  using value_type = element_of<Node>;
+  using reference = value_type&;
+  using pointer = value_type*;
+  using difference_type = std::ptrdiff_t;
+  using iterator_category = std::input_iterator_tag;
+
+  pass_iterator() = default;
+  explicit pass_iterator(shared<running_pass<Node>> pass) : pass_(std::move(pass)) {}
+
+  reference operator*() const { return *operator->(); }
+  pointer operator->() const {
+    pointer current = pass_->peek();
+    if (current == nullptr) fail<out_of_range>("iterator: the pass has ended");
+    return current;
+  }
+  pass_iterator& operator++() {
+    pass_->advance();
+    return *this;
+  }
+  void operator++(int) { ++*this; }
+  friend bool operator==(const pass_iterator& it, std::default_sentinel_t) {
+    return !it.pass_ || it.pass_->peek() == nullptr;
+  }
+
+private:
+  shared<running_pass<Node>> pass_;
+};
+
+/// What `dataset.pass()` returns: a single-pass range that can also be read with `next()`.
+template <class Node>
+class pass_handle {
+public:
+  pass_handle(const shared<const Node>& node, const pass_options& options)
+      : pass_(shared<running_pass<Node>>::make(node, mode_for(options))) {}
+
+  /// Nothing at the end, and ever after.
+  [[nodiscard]] std::optional<element_of<Node>> next() { return pass_->next(); }
+  [[nodiscard]] pass_iterator<Node> begin() const { return pass_iterator<Node>(pass_); }
+  [[nodiscard]] static std::default_sentinel_t end() { return {}; }
+
+private:
+  shared<running_pass<Node>> pass_;
+};
+
+}  // namespace detail
+}  // namespace sluice

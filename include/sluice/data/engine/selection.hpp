@@ -1,0 +1,124 @@
+#pragma once
+#include <sluice/data/engine/node.hpp>
+
+namespace sluice::detail {
+
+/// Keeps elements by their ordinal. A `Rule` is copied for each pass and has `keeps(ordinal)`, called for
+/// 0, 1, ... in turn; `size(input_size)`; `describe(outline)`; and may have `finish(count)`, `save` and `restore`.
+/// One that needs no state has `gap(ordinal)` and `ordinal_of(kept)`, and one that keeps a single stretch `first()`.
+template <class Input, class Rule>
+struct selection_node : adaptor_node<Input> {
+  static constexpr bool indexable = Input::indexable && requires { &Rule::ordinal_of; };
+
+  Rule rule;
+
+  [[nodiscard]] SLUICE_INLINE token_t<Input> token_at(index_t position) const {
+    return this->input.token_at(rule.ordinal_of(position));
+  }
+  [[nodiscard]] SLUICE_INLINE auto rows(index_t first, index_t count) const
+    requires contiguous_rows<Input> && requires { &Rule::first; }
+  {
+    return this->input.rows(rule.first() + first, count);
+  }
+  [[nodiscard]] index_t size() const { return rule.size(this->input.size()); }
+  void describe(outline& out) const {
+    this->input.describe(out);
+    rule.describe(out);
+  }
+
+  class cursor {
+  public:
+    cursor(const selection_node& node, context where)
+        : where_(where), input_(node.input, where), rule_(node.rule), size_(indexable ? node.size() : unknown) {}
+
+    /// Asks for no more than is still missing, so it never reads past the last token that it yields.
+    filled fill(std::span<token_t<Input>> out) {
+      std::size_t kept = 0;
+      std::exception_ptr error;
+      try {
+        for (bool more = true; more && kept < out.size();) {
+          where_.check_wanted();
+          if constexpr (requires { input_.jump(rule_.gap(seen_)); }) seen_ += input_.jump(rule_.gap(seen_));
+          const std::size_t first = kept;
+          filled got = pull(input_, out.subspan(first));
+          for (std::size_t i = first; i < first + to_size(got.count); ++i) {
+            if (rule_.keeps(seen_++)) std::swap(out[kept++], out[i]);
+          }
+          more = first + to_size(got.count) == out.size();
+          error = std::move(got.error);
+          if (error) (void)rule_.keeps(seen_++);
+          if constexpr (requires { rule_.finish(seen_); }) {
+            if (!more && !error) rule_.finish(seen_);
+          }
+        }
+      } catch (...) {
+        error = std::current_exception();
+      }
+      return {static_cast<index_t>(kept), std::move(error)};
+    }
+
+    index_t jump(index_t wanted)
+      requires(indexable && jumps<Input>)
+    {
+      const index_t before = rule_.size(seen_);
+      const index_t count = std::min(wanted, size_ - before);
+      if (count > 0) seen_ += input_.jump(rule_.ordinal_of(before + count - 1) + 1 - seen_);
+      return count;
+    }
+
+    void save(state_writer& out) const {
+      write_count(out, seen_);
+      if constexpr (stateful<Rule>) out.write(rule_);
+      input_.save(out);
+    }
+    void restore(state_reader& in) {
+      seen_ = read_at_most(in, max_index);
+      if constexpr (stateful<Rule>) in.read(rule_);
+      input_.restore(in);
+    }
+
+  private:
+    context where_;
+    cursor_t<Input> input_;
+    Rule rule_;
+    index_t size_;
+    index_t seen_ = 0;
+  };
+};
+
+struct shard_rule {
+  shard_rule(const char* operation, index_t shards, index_t mine)
+      : name(operation), count(positive(operation, "a number of shards", shards)), index(mine) {
+    if (index < 0 || index >= count) fail(operation, ": expected an index in [0, ", count, "), got ", index);
+  }
+
+  [[nodiscard]] bool keeps(index_t ordinal) const { return ordinal % count == index; }
+  [[nodiscard]] index_t ordinal_of(index_t kept) const { return index + (kept * count); }
+  /// How many places from `ordinal` on are not kept.
+  [[nodiscard]] index_t gap(index_t ordinal) const {
+    const index_t ahead = index - (ordinal % count);
+    return ahead < 0 ? ahead + count : ahead;
+  }
+  [[nodiscard]] index_t size(index_t input) const {
+    return is_known(input) ? ceil_div(std::max<index_t>(input - index, 0), count) : input;
+  }
+  void describe(outline& out) const { out.stage(name, count, index); }
+
+  /// Each worker would draw its own order, and the shards would overlap.
+  void check_order(const outline& input) const {
+    if (input.unseeded)
+      fail(name, ": the input's order has no seed, so each worker would see another: give it a seed, or shard first");
+  }
+
+  const char* name;
+  index_t count;
+  index_t index;
+};
+
+template <class Input>
+selection_node<Input, shard_rule> make_shard(Input input, const shard_rule& rule) {
+  rule.check_order(outline_of(input));
+  return {{std::move(input)}, rule};
+}
+
+}  // namespace sluice::detail

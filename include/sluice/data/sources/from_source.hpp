@@ -1,0 +1,123 @@
+#pragma once
+#include <sluice/data/dataset.hpp>
+#include <sluice/data/engine/digest.hpp>
+
+namespace sluice {
+
+/// A user's source that can give any element by its position, from any thread.
+template <class S>
+concept indexable_source = requires(const S& source, index_t position) {
+  { source.size() } -> detail::whole_number;
+  source.at(position);
+};
+
+/// A user's source whose `start()` returns a pass, whose `next()` returns a `std::optional` of an element.
+/// It can be resumed if the pass is `stateful`.
+template <class S>
+concept streaming_source = requires(const S& source) {
+  { source.start().next() } -> detail::instance_of<std::optional>;
+};
+
+namespace detail {
+
+/// A user's source or stage may say in `describe()` what a checkpoint should compare.
+template <class Element, class Custom>
+void describe_custom(outline& out, const char* name, const box<Custom>& custom) {
+  if constexpr (requires { (*custom).describe(); }) {
+    out.stage(name, (*custom).describe(), type_name<Element>());
+  } else {
+    out.stage(name, type_name<Element>());
+  }
+  out.identities.push_back(custom.identity());
+}
+
+template <class Source>
+struct indexable_source_node : indexed_node {
+  using item = plain<decltype(std::declval<const Source&>().at(index_t{}))>;
+  static constexpr bool deferred = true;
+
+  box<Source> source;
+
+  [[nodiscard]] index_t size() const {
+    const integer count = (*source).size();
+    if (count < 0) fail("from_source: expected a size of 0 or more, got ", count.value);
+    return count;
+  }
+  SLUICE_INLINE void visit(index_t i, const auto& sink) const {
+    sink((*source).at(static_cast<plain<decltype((*source).size())>>(i)));
+  }
+  void describe(outline& out) const {
+    describe_custom<owned_t<item>>(out, "from_source", source);
+    out.mix(to_size(size()));
+  }
+};
+
+/// Runs a user's pass: keeps it ended once ended, and owns what it yields.
+template <class Pass>
+struct custom_pass {
+  Pass pass;
+  pool* buffers;
+  bool ended = false;
+
+  template <class Element, class... Inputs>
+  bool next(std::optional<Element>& out, Inputs&... inputs) {
+    if (ended) return false;
+    auto item = pass.next(inputs...);
+    ended = !item;
+    if (item) out = own(*std::move(item), buffers);
+    return !ended;
+  }
+  void save(state_writer& out) const {
+    out.write(ended);
+    if constexpr (stateful<Pass>) out.write(pass);
+  }
+  void restore(state_reader& in) {
+    in.read(ended);
+    if constexpr (stateful<Pass>) in.read(pass);
+  }
+};
+
+template <class Source, class Pass = decltype(std::declval<const Source&>().start()),
+          class Element = owned_t<typename decltype(std::declval<Pass&>().next())::value_type>>
+struct streaming_source_node : producer_node<Element> {
+  static constexpr bool resumable = stateful<Pass>;
+
+  box<Source> source;
+  const char* name;
+
+  [[nodiscard]] index_t size() const {
+    if constexpr (requires { integer((*source).size()); }) {
+      return integer((*source).size());
+    } else {
+      return unknown;
+    }
+  }
+  void describe(outline& out) const {
+    describe_custom<Element>(out, name, source);
+    out.mix(to_size(size()));
+  }
+
+  struct cursor : custom_pass<Pass> {
+    cursor(const streaming_source_node& node, context where)
+        : custom_pass<Pass>{(*node.source).start(), where.buffers()} {}
+  };
+};
+
+}  // namespace detail
+
+/// A dataset of a user's source. An indexable one shuffles, shards and resumes by position.
+template <class Source>
+  requires indexable_source<Source> || streaming_source<Source>
+[[nodiscard]] auto from_source(Source source) {
+  detail::box<Source> kept(std::move(source));
+  if constexpr (indexable_source<Source>) {
+    return detail::make_dataset(detail::indexable_source_node<Source>{{}, std::move(kept)});
+  } else {
+    return detail::make_dataset(detail::streaming_source_node<Source>{{}, std::move(kept), "from_source"});
+  }
+}
+template <class Source>
+  requires(!indexable_source<Source> && !streaming_source<Source>)
+auto from_source(Source) -> diagnostic::source_needs_const_size_and_at_or_const_start<Source>;
+
+}  // namespace sluice

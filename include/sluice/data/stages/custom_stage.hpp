@@ -1,0 +1,97 @@
+#pragma once
+#include <sluice/data/sources/from_source.hpp>
+#include <sluice/data/stage.hpp>
+
+namespace sluice {
+namespace detail {
+
+/// What a user's pass reads from.
+template <class Input>
+class stage_input {
+public:
+  using element_type = element_of<Input>;
+
+  explicit stage_input(element_reader<Input>& reader, context where) : reader_(reader), where_(where) {}
+
+  [[nodiscard]] std::optional<element_type> next() {
+    where_.check_wanted();
+    std::optional<element_type> element;
+    reader_.next(element);
+    return element;
+  }
+
+private:
+  element_reader<Input>& reader_;
+  context where_;
+};
+
+template <class Element, class Custom>
+auto start_custom(const Custom& custom) {
+  if constexpr (requires { custom.template start<Element>(); }) {
+    return custom.template start<Element>();
+  } else if constexpr (requires { custom.start(); }) {
+    return custom.start();
+  }
+}
+
+template <class Custom, class Input>
+concept stage_over = requires(const Custom& custom, stage_input<Input>& input) {
+  { start_custom<element_of<Input>>(custom).next(input) } -> instance_of<std::optional>;
+};
+
+template <class Input, class Custom,
+          class Pass = decltype(start_custom<element_of<Input>>(std::declval<const Custom&>())),
+          class Element =
+              owned_t<typename decltype(std::declval<Pass&>().next(std::declval<stage_input<Input>&>()))::value_type>>
+struct custom_stage_node : producer_node<Element> {
+  static constexpr bool resumable = Input::resumable && (stateful<Pass> || std::is_empty_v<Pass>);
+
+  Input input;
+  box<Custom> custom;
+
+  [[nodiscard]] index_t size() const {
+    if constexpr (requires { integer((*custom).size(index_t{})); }) {
+      if (is_known(input.size())) return integer((*custom).size(input.size()));
+    }
+    return unknown;
+  }
+  void describe(outline& out) const {
+    input.describe(out);
+    describe_custom<Element>(out, "custom_stage", custom);
+  }
+
+  class cursor {
+  public:
+    cursor(const custom_stage_node& node, context where)
+        : reader_(node.input, where),
+          input_(reader_, where),
+          pass_{start_custom<element_of<Input>>(*node.custom), where.buffers()} {}
+
+    bool next(std::optional<Element>& out) { return pass_.next(out, input_); }
+    void save(state_writer& out) const { out.write(pass_, reader_); }
+    void restore(state_reader& in) { in.read(pass_, reader_); }
+
+  private:
+    element_reader<Input> reader_;
+    stage_input<Input> input_;
+    custom_pass<Pass> pass_;
+  };
+};
+
+}  // namespace detail
+
+/// A stage of the user's. `custom.start()`, or `start<InputElement>()`, returns a pass, whose `next(input)`
+/// calls `input.next()` as it needs and returns a `std::optional` of an element. It can be resumed if the
+/// pass is `stateful` or has no members. `custom.size(n)`, if there is one, gives its size for an input's.
+template <class Custom>
+[[nodiscard]] auto custom_stage(Custom custom) {
+  return detail::node_stage([kept = detail::box<Custom>(std::move(custom))]<class Input>(const Input& input) {
+    if constexpr (detail::stage_over<Custom, Input>) {
+      return detail::custom_stage_node<Input, Custom>{{}, input, kept};
+    } else {
+      return detail::refusal<diagnostic::stage_needs_const_start_whose_next_returns_an_optional<Custom>>{};
+    }
+  });
+}
+
+}  // namespace sluice

@@ -1,0 +1,90 @@
+#pragma once
+#include <sluice/data/engine/epochs.hpp>
+#include <sluice/data/stages/enumerate.hpp>
+#include <sluice/data/stages/map.hpp>
+
+namespace sluice {
+
+struct random_map_options {
+  /// With none, the draws differ from run to run.
+  std::optional<std::int64_t> seed{};
+  /// Gives each worker of a job, say its rank, draws of its own.
+  detail::integer stream = 0;
+  /// As for `map`.
+  detail::integer threads = 1;
+};
+
+namespace detail {
+
+template <class F>
+using with_generator = bound_last<F, philox>;
+
+/// A token is the input's, its ordinal, and the pass's key.
+template <class Input, class F>
+struct random_map_node : marking_node<Input, index_t, std::uint64_t> {
+  using token = std::tuple<token_t<Input>, index_t, std::uint64_t>;
+  using item = result_t<with_generator<F>, item_t<Input>>;
+  static constexpr bool deferred = true;
+  static constexpr bool threaded = true;
+  static constexpr bool replayable = false;
+
+  box<F> function;
+  index_t workers;
+  index_t stream;
+  shared<epoch_counter> epochs;
+
+  [[nodiscard]] index_t threads() const { return std::max(workers, this->input.threads()); }
+  void describe(outline& out) const {
+    this->input.describe(out);
+    out.stage("random_map", type_name<owned_t<item>>(), epochs->seed_text(), join("stream ", stream));
+    out.identities.push_back(function.identity());
+    out.states.emplace_back(epochs);
+  }
+  SLUICE_INLINE void visit(const token& held, const auto& sink) const {
+    philox random(std::get<2>(held), static_cast<std::uint64_t>(std::get<1>(held)));
+    this->input.visit(std::get<0>(held),
+                      [&](const auto& value) { call_into(with_generator<F>{*function, random}, value, sink); });
+  }
+
+  class cursor {
+  public:
+    cursor(const random_map_node& node, context where) : input_(node.input, where) {
+      const std::uint64_t epoch = node.epochs->take(where);
+      const philox_block key =
+          philox_at(static_cast<std::uint64_t>(node.epochs->seed()), static_cast<std::uint64_t>(node.stream), epoch);
+      key_ = from_halves(key[0], key[1]);
+    }
+    filled fill(std::span<token> out) {
+      for (token& each : out) std::get<2>(each) = key_;
+      return input_.fill(out);
+    }
+    void save(state_writer& out) const { out.write(key_, input_); }
+    void restore(state_reader& in) { in.read(key_, input_); }
+
+  private:
+    counting_cursor<Input> input_;
+    std::uint64_t key_;
+  };
+};
+
+}  // namespace detail
+
+/// `f(element, random)`, where `random` is a `philox` keyed by the seed, the stream, the pass and the
+/// element's ordinal, so that neither threads nor a restart change a draw.
+template <class F>
+[[nodiscard]] auto random_map(F f, const random_map_options& options = {}) {
+  using calls = detail::calls<detail::with_generator<F>, false>;
+  return detail::node_stage<calls>([function = detail::box<F>(std::move(f)),
+                                    threads = detail::thread_count("random_map", options.threads),
+                                    options]<class Input>(const Input& input) {
+    using verdict = detail::map_check<detail::with_generator<F>, detail::item_t<Input>, F>;
+    if constexpr (detail::passes<verdict>) {
+      return detail::random_map_node<Input, F>{
+          {{input}}, function, threads, options.stream, detail::shared<detail::epoch_counter>::make(options.seed)};
+    } else {
+      return detail::refusal<verdict>{};
+    }
+  });
+}
+
+}  // namespace sluice

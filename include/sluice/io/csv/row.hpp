@@ -1,0 +1,135 @@
+#pragma once
+#include <sluice/io/csv/layout.hpp>
+
+namespace sluice::detail {
+
+/// One row, split, whose cells convert on request.
+class csv_row {
+public:
+  SLUICE_INLINE csv_row(const csv_cell* cells, const csv_layout& layout, const csv_options& options,
+                        const record_place& place)
+      : cells_(cells), layout_(layout), options_(options), place_(place), plain_(options.missing.empty()) {}
+
+  [[nodiscard]] SLUICE_INLINE std::size_t start(std::size_t request) const { return layout_.starts[request]; }
+
+  /// False if the cell is missing. In a `required` column, `nan` is a float and `""` a string.
+  template <class T>
+  SLUICE_INLINE bool read(std::size_t column, T& out, bool required) const {
+    if constexpr (arithmetic<T>) {
+      if (plain_ && parse_short_number(cells_[column].text(), out, layout_.decimal.mark)) [[likely]]
+        return true;
+      T value{};  // So that `out` can stay in a register.
+      const bool present = read_number(column, value, required);
+      out = value;
+      return present;
+    } else {
+      csv_cell cell = cells_[column];
+      if (layout_.spaced && !cell.quoted && cell.text().starts_with(' ')) cell = {cell.data + 1, cell.size - 1, false};
+      if ((cell.size == 0 && !(required && cell.quoted)) || (!plain_ && is_listed(cell.text()))) return false;
+      if (options_.encoding == text_encoding::unicode && !is_utf8(cell.text())) {
+        refuse(column, "the text is not UTF-8: set .encoding to windows_1252 or bytes");
+      }
+      out = cell.text();
+      return true;
+    }
+  }
+
+  [[noreturn]] SLUICE_COLD void refuse(std::size_t column, std::string_view reason) const {
+    const bool named = column < layout_.headers.size() && !layout_.headers[column].empty();
+    place_.refuse({"column ", named ? excerpt(layout_.headers[column]) : join(column), ": ", reason});
+  }
+
+private:
+  [[nodiscard]] bool is_listed(std::string_view text) const {
+    return std::find(options_.missing.begin(), options_.missing.end(), text) != options_.missing.end();
+  }
+
+  template <class T>
+  SLUICE_NOINLINE bool read_number(std::size_t column, T& out, bool required) const {
+    const std::string_view text = trimmed(cells_[column].text());
+    if (is_listed(text)) return false;
+    if ((text.empty() || !is_digit(text.back())) && spells_missing(text) &&
+        !(required && std::floating_point<T> && is_one_of(text, {"nan"})))
+      return false;
+    if (const std::string fault = layout_.decimal.parse(text, out); !fault.empty()) refuse(column, fault);
+    return true;
+  }
+
+  const csv_cell* cells_;
+  const csv_layout& layout_;
+  const csv_options& options_;
+  const record_place& place_;
+  bool plain_;
+};
+
+/// What every CSV schema shares. `Schema` has `requests()`, `describe()` and `read(csv_row)`.
+template <class Schema>
+struct csv_format {
+  csv_options options;
+  Schema schema;
+
+  csv_layout open(record_input& in) const {
+    const auto requests = schema.requests();
+    return csv_survey(requests, options, in).take_layout();
+  }
+
+  [[nodiscard]] std::string describe() const {
+    std::string text = schema.describe();
+    for (const csv_request& request : schema.requests())
+      text += join(request.source.header.value_or(join(request.source.position)), "; ");
+    for (const std::string& word : options.missing) text += join("missing ", word, "; ");
+    return join(text, +options.delimiter, ' ', +options.decimal, ' ', +options.quote, ' ',
+                options.header ? join(*options.header) : "any", ' ', options.skip_lines.value);
+  }
+
+  static std::optional<framed_record> frame(record_input& in, const csv_layout& layout) {
+    return layout.syntax.next_row(in);
+  }
+
+  [[nodiscard]] SLUICE_INLINE auto parse(std::string_view row, const csv_layout& layout, const record_place& place,
+                                         storage& keep) const {
+    std::array<csv_cell, 128> few;
+    std::pair<storage, csv_cell*> many{{}, few.data()};
+    const std::size_t room = std::min(layout.most, row.size() + 1);
+    if (room > few.size()) many = allocate<csv_cell>(static_cast<index_t>(room), scratch());
+    const std::size_t count = layout.syntax.split(row, {many.second, room}, keep);
+    if (count < layout.least || count > layout.most) [[unlikely]]
+      check_count(row, count, layout, place);
+    return schema.read(csv_row(many.second, layout, options, place));
+  }
+
+private:
+  SLUICE_NOINLINE static void check_count(std::string_view row, std::size_t count, const csv_layout& layout,
+                                          const record_place& place) {
+    if (count == csv_syntax::malformed)
+      place.refuse({"text follows a closing quote. If quotes are text, set .quote = 0"});
+    // Trailing delimiters are harmless.
+    std::size_t extra = count > layout.most ? count - layout.most : SIZE_MAX;
+    for (; extra > 0 && !row.empty() && (row.back() == layout.syntax.delimiter || is_space(row.back()));
+         row.remove_suffix(1)) {
+      extra -= row.back() == layout.syntax.delimiter ? 1U : 0U;
+    }
+    if (extra > 0) place.refuse({"expected ", layout.most, " cells, got ", count});
+  }
+};
+
+template <class Schema>
+auto make_csv_dataset(file_list files, const csv_options& options, Schema schema) {
+  if (options.decimal != 0 && options.decimal != '.' && options.decimal != ',')
+    fail("csv_dataset: expected '.' or ',' as .decimal, got '", options.decimal, '\'');
+  if (options.delimiter != 0 &&
+      (options.delimiter == options.quote || options.delimiter == '\n' || options.delimiter == '\r')) {
+    fail("csv_dataset: the delimiter cannot be the quote or a line's end");
+  }
+  for (const csv_request& request : schema.requests()) {
+    if (options.header == false && request.source.header)
+      fail("csv_dataset: with no header, \"", request.field, "\" needs a position");
+    if (request.count < 1 || request.count > 1U << 24U)
+      fail("csv_dataset: expected 1 to 2^24 columns for \"", request.field, '"');
+  }
+  const input_settings settings{"csv_dataset", "line", std::min<index_t>(options.max_record_bytes, UINT32_MAX),
+                                options.encoding};
+  return records_dataset(std::move(files), settings, options.skip_bad, csv_format<Schema>{options, std::move(schema)});
+}
+
+}  // namespace sluice::detail

@@ -1,0 +1,153 @@
+#pragma once
+#include <sluice/io/text/text_decoder.hpp>
+#include <sluice/tensor/memory/pool.hpp>
+
+#include <cstring>
+
+namespace sluice::detail {
+
+inline constexpr index_t default_record_limit = index_t{64} << 20U;
+
+/// A record's bytes. At least `record_input::slack` more may be read past them.
+struct framed_record {
+  std::string_view bytes;
+  /// Its first line, from 1, or in a binary file its ordinal, from 0.
+  index_t number = 0;
+};
+
+/// Where a record is, for messages.
+struct record_place {
+  std::string_view where;
+  const char* unit;
+  index_t number;
+
+  [[noreturn]] SLUICE_COLD void refuse(std::initializer_list<piece> reason) const {
+    throw_message<data_loss>(
+        {where, unit == nullptr ? std::string() : join(unit, ' ', number, ": "), join_pieces(reason)});
+  }
+};
+
+struct input_settings {
+  const char* operation;
+  /// "line" or "record".
+  const char* unit;
+  index_t max_record_bytes;
+  text_encoding encoding;
+  bool (*is_compressed)(std::string_view start) = starts_like_gzip;
+};
+
+/// A file as a window that moves over its bytes. A record that has been cut from one chunk of memory stays
+/// valid while that chunk is held, so it can be parsed later, and on another thread.
+class record_input {
+public:
+  static constexpr std::size_t slack = 64;
+
+  record_input(const input_settings& settings, const std::string& name, pool* buffers)
+      : number(settings.unit[0] == 'l' ? 1 : 0),
+        settings_(settings),
+        in_(settings.operation, name, settings.is_compressed),
+        text_(in_, settings.encoding),
+        buffers_(buffers) {}
+
+  /// The bytes that have been read and not yet taken.
+  [[nodiscard]] std::string_view rest() const { return rest_; }
+  [[nodiscard]] const storage& chunk() const { return chunk_; }
+  /// Of `rest()` in the file's text.
+  [[nodiscard]] std::uint64_t offset() const { return read_ - rest_.size(); }
+  [[nodiscard]] record_place place() const { return {in_.where(), settings_.unit, number}; }
+  [[nodiscard]] bool at_end() const { return ended_; }
+
+  SLUICE_INLINE std::string_view take(std::size_t count) {
+    const std::string_view taken(rest_.data(), count);
+    rest_.remove_prefix(count);
+    return taken;
+  }
+
+  void check_record_size(std::uint64_t size, const char* hint = "") const {
+    if (std::cmp_less_equal(size, settings_.max_record_bytes)) return;
+    place().refuse({"it is longer than max_record_bytes, which is ", settings_.max_record_bytes, hint});
+  }
+
+  /// Makes `rest()` longer. False at the end. A fault in the data throws once all that precedes it has been given.
+  SLUICE_NOINLINE bool read_more() {
+    std::size_t got = 0;
+    if (!ended_) {
+      // Small files take little memory, and a long record is copied only a few times.
+      const std::size_t wanted = std::max(std::clamp<std::size_t>(read_, 64U << 10U, 256U << 10U), rest_.size());
+      auto [owner, bytes] = allocate<char>(static_cast<index_t>(rest_.size() + wanted + slack), buffers_);
+      const std::size_t kept = rest_.copy(bytes, rest_.size());
+      got = text_.read(bytes + kept, wanted);
+      std::memset(bytes + kept + got, 0, slack);
+      chunk_ = std::move(owner);
+      rest_ = {bytes, kept + got};
+      read_ += got;
+      ended_ = got < wanted;
+    }
+    if (got == 0 && !text_.fault().empty()) place().refuse({text_.fault()});
+    return got > 0;
+  }
+
+  /// Forward only.
+  SLUICE_COLD void skip_to(std::uint64_t target) {
+    if (target > read_ && text_.seek(target)) {
+      rest_ = {};
+      read_ = target;
+    }
+    while (target > read_) {
+      rest_ = {};
+      if (!read_more()) place().refuse({"the file is shorter than when it was saved"});
+    }
+    if (target > offset()) take(target - offset());
+  }
+
+  /// Lines end in CR alone if the start of the file has some and no LF.
+  void detect_newline() {
+    if (read_more() && rest_.find('\n') == std::string_view::npos && rest_.find('\r') < rest_.size() - 1)
+      newline = '\r';
+  }
+
+  /// The next line, without its end, or nothing at the end of the file.
+  SLUICE_INLINE std::optional<framed_record> next_line() {
+    std::size_t end = rest_.find(newline);
+    if (end == std::string_view::npos) [[unlikely]] {
+      end = find_line_end(0);
+      if (rest_.empty()) return std::nullopt;
+    }
+    return take_lines(end, 1);
+  }
+
+  /// The place of the first line end from `from` on, reading as needed; the size of `rest()` if the file ends first.
+  SLUICE_NOINLINE std::size_t find_line_end(std::size_t from, const char* hint = "") {
+    for (;;) {
+      const std::size_t end = rest_.find(newline, from);
+      if (end != std::string_view::npos) return end;
+      from = rest_.size();
+      check_record_size(from - (rest_.ends_with('\r') ? 1 : 0), hint);
+      if (!read_more()) return from;
+    }
+  }
+
+  SLUICE_INLINE framed_record take_lines(std::size_t end, index_t lines) {
+    std::string_view bytes(rest_.data(), end);
+    if (bytes.ends_with('\r')) bytes.remove_suffix(1);
+    check_record_size(bytes.size());
+    rest_.remove_prefix(std::min(end + 1, rest_.size()));
+    return {bytes, std::exchange(number, number + lines)};
+  }
+
+  /// Of the record that comes next.
+  index_t number;
+  char newline = '\n';
+
+private:
+  input_settings settings_;
+  byte_reader in_;
+  text_decoder text_;
+  pool* buffers_;
+  storage chunk_;
+  std::string_view rest_;
+  std::uint64_t read_ = 0;
+  bool ended_ = false;
+};
+
+}  // namespace sluice::detail

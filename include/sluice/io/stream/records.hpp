@@ -1,0 +1,176 @@
+#pragma once
+#include <sluice/data/dataset.hpp>
+#include <sluice/io/files.hpp>
+#include <sluice/io/stream/record_input.hpp>
+
+// The dataset behind every file of records. The cursor only finds where each record lies; `visit` parses it, so
+// parsing fuses into a batch and runs on its threads. A `Format` has:
+//
+//   `layout open(record_input&)`, which takes any header, and `describe()`;
+//   `optional<framed_record> frame(record_input&, layout)`, whose errors end the file;
+//   `item parse(bytes, layout, record_place, storage& keep)`, whose errors cost one record.
+namespace sluice {
+
+/// Given to a reader as `.skip_bad`, it has bad records passed over, and counts them. Copies share the count.
+class skipped_records {
+public:
+  [[nodiscard]] index_t count() const {
+    const std::lock_guard lock(state_->mutex);
+    return state_->count;
+  }
+  /// What was wrong with the first hundred.
+  [[nodiscard]] std::vector<std::string> messages() const {
+    const std::lock_guard lock(state_->mutex);
+    return state_->messages;
+  }
+
+private:
+  friend void note_skipped(const skipped_records& self, const data_loss& fault) {
+    const std::lock_guard lock(self.state_->mutex);
+    if (self.state_->count++ < 100) self.state_->messages.emplace_back(fault.what());
+  }
+
+  struct state {
+    std::mutex mutex;
+    index_t count = 0;
+    std::vector<std::string> messages;
+  };
+  detail::shared<state> state_ = detail::shared<state>::make();
+};
+
+namespace detail {
+
+struct no_layout {};
+
+template <class Format>
+struct records_node : root_node {
+  using layout = decltype(std::declval<const Format&>().open(std::declval<record_input&>()));
+  using item = decltype(std::declval<const Format&>().parse(
+      {}, std::declval<const layout&>(), std::declval<const record_place&>(), std::declval<storage&>()));
+  static constexpr bool deferred = true;
+  static constexpr bool resumable = true;
+
+  struct opened_file {
+    std::string where;
+    layout found;
+  };
+  /// All that parsing a record needs, behind one reference.
+  struct chunk {
+    storage bytes;
+    shared<const opened_file> file;
+  };
+  struct token {
+    storage owner;
+    const opened_file* file = nullptr;
+    framed_record record;
+  };
+  struct description {
+    file_list files;
+    input_settings settings;
+    std::optional<skipped_records> skipped;
+    Format format;
+  };
+
+  shared<const description> given;
+
+  [[nodiscard]] static index_t size() { return unknown; }
+  void describe(outline& out) const {
+    out.stage(given->settings.operation, join(given->files.names.size(), " files"), type_name<owned_t<item>>(),
+              given->format.describe(), static_cast<int>(given->settings.encoding), given->skipped.has_value());
+    out.identities.push_back(given.get());
+    if (out.wants_digest) out.mix(given->files.digest());
+  }
+  SLUICE_INLINE void visit(const token& held, const auto& sink) const {
+    storage keep;
+    sink(given->format.parse(held.record.bytes, held.file->found,
+                             {held.file->where, given->settings.unit, held.record.number}, keep));
+  }
+
+  class cursor {
+  public:
+    cursor(const records_node& node, context where) : node_(node), given_(*node.given), where_(where) {}
+
+    bool next(token& out) {
+      if (!given_.skipped) return next_record(out);
+      for (;;) {
+        where_.check_wanted();
+        try {
+          if (!next_record(out)) return false;
+          node_.visit(out, [](const auto&) {});  // A bad record must not take a place, so it is parsed twice.
+          return true;
+        } catch (const data_loss& fault) {
+          note_skipped(*given_.skipped, fault);
+        }
+      }
+    }
+
+    void save(state_writer& out) const {
+      write_count(out, begun_);
+      out.write(input_.has_value());
+      if (input_) out.write(input_->offset(), input_->number);
+    }
+    void restore(state_reader& in) {
+      begun_ = to_size(read_at_most(in, std::ssize(given_.files.names)));
+      if (!in.read<bool>()) return;
+      expect_state(begun_-- > 0);
+      open_next();
+      input_->skip_to(in.read<std::uint64_t>());
+      in.read(input_->number);
+      expect_state(input_->number >= 0 && input_->number < max_index / 2);
+    }
+
+  private:
+    bool next_record(token& out) {
+      try {
+        for (; input_ || begun_ < given_.files.names.size(); input_.reset()) {
+          if (!input_) open_next();
+          if (const std::optional<framed_record> found = given_.format.frame(*input_, file_->found)) {
+            if (held_ != input_->chunk().get()) hold_chunk();
+            if (out.owner.get() != chunk_.get()) out.owner = chunk_;
+            out.file = file_.get();
+            out.record = *found;
+            return true;
+          }
+        }
+        return false;
+      } catch (...) {
+        input_.reset();
+        throw;
+      }
+    }
+
+    SLUICE_NOINLINE void open_next() {
+      input_.emplace(given_.settings, given_.files.names[begun_++], where_.buffers());
+      file_ =
+          shared<const opened_file>::make(opened_file{std::string(input_->place().where), given_.format.open(*input_)});
+    }
+
+    SLUICE_NOINLINE void hold_chunk() {
+      auto [owner, made] = allocate<chunk>(1, where_.buffers());
+      *made = {input_->chunk(), file_};
+      held_ = input_->chunk().get();
+      chunk_ = std::move(owner);
+    }
+
+    const records_node& node_;
+    const description& given_;
+    context where_;
+    std::size_t begun_ = 0;
+    std::optional<record_input> input_;
+    shared<const opened_file> file_;
+    storage chunk_;
+    const block* held_ = nullptr;
+  };
+};
+
+template <class Format>
+auto records_dataset(file_list files, const input_settings& settings, const std::optional<skipped_records>& skipped,
+                     Format format) {
+  using description = typename records_node<Format>::description;
+  (void)positive(settings.operation, "max_record_bytes", settings.max_record_bytes);
+  return make_dataset(records_node<Format>{
+      {}, shared<const description>::make(description{std::move(files), settings, skipped, std::move(format)})});
+}
+
+}  // namespace detail
+}  // namespace sluice

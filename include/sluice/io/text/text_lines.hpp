@@ -1,0 +1,37 @@
+#pragma once
+#include <sluice/io/stream/records.hpp>
+
+namespace sluice {
+
+struct text_line_options {
+  text_encoding encoding = text_encoding::unicode;
+  detail::integer max_record_bytes = detail::default_record_limit;
+  /// If given, bad records are counted there instead of thrown.
+  std::optional<skipped_records> skip_bad{};
+};
+
+namespace detail {
+
+struct line_format {
+  static no_layout open(record_input&) { return {}; }
+  static const char* describe() { return "lines"; }
+  static std::optional<framed_record> frame(record_input& in, no_layout) { return in.next_line(); }
+  static std::string_view parse(std::string_view line, no_layout, const record_place&, storage&) { return line; }
+};
+
+template <class Format>
+auto text_dataset(const char* operation, file_list files, const text_line_options& options, Format format) {
+  return records_dataset(std::move(files), {operation, "line", options.max_record_bytes, options.encoding},
+                         options.skip_bad, std::move(format));
+}
+
+}  // namespace detail
+
+/// Each line of each file, empty ones too, without its LF or CRLF. Files may be gzipped.
+template <
+    std::same_as<detail::line_format> Format = detail::line_format>  // A template, so that only its users compile it.
+[[nodiscard]] auto text_line_dataset(detail::file_list files, const text_line_options& options = {}) {
+  return detail::text_dataset("text_line_dataset", std::move(files), options, Format{});
+}
+
+}  // namespace sluice
