@@ -50,6 +50,13 @@ TEST_CASE("a full shuffle costs 8 bytes an example") {
   CHECK(peak(110'000) - peak(10'000) <= (8 * 100'000) + 4096);  // The allocator rounds up to pages.
 }
 
+TEST_CASE("shuffled windows cost 8 bytes each, however long they are") {
+  const auto windows = sl::from_tensor_slices(sl::zeros<float, dyn, 8>(11'000)) | sl::window(1000, {.shift = 1}) |
+                       sl::shuffle(sl::everything) | sl::map([](const auto& window) { return window(0, 0); });
+  CHECK(test::peak_of_pass(windows) < (8 * 11'000) + 10'000);
+  CHECK(test::steady_allocations(windows) == 0);
+}
+
 TEST_CASE("a streamed pipeline's memory does not grow") {
   const auto peak = [](index_t count) { return test::peak_of_pass(prepared(stream_of_rows(count)) | sl::batch(16)); };
   const std::size_t small = peak(1000);
