@@ -33,13 +33,21 @@ SLUICE_INLINE T* either(T* first, T* second) {
   return chosen;
 }
 
+template <int Locality>
+SLUICE_INLINE void prefetch_lines(const char* first, std::size_t bytes) {
+  for (std::size_t offset = 0; offset < bytes; offset += cache_line) __builtin_prefetch(first + offset, 0, Locality);
+  if (bytes > 0) __builtin_prefetch(first + bytes - 1, 0, Locality);
+}
+
 /// Asks for an array, or for the start of a long one. The processor's own prefetcher catches up only after some pages.
 SLUICE_INLINE void prefetch_bytes(const void* memory, std::size_t bytes) {
-  const char* first = static_cast<const char*>(memory);
   constexpr std::size_t most = 16384;
   const std::size_t length = bytes < most ? bytes : most;
-  for (std::size_t offset = 0; offset < length; offset += cache_line) prefetch_line(first + offset);
-  if (length > 0) prefetch_line(first + length - 1);
+#ifdef __x86_64__
+  // On AMD's cores, fetching into the first-level cache is measured to be faster.
+  if (__builtin_cpu_is("amd")) return prefetch_lines<3>(static_cast<const char*>(memory), length);
+#endif
+  prefetch_lines<2>(static_cast<const char*>(memory), length);
 }
 
 }  // namespace sluice::detail
