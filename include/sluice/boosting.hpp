@@ -3,8 +3,8 @@
 
 // The stats accumulator, buckets and splits.
 #include <sluice/boosting/bucketizer.hpp>
-#include <sluice/boosting/parallel_for.hpp>
 #include <sluice/boosting/quantile_sketch.hpp>
 #include <sluice/boosting/splits.hpp>
 #include <sluice/boosting/stats_accumulator.hpp>
+#include <sluice/core/threads/parallel_for.hpp>
 #include <sluice/tensor.hpp>

@@ -42,6 +42,18 @@ TEST_CASE("threads allocate for the depth of their queue, not for each batch") {
   CHECK(test::steady_allocations(batches, 1000) < 60);
 }
 
+TEST_CASE("an iterator's read-ahead does not multiply a stream's shuffle buffer") {
+  const auto buffered = stream_of_rows(40'000) | sl::shuffle(10'000, {.seed = 1}) | sl::batch(8);
+  const auto peak = [](const auto& dataset) {
+    return test::peak_of([&] {
+      auto it = dataset.create_initializable_iterator();
+      for (it.initialize(); it.next();) {
+      }
+    });
+  };
+  CHECK(peak(buffered | sl::prefetch(64)) < 4 * peak(buffered));
+}
+
 TEST_CASE("a full shuffle costs 8 bytes an example") {
   const auto peak = [](index_t count) {
     return test::peak_of_pass(sl::from_tensor_slices(sl::zeros<float, dyn, 8>(count)) | sl::shuffle(count) |

@@ -33,8 +33,12 @@ TEST_CASE("a checkpoint of format version 1 resumes") {
   sl::restore(SLUICE_TESTS "/fixtures/version_1.ckpt", values, indexable, streamed, sliced);
   CHECK_SHOWS(R"((-7, "text", [0.5], [0, 1], sparse[4]{[1]: 2.5}))", values);
 
+  // Version 1 drew without regard to the shard, and its pass goes on so.
+  const auto rest = test::places(indexable);
+  REQUIRE(rest.size() == 8);
+  CHECK(rest.front() == "([8, 9, 10, 11], [38, 42, 29, 13])");
+  CHECK(rest.back() == "([36, 37, 38, 39], [12, 21, 40, 29])");
   auto [first, second, third] = fixture_iterators();
-  test::check_resumes(indexable, first, /*given=*/2);
   test::check_resumes(streamed, second, /*given=*/2);
   test::check_resumes(sliced, third, /*given=*/2);
 }

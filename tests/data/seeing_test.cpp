@@ -153,3 +153,28 @@ TEST_CASE("progress draws one line on a terminal, within its width") {
   ::close(screen);
   CHECK(shown == "\r1/2  50%\x1b[K\r2/2  100\x1b[K\r\n");
 }
+
+TEST_CASE("a restored progress goes on from its count") {
+  CHECK_MATCHES(
+      logged([](std::FILE* log) {
+        auto before = (sl::range(4) | sl::progress({.out = nullptr}) | sl::prefetch(4)).create_initializable_iterator();
+        auto after = (sl::range(4) | sl::progress({.out = log, .seconds = 0})).create_initializable_iterator();
+        before.initialize();
+        (void)test::places(before, 2);
+        sl::save("a.ckpt", before);
+        sl::restore("a.ckpt", after);
+        CHECK(test::places(after).size() == 2);
+      }),
+      "3/4  75%  *left\n4/4  100%  *\n");
+}
+
+TEST_CASE("explain warns of what is allowed but rarely meant") {
+  const auto rows = sl::range(8) | sl::shuffle(8, {.seed = 1});
+  CHECK_MATCHES(sl::explain(rows | sl::skip(2)), "*\nwarning: skip follows a shuffle*use split.\n");
+  CHECK_MATCHES(sl::explain(rows | sl::cache()), "*\nwarning: cache follows a shuffle*");
+  CHECK_MATCHES(sl::explain(sl::range(8) | sl::random_map([](auto x, auto&) { return x; }) | sl::cache()),
+                "*\nwarning: cache follows a random_map*");
+  CHECK_MATCHES(sl::explain(rows | sl::shard(2, 0)), "*\nwarning: shard follows a shuffle*");
+  const auto fixed = sl::range(8) | sl::shuffle(8, {.seed = 1, .reshuffle = false});
+  CHECK(!test::matches(sl::explain(sl::zip(rows, fixed | sl::skip(2) | sl::shard(2, 0) | sl::cache())), "*warning*"));
+}

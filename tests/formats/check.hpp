@@ -4,7 +4,7 @@
 namespace formats {
 
 /// Each has a folder, `fixtures/version_<n>`.
-inline constexpr std::array versions{1};
+inline constexpr std::array versions{1, 2};
 
 /// Once recorded, neither the name nor what it builds may change.
 struct named_pipeline {
@@ -15,6 +15,9 @@ struct named_pipeline {
   int since = 1;
   /// The first version whose checkpoint at the end of a pass holds all that the next pass needs.
   int next_pass_since = 1;
+  /// The first version whose random draws are today's. After an earlier one, only the rest of the saved pass is the
+  /// same.
+  int draws_since = 1;
 };
 
 inline int version_of(const std::string& checkpoint) { return static_cast<unsigned char>(checkpoint.at(8)); }
@@ -38,7 +41,11 @@ inline void check_position(const named_pipeline& pipeline, const recording& expe
   }
   it->initialize();
   const texts& next_pass = expected.passes.at(begun);
-  CHECK(it->rest() == next_pass);
+  if (version_of(checkpoint) < pipeline.draws_since) {
+    CHECK(it->rest().size() == next_pass.size());
+  } else {
+    CHECK(it->rest() == next_pass);
+  }
 }
 
 inline void check_folder(const std::filesystem::path& folder, int version, const std::vector<named_pipeline>& list) {

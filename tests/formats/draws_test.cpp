@@ -1,5 +1,5 @@
-// Version 1 draws badly in these: all shards draw the same numbers, and the branches take different epochs.
-// They stand apart so that a correction touches no other fixture.
+// In version 1 all shards draw the same numbers, and the branches take different epochs. A pass that it saved ends as
+// it began, and the next is drawn rightly.
 #include "formats/parts.hpp"
 
 namespace {
@@ -10,9 +10,10 @@ auto zip_with_itself(const auto& dataset) { return sl::zip(dataset, dataset); }
 
 TEST_CASE("checkpoints of shared and sharded random stages resume") {
   const std::vector<formats::named_pipeline> list{
-      {"shard_random_map",
-       [] { return iterate(sl::range(12) | sl::shard(2, 1) | sl::random_map(add_draw{}, {.seed = 1})); }},
-      {"zip_of_one_shuffle", [] { return iterate(zip_with_itself(shuffled(6))); }},
+      {.name = "shard_random_map",
+       .build = [] { return iterate(sl::range(12) | sl::shard(2, 1) | sl::random_map(add_draw{}, {.seed = 1})); },
+       .draws_since = 2},
+      {.name = "zip_of_one_shuffle", .build = [] { return iterate(zip_with_itself(shuffled(6))); }, .draws_since = 2},
   };
   check_fixtures("draws", list);
 }

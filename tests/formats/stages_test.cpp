@@ -52,6 +52,10 @@ TEST_CASE("checkpoints of stages that take one element at a time resume") {
       {"custom_stage", [] { return iterate(shuffled(6) | sl::custom_stage(differences{})); }},
       {"profile", [] { return iterate(sl::range(8) | sl::profile(sl::profiler()) | sl::shuffle(4, {.seed = 1})); }},
       {"progress", [] { return iterate(shuffled(6) | sl::progress({.out = nullptr})); }},
+      {.name = "permute", .build = [] { return iterate(sl::range(11) | sl::permute({.seed = 1})); }, .since = 2},
+      {.name = "ignore_errors",
+       .build = [] { return iterate(sl::range(6) | sl::map(times_ten{{4}}) | sl::ignore_errors()); },
+       .since = 2},
   };
   check_fixtures("stages", list);
 }

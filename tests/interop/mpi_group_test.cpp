@@ -1,4 +1,5 @@
 #include "interop/ranks.hpp"
+#include "support/lanes.hpp"
 
 using test::by_last_rank;
 using test::last_rank;
@@ -126,4 +127,43 @@ TEST_CASE("a rank's file of format version 1 opens, on as many ranks as wrote it
   std::string text;
   const std::string error = test::error_of([&] { ranks.restore("run", text); });
   CHECK_MATCHES(text + error, ranks.size() == 1 ? "kept*" : "invalid_argument: *saved by rank 0 of 1, not rank 0 of *");
+}
+
+TEST_CASE("a job that some ranks saved goes on with the same steps on all, and the other way round") {
+  sl::mpi_group world;
+  const test::working_folder folder;
+  std::string path = std::filesystem::absolute("job").string();
+  path.resize(4096);
+  MPI_Bcast(path.data(), 4096, MPI_CHAR, 0, MPI_COMM_WORLD);
+  path.erase(path.find('\0'));
+  auto unbroken = test::lane_job().open(1, 0);
+  unbroken.initialize();
+
+  bool is_first = true;
+  for (const int size : {world.size(), 1, (world.size() + 1) / 2, world.size()}) {
+    MPI_Comm some = MPI_COMM_NULL;
+    MPI_Comm_split(MPI_COMM_WORLD, world.rank() < size ? 0 : MPI_UNDEFINED, 0, &some);
+    const auto expected = [&] {
+      const auto batch = unbroken.get_next();
+      return std::multiset(batch.begin(), batch.end());
+    };
+    if (some == MPI_COMM_NULL) {
+      for (int step = 0; step < 17; ++step) expected();
+    } else {
+      sl::mpi_group ranks(some);
+      auto it = test::lane_job{.threads = 2}.open(size, ranks.rank());
+      is_first ? it.initialize() : ranks.restore_lanes(path, it);
+      for (int step = 0; step < 17; ++step) {
+        const auto mine = it.get_next();
+        ints all(test::lane_job::global_batch);
+        const auto count = static_cast<int>(mine.size());
+        MPI_Allgather(mine.data(), count, MPI_INT64_T, all.data(), count, MPI_INT64_T, some);
+        CHECK(std::multiset(all.begin(), all.end()) == expected());
+      }
+      ranks.save(path, it);
+    }
+    if (some != MPI_COMM_NULL) MPI_Comm_free(&some);
+    is_first = false;
+    MPI_Barrier(MPI_COMM_WORLD);
+  }
 }

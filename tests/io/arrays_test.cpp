@@ -12,6 +12,27 @@ std::string npy_error(const std::string& bytes, const sl::array_options& options
   return test::error_of([&] { (void)sl::read_npy("a.npy", options); });
 }
 
+/// A stored archive of these names and arrays.
+std::string npz_of(const std::vector<std::pair<std::string, sl::any_tensor>>& members) {
+  const auto little = [](std::size_t x, std::size_t bytes) {
+    return std::string(sl::detail::bytes_of(&x, 1), 0, bytes);
+  };
+  std::string body;
+  std::string directory;
+  for (const auto& [name, values] : members) {
+    sl::write_npy("member.npy", values);
+    const std::string npy = test::read_file("member.npy");
+    const uLong crc = crc32_z(0, reinterpret_cast<const Bytef*>(npy.data()), npy.size());
+    const std::string facts = sl::detail::join(little(20, 2), little(0, 8), little(crc, 4), little(npy.size(), 4),
+                                               little(npy.size(), 4), little(name.size(), 4));
+    directory +=
+        sl::detail::join("PK\1\2", little(20, 2), facts, little(0, 2), little(0, 8), little(body.size(), 4), name);
+    body += sl::detail::join("PK\3\4", facts, name, npy);
+  }
+  return body + directory + "PK\5\6" + little(0, 4) + little(members.size(), 2) + little(members.size(), 2) +
+         little(directory.size(), 4) + little(body.size(), 4) + little(0, 2);
+}
+
 }  // namespace
 
 TEST_CASE("random arrays of every type come back exactly") {
@@ -88,6 +109,33 @@ TEST_CASE("what npy cannot safely give is refused by name") {
   CHECK_MATCHES(npy_error(test::gzip(with("'<f4'", "(100,)")), {.max_inflated_bytes = 399}),
                 "data_loss: *max_inflated_bytes is 399");
   CHECK_FAILS("invalid_argument: write_npy: *not UTF-8*", sl::write_npy("a.npy", "\xFF"));
+}
+
+TEST_CASE("of two npz members with one name, the last counts") {
+  const test::working_folder folder;
+  test::write_file("a.npz",
+                   npz_of({{"x.npy", sl::to_tensor(1)}, {"a.npy", sl::to_tensor(2)}, {"x.npy", sl::to_tensor(3)}}));
+  const sl::npz_file archive("a.npz");
+  CHECK(test::spaced(archive.names()) == "x a");
+  CHECK_SHOWS("3", archive.read("x"));
+  CHECK_SHOWS("3", archive.read<int>("x"));
+  CHECK_SHOWS("{a: 2, x: 3}", sl::read_npz("a.npz"));
+}
+
+TEST_CASE("max_inflated_bytes counts what strings take in memory") {
+  const test::working_folder folder;
+  const std::string letters =
+      npy_with("{'descr': '|S1', 'fortran_order': False, 'shape': (1000,)}", std::string(1000, 'a'));
+  constexpr index_t objects = 1000 * sizeof(std::string);
+  const std::string refusal = "data_loss: *1000 strings*max_inflated_bytes is *";
+  CHECK_MATCHES(npy_error(test::gzip(letters), {.max_inflated_bytes = objects + 999}), refusal);
+  CHECK(npy_error(test::gzip(letters), {.max_inflated_bytes = objects + 1000}) == "no error");
+  CHECK_MATCHES(npy_error(letters, {.max_inflated_bytes = objects - 1}), refusal);
+
+  const sl::any_tensor words = sl::full<std::string, 1000>("a");
+  test::write_file("a.npz", npz_of({{"x.npy", words}, {"y.npy", words}}));
+  CHECK_FAILS(refusal, sl::read_npz("a.npz", {.max_inflated_bytes = (2 * objects) - 1}));
+  CHECK(sl::read_npz("a.npz", {.max_inflated_bytes = 2 * objects}).size() == 2);
 }
 
 TEST_CASE("ZIP64 archives and SciPy's other layouts are read") {

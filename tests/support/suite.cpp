@@ -36,13 +36,14 @@ void check_resuming(const builder& build, const setup& given) {
 
   // One past the length, the end itself has been seen.
   for (std::size_t position = 0; position <= length + 1; ++position) {
-    for (const auto& [begin, before, after] :
-         {std::tuple(&start_plain, 1, 3), std::tuple(&start_plain, 3, 1), std::tuple(&start, 2, 1)}) {
+    for (const auto& [begin, before, resume, after] :
+         {std::tuple(&start_plain, 1, &start, 3), std::tuple(&start_plain, 16, &start_plain, 1),
+          std::tuple(&start, 2, &start_plain, 16)}) {
       INFO("saved at " << position << " on " << before << " threads, with bad = " << given.bad);
       auto first = begin(build, given, before);
       first.initialize();
       lines found = places(first, position, true);
-      auto second = begin(build, given, after);
+      auto second = resume(build, given, after);
       sl::detail::decode_checkpoint(sl::detail::encode_checkpoint(first), second);
       std::ranges::copy(rest_of(second), std::back_inserter(found));
       REQUIRE(spaced(found) == spaced(expected));

@@ -1,6 +1,6 @@
 #pragma once
-#include <sluice/boosting/parallel_for.hpp>
 #include <sluice/boosting/stats_rows.hpp>
+#include <sluice/core/threads/parallel_for.hpp>
 
 #include <numeric>
 

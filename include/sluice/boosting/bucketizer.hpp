@@ -1,7 +1,8 @@
 #pragma once
-#include <sluice/boosting/parallel_for.hpp>
+#include <sluice/core/threads/parallel_for.hpp>
 #include <sluice/tensor.hpp>
 
+// Turns numbers into the buckets between given boundaries.
 namespace sluice {
 
 struct bucketize_options {

@@ -4,6 +4,7 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
+// Sums of gradients and hessians, found by partition, feature and dimension.
 namespace sluice::detail {
 
 /// In the order of a flush.

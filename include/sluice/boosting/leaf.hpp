@@ -3,6 +3,7 @@
 
 #include <Eigen/LU>
 
+// The weight and the gain of a leaf, from its sums.
 namespace sluice {
 
 struct leaf_options {

@@ -3,6 +3,7 @@
 
 #include <numeric>
 
+// Approximate weighted quantiles of a stream, in bounded memory.
 namespace sluice {
 namespace detail {
 

@@ -3,6 +3,7 @@
 #include <sluice/boosting/leaf.hpp>
 #include <sluice/boosting/stats_accumulator.hpp>
 
+// Finds each partition's best split in a table of sums.
 namespace sluice {
 
 struct best_split_options {

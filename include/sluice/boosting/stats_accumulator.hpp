@@ -4,6 +4,7 @@
 #include <functional>
 #include <mutex>
 
+// Gathers the gradients and hessians from which a tree's splits are chosen.
 namespace sluice {
 
 struct stats_options {

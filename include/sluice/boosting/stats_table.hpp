@@ -1,6 +1,7 @@
 #pragma once
 #include <sluice/boosting/keyed_sums.hpp>
 
+// Where an accumulator keeps its sums: densely, or by key.
 namespace sluice {
 
 /// Keys lie in `[0, partitions)`, `[0, dimensions)` and, for feature ids, `[0, buckets)`.

@@ -4,11 +4,13 @@
 #include <array>
 #include <bit>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <string>
 #include <string_view>
 #include <utility>
 
+// Numbers as they are stored in files.
 namespace sluice::detail {
 
 static_assert(std::endian::native == std::endian::little, "sluice needs a little-endian machine");
@@ -35,6 +37,12 @@ template <class T>
 template <class T>
 void append_little(std::string& out, T value) {
   out += bytes_of(&value, 1);
+}
+
+/// Seven bits a byte, lowest first.
+inline void append_varint(std::string& out, std::uint64_t value) {
+  for (; value >= 0x80; value >>= 7U) out += static_cast<char>(value | 0x80U);
+  out += static_cast<char>(value);
 }
 
 }  // namespace sluice::detail

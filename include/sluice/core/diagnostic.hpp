@@ -47,6 +47,8 @@ template <class Source>
 struct source_needs_const_size_and_at_or_const_start;
 template <class Stage>
 struct stage_needs_const_start_whose_next_returns_an_optional;
+template <class Element>
+struct input_is_a_stream_use_shuffle;
 
 // The `Wanted` side of the messages above.
 template <int Rank>

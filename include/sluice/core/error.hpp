@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <string>
 
+// The exceptions that the library throws.
 namespace sluice {
 
 /// The base of every exception that the library throws.

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <string_view>
 
+// A value with a name that the compiler knows.
 namespace sluice {
 
 /// A string as a template argument. Compilers print it as text, which keeps errors readable.

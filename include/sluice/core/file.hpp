@@ -14,6 +14,7 @@
 #include <string>
 #include <system_error>
 
+// Opening, reading and safely replacing files.
 namespace sluice::detail {
 
 /// An open file whose failures name the operation, the path and the system's reason.
@@ -104,6 +105,11 @@ public:
   replacement_file& operator=(const replacement_file&) = delete;
   ~replacement_file() {
     if (!committed_) ::unlink(file_.path().c_str());
+  }
+
+  /// Whether a name is one that such a file has before it is committed.
+  [[nodiscard]] static bool is_temporary(std::string_view name) {
+    return name.substr(0, name.find_last_not_of("0123456789-") + 1).ends_with(".tmp") && !name.ends_with(".tmp");
   }
 
   void write(std::string_view bytes) const { file_.write(bytes); }

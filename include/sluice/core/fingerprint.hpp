@@ -6,6 +6,7 @@
 #include <string_view>
 #include <utility>
 
+// Hashes that stay the same on every machine and in every release.
 namespace sluice {
 namespace detail::farmhash {
 
@@ -122,9 +123,9 @@ void sample_evenly(std::size_t total, std::size_t limit, const Visit& visit) {
 /// A source may be larger than memory, so its digest reads at most this much of it.
 inline constexpr std::size_t digest_limit = std::size_t{256} << 20U;
 
-[[nodiscard]] inline std::uint64_t digest_bytes(std::string_view bytes) {
+[[nodiscard]] inline std::uint64_t digest_bytes(std::string_view bytes, std::size_t limit = digest_limit) {
   std::uint64_t digest = bytes.size();
-  sample_evenly(bytes.size(), digest_limit, [&](std::size_t first, std::size_t count) {
+  sample_evenly(bytes.size(), limit, [&](std::size_t first, std::size_t count) {
     digest = combine_hashes(digest, fingerprint64(bytes.substr(first, count)));
   });
   return digest;

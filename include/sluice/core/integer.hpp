@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <limits>
 
+// Whole-number parameters that accept any integer type and check its range.
 namespace sluice {
 
 /// Extents, positions and counts.

@@ -8,6 +8,7 @@
 #include <initializer_list>
 #include <string>
 
+// Builds the text of errors.
 namespace sluice::detail {
 
 /// Part of a message: text, a number or a list of integers, written without consulting the locale.

@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <utility>
 
+// Small tools for computing with types.
 namespace sluice::detail {
 
 template <class T>

@@ -3,6 +3,7 @@
 
 #include <string>
 
+// A parameter that takes a file's name in any of the usual types.
 namespace sluice::detail {
 
 /// A parameter that takes a string or a `std::filesystem::path`, without the cost of including the latter.

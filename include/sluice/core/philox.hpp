@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <limits>
 
+// The random generator, whose draws equal TensorFlow's.
 namespace sluice {
 namespace detail {
 

@@ -11,6 +11,7 @@
 #include <array>
 #include <tuple>
 
+// A tuple whose fields are found by name.
 namespace sluice {
 namespace detail {
 

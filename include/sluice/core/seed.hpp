@@ -3,6 +3,7 @@
 
 #include <sys/random.h>
 
+// Where a seed comes from when none is given.
 namespace sluice::detail {
 
 /// For a user who gave none.

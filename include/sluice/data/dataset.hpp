@@ -7,6 +7,7 @@
 
 #include <iosfwd>
 
+// The public face of a tree of nodes.
 namespace sluice {
 
 template <class Node>
@@ -50,7 +51,7 @@ template <dataset D>
 const auto& node_of(const D& from) {
   return *dataset_access::node(from);
 }
-template <class Node>
+template <dataset_node Node>
 pipeline<Node> make_dataset(Node node) {
   return dataset_access::wrap(std::move(node));
 }
@@ -105,7 +106,7 @@ public:
   }
 
   /// A label, without effect on the elements. By default the last stage's name.
-  [[nodiscard]] std::string name() const { return name_ ? *name_ : detail::outline_of(node()).last_stage; }
+  [[nodiscard]] std::string name() const { return name_ ? *name_ : detail::summarize(node()).last_stage; }
   [[nodiscard]] pipeline with_name(std::string label) const {
     pipeline named = *this;
     named.name_ = detail::shared<const std::string>::make(std::move(label));
@@ -115,10 +116,10 @@ public:
   /// Equal names, and the same stages over the very same data, functions and counters, not equal contents.
   friend bool operator==(const pipeline& a, const pipeline& b) {
     if (!a.node_ || !b.node_) return !a.node_ && !b.node_;
-    const detail::outline left = detail::outline_of(*a.node_);
-    const detail::outline right = detail::outline_of(*b.node_);
+    const detail::summary left = detail::summarize(*a.node_);
+    const detail::summary right = detail::summarize(*b.node_);
     return a.name() == b.name() && left.text == right.text && left.digest == right.digest &&
-           left.identities == right.identities && left.states == right.states;
+           left.identities == right.identities && left.visible_states() == right.visible_states();
   }
   /// Such as `batch<{x: float32[?, 3], y: int64[?]}>`.
   template <class Traits>

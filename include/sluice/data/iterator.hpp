@@ -1,77 +1,51 @@
 #pragma once
 #include <sluice/core/state/checkpoint.hpp>
 #include <sluice/data/engine/erased.hpp>
+#include <sluice/data/engine/named_cursors.hpp>
 #include <sluice/data/engine/pass.hpp>
 
-#include <map>
-
+// The iterator that can be saved. Its state is the pipeline's identity, its `pass_counts`, the pass's own state in a
+// section, and the pipeline's shared states.
 namespace sluice {
 namespace detail {
 
-/// The base of the cursors that iterators share by name.
-struct shared_cursor {
-  shared_cursor(std::string element_name, const void* element_identity)
-      : element(std::move(element_name)), identity(element_identity) {}
+/// They show whether the files of several ranks are from one moment.
+struct pass_counts {
+  /// The passes begun.
+  index_t passes = 0;
+  /// The elements and the errors that the latest has given.
+  index_t steps = 0;
+  index_t errors = 0;
 
-  std::string element;
-  const void* identity;
-  std::mutex mutex;
+  void save(state_writer& out) const { out.write(passes, steps, errors); }
+  void restore(state_reader& in) { in.read(passes, steps, errors); }
 };
-
-/// The live cursor with this name, or else `fresh`, which takes the name.
-template <std::same_as<shared_cursor> Cursor>
-std::shared_ptr<Cursor> share_cursor(const std::string& name, std::shared_ptr<Cursor> fresh) {
-  static std::mutex mutex;
-  static std::map<std::string, std::weak_ptr<Cursor>> named;
-  if (name.empty()) return fresh;
-  const std::lock_guard lock(mutex);
-  std::erase_if(named, [](const auto& entry) { return entry.second.expired(); });
-  auto found = named[name].lock();
-  if (!found) named[name] = found = fresh;
-  if (found->identity != fresh->identity) {
-    fail("create_initializable_iterator: the iterator named \"", name, "\" yields ", found->element, ", not ",
-         fresh->element);
-  }
-  return found;
-}
 
 template <class Element>
 struct iterator_source {
-  iterator_source(erased_node<Element> erased, bool with_digest)
-      : node(shared<const erased_node<Element>>::make(std::move(erased))), pipeline(node->inner_outline(with_digest)) {}
+  explicit iterator_source(erased_node<Element> erased)
+      : node(shared<const erased_node<Element>>::make(std::move(erased))), pipeline(node->inner_summary()) {}
 
   shared<const erased_node<Element>> node;
-  outline pipeline;
+  summary pipeline;
 };
 
 template <class Element>
-struct iterator_cursor : shared_cursor {
-  using pass_type = running_pass<erased_node<Element>>;
-
-  iterator_cursor() : shared_cursor(type_name<Element>(), &type<Element>) {}
-
-  void replace(std::shared_ptr<const iterator_source<Element>> from, std::shared_ptr<pass_type> with) {
-    const std::lock_guard lock(mutex);
-    started_by = std::move(from);
-    pass = std::move(with);
-  }
-
-  std::shared_ptr<const iterator_source<Element>> started_by;
-  std::shared_ptr<pass_type> pass;
+struct iterator_position {
+  shared<const iterator_source<Element>> source;
+  shared<running_pass<erased_node<Element>>> pass;
+  pass_counts counts;
+  /// With digests, which are taken when the pass is first saved.
+  identity stages;
 };
 
-inline void write_fingerprint(state_writer& out, const outline& pipeline) {
-  if (!pipeline.resumable) refuse_to_save();
-  out.write(pipeline.text, pipeline.digest);
-}
+template <class Element>
+struct iterator_cursor {
+  fork_safe_mutex mutex;
+  iterator_position<Element> position;
+};
 
-inline void check_fingerprint(state_reader& in, const outline& pipeline) {
-  const auto saved = in.read<std::string>();
-  if (saved != pipeline.text)
-    fail("it was saved from another pipeline: this one is `", pipeline.text, "`, and the file's `", saved, '`');
-  if (in.read<std::uint64_t>() != pipeline.digest)
-    fail("it was saved from other data: the source of `", saved, "` has another digest");
-}
+struct iterator_access;
 
 }  // namespace detail
 
@@ -80,21 +54,34 @@ inline void check_fingerprint(state_reader& in, const outline& pipeline) {
 template <class Element, bool Resumable = true>
 class dataset_iterator {
 public:
-  /// Made by `dataset.create_initializable_iterator()`. Reads the source once, for its digest.
+  /// Made by `dataset.create_initializable_iterator()`. Reads no data.
   dataset_iterator(detail::erased_node<Element> node, const std::string& shared_name)
-      : source_(std::make_shared<const source>(std::move(node), Resumable)),
-        cursor_(std::static_pointer_cast<cursor>(
-            detail::share_cursor<detail::shared_cursor>(shared_name, std::make_shared<cursor>()))) {}
+      : source_(detail::shared<const source>::make(std::move(node))), cursor_(detail::shared<cursor>::make()) {
+    if (shared_name.empty()) return;
+    name_ = detail::shared<const detail::cursor_name>::make(shared_name, cursor_.owner(), &detail::type<Element>,
+                                                            detail::type_name<Element>());
+    cursor_ = detail::shared<cursor>(name_->cursor());
+  }
 
   /// Starts a new pass, at any point.
-  void initialize() { cursor_->replace(source_, start(false)); }
+  void initialize() {
+    position fresh{source_, start(false), {}, {}};
+    const std::lock_guard lock(cursor_->mutex);
+    fresh.counts.passes = cursor_->position.counts.passes + 1;
+    std::swap(cursor_->position, fresh);
+  }
 
   /// The next element, or nothing at the end. Throws `failed_precondition` before `initialize`.
   [[nodiscard]] std::optional<Element> next() {
     const std::lock_guard lock(cursor_->mutex);
-    if (!cursor_->pass)
+    position& at = cursor_->position;
+    if (!at.pass)
       detail::fail<failed_precondition>("next: the iterator is not initialized: call initialize() or restore it");
-    return cursor_->pass->next();
+    ++at.counts.errors;
+    std::optional<Element> element = at.pass->next();
+    --at.counts.errors;
+    at.counts.steps += element ? 1 : 0;
+    return element;
   }
   /// As `next`, but throws `out_of_range` at the end.
   Element get_next() {
@@ -107,37 +94,74 @@ public:
     requires Resumable
   {
     const std::lock_guard lock(cursor_->mutex);
-    const detail::outline& pipeline = (cursor_->pass ? cursor_->started_by : source_)->pipeline;
-    detail::write_fingerprint(out, pipeline);
-    out.write(cursor_->pass != nullptr);
-    if (cursor_->pass) cursor_->pass->save(out);
-    pipeline.save_shared(out);
+    position& at = cursor_->position;
+    const source& from = *(at.pass ? at.source : source_);
+    if (!from.pipeline.resumable) detail::refuse_to_save();
+    if (!at.pass || at.stages.empty()) at.stages = from.node->inner_summary(detail::digest_kind::full).stages;
+    detail::write_identity(out, at.stages);
+    out.write(at.counts);
+    detail::write_section(out, [&] {
+      if (at.pass) at.pass->save(out);
+    });
+    detail::write_states(out, from.pipeline.states);
   }
   void restore(state_reader& in)
     requires Resumable
   {
-    detail::check_fingerprint(in, source_->pipeline);
-    const auto pass = in.read<bool>() ? start(true) : nullptr;
-    if (pass) pass->restore(in);
-    source_->pipeline.restore_shared(in);
-    detail::state_access::defer(in, [to = cursor_, from = source_, pass] { to->replace(from, pass); });
+    detail::state_access::read_with(in, true, [&] {
+      position saved = detail::state_access::format(in) == 1 ? read_format_1(in) : read_position(in);
+      detail::read_states(in, source_->pipeline.states);
+      detail::state_access::defer(in, [to = cursor_, saved]() mutable {
+        const std::lock_guard lock(to->mutex);
+        std::swap(to->position, saved);
+      });
+    });
   }
 
 private:
+  friend detail::iterator_access;
   using source = detail::iterator_source<Element>;
+  using position = detail::iterator_position<Element>;
   using cursor = detail::iterator_cursor<Element>;
-  using pass_type = typename cursor::pass_type;
+  using pass_type = detail::running_pass<detail::erased_node<Element>>;
 
-  [[nodiscard]] std::shared_ptr<pass_type> start(bool restoring) const {
-    return std::make_shared<pass_type>(
+  [[nodiscard]] detail::shared<pass_type> start(bool restoring) const {
+    return detail::shared<pass_type>::make(
         source_->node, detail::pass_mode{.saveable = Resumable && source_->pipeline.resumable, .restoring = restoring});
   }
 
-  std::shared_ptr<const source> source_;
-  std::shared_ptr<cursor> cursor_;
+  [[nodiscard]] position read_position(state_reader& in) const {
+    position saved{source_, {}, {}, detail::read_identity(in)};
+    detail::check_identity(saved.stages, source_->node->inner_summary(detail::digest_kind::full).stages, "this one");
+    in.read(saved.counts);
+    detail::read_section(in, [&] {
+      if (!detail::state_access::bytes(in).empty()) (saved.pass = start(true))->restore(in);
+    });
+    return saved;
+  }
+  [[nodiscard]] position read_format_1(state_reader& in) const {
+    position saved{source_, {}, {}, {}};
+    detail::check_format_1_identity(in, source_->node->inner_summary(detail::digest_kind::format_1));
+    if (in.read<bool>()) (saved.pass = start(true))->restore(in);
+    return saved;
+  }
+
+  detail::shared<const source> source_;
+  detail::shared<cursor> cursor_;
+  detail::shared<const detail::cursor_name> name_;
 };
 
-template <class Element>
-inline constexpr bool detail::defers_restore<dataset_iterator<Element>> = true;
+namespace detail {
 
+template <class Element>
+inline constexpr bool defers_restore<dataset_iterator<Element>> = true;
+
+struct iterator_access {
+  template <class Element>
+  static const summary& pipeline_of(const dataset_iterator<Element>& it) {
+    return it.source_->pipeline;
+  }
+};
+
+}  // namespace detail
 }  // namespace sluice

@@ -1,6 +1,7 @@
 #pragma once
 #include <sluice/data/dataset.hpp>
 
+// What stands on the right of `|`.
 namespace sluice {
 namespace detail {
 
@@ -50,6 +51,10 @@ using seen_t = const lent_t<std::conditional_t<Settles && Node::deferred, elemen
 template <class T>
 using never = std::enable_if_t<!std::is_same_v<T, T>>;
 
+/// Stages put after such a node go through it, so that it can time them.
+template <class Node>
+concept profiled = Node::is_profiled;
+
 /// A stage from `make(node)`, which returns a node or a refusal.
 template <class Make, class Calls>
 struct node_maker {
@@ -59,7 +64,7 @@ struct node_maker {
   auto operator()(const pipeline<Node>& input) const {
     if constexpr (instance_of<decltype(make(node_of(input))), refusal>) {
       return make(node_of(input));
-    } else if constexpr (requires { node_of(input).profiler; }) {
+    } else if constexpr (profiled<Node>) {
       return make_dataset(node_of(input).followed_by(make));
     } else {
       return make_dataset(make(node_of(input)));

@@ -1,6 +1,7 @@
 #pragma once
 #include <sluice/tensor.hpp>
 
+// Brings a feeder's input to the element type that is asked for.
 namespace sluice {
 
 /// A type as an argument.

@@ -2,6 +2,7 @@
 #include <sluice/feed/data_feeder.hpp>
 #include <sluice/feed/partitions.hpp>
 
+// Batches drawn from a table that is held in partitions.
 namespace sluice {
 
 struct dask_feeder_options {

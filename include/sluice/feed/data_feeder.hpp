@@ -2,6 +2,7 @@
 #include <sluice/feed/arguments.hpp>
 #include <sluice/feed/permutation.hpp>
 
+// Batches of features and labels from arrays in memory.
 namespace sluice {
 
 struct feeder_options {

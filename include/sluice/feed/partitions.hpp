@@ -1,9 +1,9 @@
 #pragma once
+#include <sluice/core/threads/background_task.hpp>
 #include <sluice/feed/arguments.hpp>
 #include <sluice/feed/permutation.hpp>
 
-#include <thread>
-
+// A shuffled pass over partitions, only a few of which are in memory at once.
 namespace sluice::detail {
 
 /// A node that can give all its rows as one batch, faster than one by one.
@@ -76,6 +76,7 @@ struct partitions_node : root_node {
   using group = partition_group<Input>;
   using item = slice_t<typename group::chunk>;
   static constexpr bool resumable = true;
+  static constexpr bool shares_state = true;
   /// Nothing is computed, but a token cannot be saved, so stages that store them must first make elements.
   static constexpr bool deferred = true;
 
@@ -103,21 +104,29 @@ struct partitions_node : root_node {
     }
     return total;
   }
-  void describe(outline& out) const {
-    out.open("partitions");
-    std::uint64_t stages = 0;  // Hashed, since there may be thousands.
+  void describe(summary& out) const {
+    // Hashed, since there may be thousands.
+    std::uint64_t texts = 0;
+    std::uint64_t stages = 0;
+    std::vector<std::uint64_t> digests;
     for (const auto& [partition, number] : given->partitions) {
-      const outline each = outline_of(node_of(partition), out.wants_digest);
-      stages = combine_hashes(stages, fingerprint64(join(each.text, number)));
-      out.mix(each.digest);
-      out.resumable = out.resumable && each.resumable && Input::resumable && !each.unseeded;
+      const summary each = summarize(node_of(partition), out.digests);
+      texts = combine_hashes(texts, fingerprint64(join(each.text, number)));
+      for (const stage_identity& stage : each.stages)
+        stages = combine_hashes(stages, fingerprint64(join(stage.text, number)));
+      digests.push_back(each.digest);
+      out.resumable = out.resumable && each.resumable && Input::resumable && !each.random.unseeded;
     }
-    out.text +=
-        join(given->partitions.size(), ", ", stages, ", ", given->shuffle, ", ", given->mix, ", ", epochs->seed_text());
-    out.close();
-    out.identities.push_back(given.get());
-    out.states.emplace_back(epochs);
-    out.reorders = out.reorders || given->shuffle;
+    const auto arguments = [&](std::uint64_t hash) {
+      return join(given->partitions.size(), ", ", hash, ", ", given->shuffle, ", ", given->mix, ", ",
+                  epochs->seed_text());
+    };
+    out.open("partitions");
+    out.text += arguments(texts);
+    out.close(arguments(stages));
+    for (const std::uint64_t digest : digests) out.mix(digest);
+    out.add_source(given.get());
+    out.add_order(epochs, given->shuffle);
   }
 
   [[nodiscard]] static std::size_t footprint() { return 256; }
@@ -128,24 +137,40 @@ struct partitions_node : root_node {
 
   class cursor {
   public:
-    cursor(const partitions_node& node, context where)
-        : given_(*node.given), seeds_(node.epochs->take_seeds(where, true)) {}
+    cursor(const partitions_node& node, const context& where)
+        : given_(*node.given), pass_(*where.pass), seeds_(node.epochs->take_seeds(where, true)) {}
     cursor(const cursor&) = delete;
     cursor& operator=(const cursor&) = delete;
-    ~cursor() {
-      dropped_ = true;
-      if (loader_.joinable()) loader_.join();
-    }
+    ~cursor() { dropped_ = true; }
 
     filled fill(std::span<token> out) {
+      try {
+        return take_rows(out);
+      } catch (...) {
+        return {0, std::current_exception()};
+      }
+    }
+
+    void save(state_writer& out) const { out.write(seeds_, group_, place_); }
+    void restore(state_reader& in) { in.read(seeds_, group_, place_); }
+
+  private:
+    filled take_rows(std::span<token> out) {
+      if (order_.empty()) choose_order();
       // Not at the moment of moving on, when tokens still hold the group before: that would make three.
-      if (current_ && !loader_.joinable() && group_ + 1 < groups())
-        loader_ = std::thread([this, number = group_ + 1] { next_ = load(number); });
+      if (current_ && !loader_.is_started() && group_ + 1 < groups()) {
+        pass_.note_threads();
+        loader_.start([this, number = group_ + 1] { next_ = load(number); });
+      }
       index_t count = 0;
       while (to_size(count) < out.size() && group_ < groups()) {
         if (!current_) {
-          if (loader_.joinable()) loader_.join();
-          current_ = next_ ? std::exchange(next_, {}) : load(group_);
+          try {
+            loader_.wait();
+            current_ = next_ ? std::exchange(next_, {}) : load(group_);
+          } catch (...) {
+            return {count, std::current_exception()};
+          }
         }
         const group& rows = *current_;
         if (place_ < rows.errors.size()) return {count, rows.errors[place_++]};
@@ -165,21 +190,19 @@ struct partitions_node : root_node {
       return {count};
     }
 
-    void save(state_writer& out) const { out.write(seeds_, group_, place_); }
-    void restore(state_reader& in) { in.read(seeds_, group_, place_); }
-
-  private:
     [[nodiscard]] std::size_t groups() const { return (given_.partitions.size() + given_.mix - 1) / given_.mix; }
+
+    void choose_order() {
+      order_.resize(given_.partitions.size());
+      std::iota(order_.begin(), order_.end(), 0);
+      philox random(seeds_.first, seeds_.second);
+      if (given_.shuffle) numpy_shuffle(std::span(order_), random);
+    }
 
     /// Depends only on the seeds and the number, so a restored cursor needs no earlier group.
     [[nodiscard]] shared<group> load(std::size_t number) const {
-      std::vector<std::size_t> order(given_.partitions.size());
-      std::iota(order.begin(), order.end(), 0);
-      philox random(seeds_.first, seeds_.second);
-      if (given_.shuffle) numpy_shuffle(std::span(order), random);
-
       auto made = shared<group>::make();
-      const std::span chosen = std::span(order).subspan(number * given_.mix);
+      const std::span chosen = std::span(order_).subspan(number * given_.mix);
       for (const std::size_t i : chosen.first(std::min(given_.mix, chosen.size()))) {
         const auto check = [&](const auto& example, index_t row) {
           given_.feed.check(example, [&] {
@@ -188,19 +211,21 @@ struct partitions_node : root_node {
         };
         if (!dropped_) made->load(given_.partitions[i].first, check, dropped_);
       }
-      random = philox(seeds_.first, seeds_.second ^ (to_size(given_.partitions[chosen[0]].second + 1) << 32U));
+      philox random(seeds_.first, seeds_.second ^ (to_size(given_.partitions[chosen[0]].second + 1) << 32U));
       if (given_.shuffle) numpy_shuffle(std::span(made->order), random);
       return made;
     }
 
     const description& given_;
+    pass_state& pass_;
     std::pair<std::uint64_t, std::uint64_t> seeds_;
+    std::vector<std::size_t> order_;
     std::size_t group_ = 0;
     std::size_t place_ = 0;
     shared<group> current_;
     shared<group> next_;
     std::atomic<bool> dropped_ = false;
-    std::thread loader_;
+    background_task loader_;
   };
 };
 

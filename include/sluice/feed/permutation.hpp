@@ -5,6 +5,7 @@
 #include <mutex>
 #include <numeric>
 
+// NumPy's legacy shuffle, which gives the feeders TensorFlow's order.
 namespace sluice::detail {
 
 /// `std::mt19937`, word for word, without the compile time of <random>.
@@ -60,6 +61,11 @@ public:
 
   template <class Order>
   void draw(std::uint64_t epoch, Order& order) {
+    if (epoch >= first_part_epoch) {  // Too far to go one by one.
+      mersenne_twister random(low_half(combine_hashes(seed_, epoch)));
+      std::iota(order.begin(), order.end(), 0);
+      return numpy_shuffle(std::span(order), random);
+    }
     const std::lock_guard lock(mutex_);
     if (epoch < next_) {
       random_ = mersenne_twister(seed_);
@@ -72,7 +78,7 @@ public:
   }
 
 private:
-  std::mutex mutex_;
+  fork_safe_mutex mutex_;
   std::uint32_t seed_;
   mersenne_twister random_;
   std::uint64_t next_ = 0;
@@ -82,22 +88,22 @@ private:
 template <class Input>
 struct permutation_node : adaptor_node<Input> {
   static constexpr bool replayable = false;
+  static constexpr bool shares_state = true;
 
   shared<numpy_orders> orders;
   shared<epoch_counter> epochs;
 
-  void describe(outline& out) const {
+  void describe(summary& out) const {
     this->input.describe(out);
     if (!orders) return;
     out.stage("numpy_shuffle", epochs->seed_text());
-    out.states.emplace_back(epochs);
-    out.reorders = true;
+    out.add_order(epochs, true);
   }
 
   class cursor {
   public:
-    cursor(const permutation_node& node, context where)
-        : node_(node), input_(node.input, where), epoch_(node.orders ? node.epochs->take(where) : 0) {}
+    cursor(const permutation_node& node, const context& where)
+        : node_(node), input_(node.input, where), epoch_(node.orders ? node.epochs->take_for_order(where) : 0) {}
 
     filled fill(std::span<index_t> out) {
       if (node_.orders && order_.empty()) {

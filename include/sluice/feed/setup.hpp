@@ -2,6 +2,7 @@
 #include <sluice/feed/dask_feeder.hpp>
 #include <sluice/feed/streaming_feeder.hpp>
 
+// Picks the feeder that suits its input.
 namespace sluice {
 
 struct predict_feeder_options {

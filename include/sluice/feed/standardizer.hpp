@@ -2,6 +2,7 @@
 #include <sluice/data/dataset.hpp>
 #include <sluice/tensor.hpp>
 
+// Fits each column's mean and deviation, and scales rows by them.
 namespace sluice {
 
 /// Gives each feature of rows of this shape mean 0 and variance 1. It is a shared handle: copies, in a pipeline
@@ -62,10 +63,16 @@ public:
   /// One over the standard deviation.
   [[nodiscard]] tensor<const T, Extents...> scale() const { return held().scale; }
 
-  void save(state_writer& out) const { out.write(label(), held().mean, held().scale); }
+  void save(state_writer& out) const {
+    if (detail::state_access::is_backup(out)) out.write(state_->has_value());
+    if (*state_ || !detail::state_access::is_backup(out)) out.write(label(), held().mean, held().scale);
+  }
   void restore(state_reader& in) {
-    detail::expect_label(in, label());
-    const fitted read{in.read<row>(), in.read<row>()};
+    std::optional<fitted> read;
+    if (!detail::state_access::is_backup(in) || in.read<bool>()) {
+      detail::expect_label(in, label());
+      read = {in.read<row>(), in.read<row>()};
+    }
     detail::state_access::defer(in, [to = state_, read] { *to = read; });
   }
 

@@ -1,6 +1,7 @@
 #pragma once
 #include <sluice/feed/data_feeder.hpp>
 
+// Batches of features and labels from ranges that are read once.
 namespace sluice {
 
 /// A stream is read once and in order, so there is no shuffle and there are no epochs.
@@ -12,13 +13,14 @@ namespace detail {
 
 /// Checks each example against the first, and lets the first be seen ahead of a pass without being lost.
 template <class Input, class Rule>
-struct stream_node : producer_node<element_of<Input>> {
+struct stream_node : producer_node<element_of<Input>, Input> {
   using example = element_of<Input>;
   static constexpr bool resumable = Input::resumable;
+  static constexpr input_count input_kind = input_count::several;
 
   /// A pass that was started only to see its first example, and which the next cursor takes over.
   struct preview {
-    std::mutex mutex;
+    fork_safe_mutex mutex;
     std::optional<example> first;
     std::optional<pass_handle<Input>> opened;
   };
@@ -27,8 +29,9 @@ struct stream_node : producer_node<element_of<Input>> {
   example_feeder<Rule> feed;
   shared<preview> seen;
 
+  void for_each_input(const auto& f) const { f(node_of(input)); }
   [[nodiscard]] index_t size() const { return node_of(input).size(); }
-  void describe(outline& out) const {
+  void describe(summary& out) const {
     node_of(input).describe(out);
     out.stage("streaming_data_feeder");
   }
@@ -37,7 +40,7 @@ struct stream_node : producer_node<element_of<Input>> {
   [[nodiscard]] example first_example() const {
     const std::lock_guard lock(seen->mutex);
     if (!seen->first) {
-      const bool rereadable = resumable && outline_of(node_of(input)).resumable;
+      const bool rereadable = resumable && summarize(node_of(input)).resumable;
       const auto pass = rereadable ? input.pass({.epoch = 0}) : seen->opened.emplace(input.pass());
       seen->first = pass.begin() == pass.end() ? example{} : *pass.begin();
     }
@@ -46,7 +49,7 @@ struct stream_node : producer_node<element_of<Input>> {
 
   class cursor {
   public:
-    cursor(const stream_node& node, context where) : node_(node) {
+    cursor(const stream_node& node, const context& where) : node_(node) {
       const std::lock_guard lock(node.seen->mutex);
       opened_ = std::exchange(node.seen->opened, std::nullopt);
       if (!opened_) reader_.emplace(node_of(node.input), where);

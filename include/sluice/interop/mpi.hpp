@@ -4,6 +4,7 @@
 #include <sluice/interop/mpi_checkpoint.hpp>
 #include <sluice/interop/mpi_stats.hpp>
 
+// The ranks of an MPI job as one group, which shuffles, sums and saves together.
 namespace sluice {
 
 struct all_reduce_options {
@@ -45,7 +46,7 @@ public:
     std::int64_t seed = 0;
     ranks_.agree("shuffle", [&] {
       seed = options.seed ? *options.seed : detail::fresh_seed();
-      const detail::outline whole = detail::outline_of(detail::node_of(input), true);
+      const detail::summary whole = detail::summarize(detail::node_of(input), detail::digest_kind::full);
       return detail::join(options.seed ? detail::join(" with seed ", seed) : "", options.reshuffle ? "" : " once",
                           " of `", whole.text, "` with the digest ", whole.digest);
     });
@@ -74,19 +75,46 @@ public:
   void restore(const detail::path& path, Objects&... objects) {
     const detail::rank_files files(ranks_, path);
     const std::string bytes = files.read();
+    restore_everywhere("restore", files.where(), [&] { return bytes; }, objects...);
+  }
+  /// As `sluice::restore_lanes`, from what `save` wrote on any number of ranks. Each rank must see all the files.
+  template <saveable... Objects>
+  void restore_lanes(const detail::path& path, Objects&... objects) {
+    const detail::rank_files files(ranks_, path);
+    std::vector<detail::named_checkpoint> saved;
+    ranks_.attempt("restore_lanes", [&] { saved = files.read_all(); });
+    ranks_.attempt("restore_lanes", [&] { files.promote_all(saved); });
+    restore_from_job(saved, objects...);
+  }
+  /// The same from a list of the files, which each rank wrote with `save` or with `sluice::save`.
+  template <saveable... Objects>
+  void restore_lanes(const std::vector<std::string>& files, Objects&... objects) {
+    std::vector<detail::named_checkpoint> saved;
+    ranks_.attempt("restore_lanes", [&] { saved = detail::read_job_files(files); });
+    restore_from_job(saved, objects...);
+  }
+
+private:
+  void restore_from_job(const std::vector<detail::named_checkpoint>& saved, auto&... objects) {
+    const auto for_this_rank = [&] {
+      return detail::checkpoint_for_rank(saved, {detail::pipeline_with_lanes(objects)...});
+    };
+    restore_everywhere("restore_lanes", "restore_lanes: ", for_this_rank, objects...);
+  }
+  void restore_everywhere(const char* operation, const std::string& where, const auto& checkpoint, auto&... objects) {
+    std::string bytes;
     std::optional<detail::restoration> all;
-    ranks_.attempt("restore", [&] {
+    ranks_.attempt(operation, [&] {
       try {
-        all.emplace(detail::unseal_checkpoint(bytes), sizeof...(objects));
+        all.emplace(bytes = checkpoint(), sizeof...(objects));
         (all->add(objects), ...);
       } catch (...) {
-        detail::rethrow_with(files.where());
+        detail::rethrow_with(where);
       }
     });
     if (all) all->commit();
   }
 
-private:
   detail::mpi_ranks ranks_;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 #include <sluice/core/seed.hpp>
+#include <sluice/data/restore_lanes.hpp>
 #include <sluice/interop/mpi_ranks.hpp>
 
 // A checkpoint of several ranks is a file for each, which need not share a disk. It holds an id that is the same in
@@ -10,7 +11,7 @@ namespace sluice::detail {
 class rank_files {
 public:
   rank_files(mpi_ranks& ranks, const path& location)
-      : ranks_(ranks), current_(join(location.name, '.', ranks.rank())), next_(current_ + ".next") {}
+      : ranks_(ranks), location_(location.name), current_(name_of(ranks.rank())), next_(current_ + ".next") {}
 
   /// `encode()` gives this rank's checkpoint.
   void save(const auto& encode) const {
@@ -42,24 +43,53 @@ public:
     return {};
   }
 
+  /// The latest checkpoint of each rank that saved, however many they were. This rank must see all their files.
+  [[nodiscard]] std::vector<named_checkpoint> read_all() const {
+    for (const std::string& first : {name_of(0) + ".next", name_of(0)}) {
+      if (!exists(first)) continue;
+      const part lead = read_any_part(first);
+      std::vector<named_checkpoint> found;
+      for (int rank = 0; rank < lead.size && std::ssize(found) == rank; ++rank) {
+        for (const std::string& name : {name_of(rank) + ".next", name_of(rank)}) {
+          part each = exists(name) && std::ssize(found) == rank ? read_any_part(name) : part{};
+          if (each.size > 0 && each.id == lead.id) found.push_back({name, std::move(each.bytes)});
+        }
+      }
+      if (std::ssize(found) == lead.size) return found;
+    }
+    fail<data_loss>("restore_lanes: ", location_, ".*: this rank finds no save that is whole");
+  }
+  /// Finishes a save that was cut short, or the next could overwrite part of the only whole one.
+  void promote_all(const std::vector<named_checkpoint>& found) const {
+    for (std::size_t rank = 0; rank < found.size() && ranks_.rank() == 0; ++rank) {
+      if (found[rank].name != name_of(rank)) rename_durably(file("restore_lanes", found[rank].name), name_of(rank));
+    }
+  }
+
   [[nodiscard]] std::string where() const { return join("restore: ", current_, ": "); }
 
 private:
   struct part {
     std::int64_t id = 0;
+    int rank = 0;
+    int size = 0;
     std::string bytes;
   };
 
   static bool exists(const std::string& name) { return ::access(name.c_str(), F_OK) == 0; }
 
-  [[nodiscard]] part read_part(const std::string& name) const {
+  [[nodiscard]] std::string name_of(integer rank) const { return join(location_, '.', rank.value); }
+
+  [[nodiscard]] static part read_any_part(const std::string& name) {
     part found;
-    int rank = 0;
-    int size = 0;
-    sluice::restore(name, found.id, rank, size, found.bytes);
-    if (rank != ranks_.rank() || size != ranks_.size()) {
-      fail("restore: ", name, ": it was saved by rank ", rank, " of ", size, ", not rank ", ranks_.rank(), " of ",
-           ranks_.size());
+    sluice::restore(name, found.id, found.rank, found.size, found.bytes);
+    return found;
+  }
+  [[nodiscard]] part read_part(const std::string& name) const {
+    part found = read_any_part(name);
+    if (found.rank != ranks_.rank() || found.size != ranks_.size()) {
+      fail("restore: ", name, ": it was saved by rank ", found.rank, " of ", found.size, ", not rank ", ranks_.rank(),
+           " of ", ranks_.size(), ". On other ranks, use restore_lanes");
     }
     return found;
   }
@@ -67,6 +97,7 @@ private:
   void promote() const { rename_durably(file("save", next_), current_); }
 
   mpi_ranks& ranks_;
+  std::string location_;
   std::string current_;
   std::string next_;
 };

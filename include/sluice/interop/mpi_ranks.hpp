@@ -27,11 +27,10 @@ public:
     answer mine;
     try {
       mine.text = join("is in ", operation, prepare());
-    } catch (const std::exception& e) {
-      if (failures_ != failures && e.what() == last_failure_) throw;  // All ranks have it already.
-      mine = {kind_of(e), e.what()};
     } catch (...) {
-      mine = {failed, "an exception that is no std::exception"};
+      error_report found = report_of(std::current_exception());
+      if (failures_ != failures && found.message == last_failure_) throw;  // All ranks have it already.
+      mine = {static_cast<status>(found.kind + 1), std::move(found.message)};
     }
     roll_call(operation, mine);
   }
@@ -81,8 +80,11 @@ public:
   }
 
 private:
-  /// After `failed` come the library's kinds of error.
-  enum status : std::uint8_t { ready, failed, bad_argument, bad_state, bad_index, bad_data, bad_io };
+  /// `ready`, or one more than the kind of an error.
+  using status = std::uint8_t;
+  static constexpr status ready = 0;
+  static constexpr status bad_state = error_kinds::kind_of<failed_precondition> + 1;
+
   struct answer {
     status kind = ready;
     std::string text;
@@ -90,22 +92,10 @@ private:
   /// A message is cut to this many bytes.
   static constexpr std::size_t small = 4096;
 
-  static status kind_of(const std::exception& e) {
-    if (dynamic_cast<const invalid_argument*>(&e) != nullptr) return bad_argument;
-    if (dynamic_cast<const failed_precondition*>(&e) != nullptr) return bad_state;
-    if (dynamic_cast<const out_of_range*>(&e) != nullptr) return bad_index;
-    if (dynamic_cast<const data_loss*>(&e) != nullptr) return bad_data;
-    return dynamic_cast<const io_error*>(&e) != nullptr ? bad_io : failed;
-  }
   [[noreturn]] void raise(status kind, const std::string& message) {
     last_failure_ = message;
     ++failures_;
-    if (kind == bad_argument) throw invalid_argument(message);
-    if (kind == bad_index) throw out_of_range(message);
-    if (kind == bad_data) throw data_loss(message);
-    if (kind == bad_io) throw io_error(message);
-    if (kind == failed) throw error(message);
-    throw failed_precondition(message);
+    error_kinds::raise(kind - 1U, message);
   }
 
   /// MPI counts in `int`.
@@ -145,14 +135,14 @@ private:
       return padded.substr(0, padded.find('\0'));
     };
     for (int rank = 0; rank < size_; ++rank) {
-      if (kind(rank) >= failed) raise(kind(rank), join("rank ", rank, ": ", text(rank)));
+      if (kind(rank) != ready) raise(kind(rank), join("rank ", rank, ": ", text(rank)));
     }
     int other = size_ - 1;
     while (other > 1 && text(other) == text(0)) --other;
     raise(bad_state, join("the ranks disagree: rank 0 ", text(0), ", but rank ", other, ' ', text(other)));
   }
 
-  std::shared_ptr<mpi_line> line_;
+  shared<mpi_line> line_;
   MPI_Comm comm_ = line_->comm;
   int rank_ = line_->rank;
   int size_ = line_->size;

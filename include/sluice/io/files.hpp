@@ -2,11 +2,13 @@
 #include <sluice/core/file.hpp>
 #include <sluice/core/fingerprint.hpp>
 #include <sluice/core/ranges.hpp>
+#include <sluice/data/engine/digest.hpp>
 #include <sluice/io/text/number.hpp>
 
 #include <glob.h>
 #include <sys/stat.h>
 
+// Turns paths, patterns and folders into a list of files.
 namespace sluice {
 namespace detail {
 
@@ -72,8 +74,20 @@ struct file_list {
     add(patterns);
   }
 
-  /// Of the contents, not the names, so that data may move. Large files are sampled.
-  [[nodiscard]] SLUICE_COLD std::uint64_t digest(std::size_t limit = digest_limit) const {
+  [[nodiscard]] std::uint64_t hash_of_names() const {
+    std::uint64_t hash = 0;
+    for (const std::string& name : names) hash = combine_hashes(hash, fingerprint64(name));
+    return hash;
+  }
+  /// Adds their contents, if a digest is wanted. `limit` is how much format 1 read of them all.
+  SLUICE_COLD void digest(summary& out, std::size_t limit = digest_limit) const {
+    if (out.digests == digest_kind::none) return;
+    if (out.digests == digest_kind::format_1) return out.mix(format_1_digest(limit));
+    for (const std::string& name : names) out.mix(digest_file(out, name));
+  }
+
+private:
+  [[nodiscard]] std::uint64_t format_1_digest(std::size_t limit) const {
     constexpr std::size_t block = std::size_t{1} << 20U;
     std::uint64_t digest = names.size();
     for (const std::string& name : names) {
@@ -91,7 +105,6 @@ struct file_list {
     return digest;
   }
 
-private:
   void add(const auto& patterns) {
     for (const auto& pattern : patterns) {
       for (std::string& name : list_files(pattern)) names.push_back(std::move(name));

@@ -1,6 +1,7 @@
 #pragma once
 #include <sluice/io/numpy/array_body.hpp>
 
+// Reads IDX files, the format of MNIST.
 namespace sluice {
 namespace detail {
 

@@ -3,6 +3,7 @@
 #include <sluice/io/text/number.hpp>
 #include <sluice/lookup/index_tables.hpp>
 
+// Makes a vocabulary by counting the words of a dataset.
 namespace sluice {
 
 struct vocabulary_options {

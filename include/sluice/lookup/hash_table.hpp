@@ -4,6 +4,7 @@
 
 #include <mutex>
 
+// A table that is filled once and then only read.
 namespace sluice {
 namespace detail {
 

@@ -5,6 +5,7 @@
 
 #include <shared_mutex>
 
+// A table whose entries can be added, changed and removed.
 namespace sluice {
 namespace detail {
 

@@ -1,6 +1,7 @@
 #pragma once
 #include <sluice/lookup/hash_table.hpp>
 
+// Fills a table from tensors of keys and values.
 namespace sluice {
 namespace detail {
 

@@ -3,6 +3,7 @@
 #include <sluice/io/text/unicode.hpp>
 #include <sluice/tensor/tensor.hpp>
 
+// Splitting text into the words that a table looks up.
 namespace sluice {
 
 struct word_options {

@@ -3,6 +3,7 @@
 #include <sluice/io/text/number.hpp>
 #include <sluice/lookup/hash_table.hpp>
 
+// Fills a table from the lines of a text file.
 namespace sluice {
 namespace detail {
 

@@ -3,6 +3,7 @@
 
 #include <charconv>
 
+// A table that hashes unknown keys into extra buckets.
 namespace sluice {
 
 /// A vocabulary of `V` keys followed by buckets: an absent key gives `V + fingerprint64(key) % buckets`, as in

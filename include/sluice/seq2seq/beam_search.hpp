@@ -3,6 +3,7 @@
 #include <sluice/seq2seq/embedding_samplers.hpp>
 #include <sluice/seq2seq/gather_tree.hpp>
 
+// Decoding that keeps the few likeliest sequences of each row.
 namespace sluice {
 
 struct beam_search_options {

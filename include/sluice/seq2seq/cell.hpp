@@ -1,6 +1,7 @@
 #pragma once
 #include <sluice/seq2seq/steps.hpp>
 
+// What the decoders ask of a recurrent cell.
 namespace sluice {
 
 /// `cell(inputs, state)` returns a pair or tuple of outputs and the new state. Either may hold expressions, and the

@@ -4,6 +4,7 @@
 
 #include <functional>
 
+// Runs a cell and a sampler, step by step, until every row has finished.
 namespace sluice {
 
 /// A cell, a sampler, and optionally a layer over the cell's outputs. A sampler that is given as an lvalue is

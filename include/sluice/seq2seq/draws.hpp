@@ -2,6 +2,7 @@
 #include <sluice/core/seed.hpp>
 #include <sluice/seq2seq/logits.hpp>
 
+// The random draws of the samplers, in TensorFlow's order.
 namespace sluice::detail {
 
 /// Which classes a categorical draw may give, and how sharply.

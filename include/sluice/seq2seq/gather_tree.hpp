@@ -1,6 +1,7 @@
 #pragma once
 #include <sluice/seq2seq/steps.hpp>
 
+// Follows each beam back through its parents, to get whole sequences.
 namespace sluice {
 namespace detail {
 

@@ -2,6 +2,7 @@
 #include <sluice/seq2seq/draws.hpp>
 #include <sluice/seq2seq/training_sampler.hpp>
 
+// Scheduled sampling that feeds a cell its own outputs.
 namespace sluice {
 
 struct scheduled_output_options {

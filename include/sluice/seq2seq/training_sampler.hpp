@@ -2,6 +2,7 @@
 #include <sluice/seq2seq/logits.hpp>
 #include <sluice/seq2seq/sequences.hpp>
 
+// Teacher forcing: the next input is the next step of the true sequence.
 namespace sluice {
 
 struct training_sampler_options {

@@ -4,6 +4,7 @@
 
 #include <span>
 
+// A tensor whose element type and shape are known only at run time.
 namespace sluice {
 namespace detail {
 struct any_access;

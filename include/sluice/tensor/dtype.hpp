@@ -10,6 +10,7 @@
 
 static_assert(EIGEN_VERSION_AT_LEAST(3, 4, 0), "sluice needs Eigen 3.4 or later");
 
+// The element types, and their names at run time.
 namespace sluice {
 
 /// An element type as a run-time value.

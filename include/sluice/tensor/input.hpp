@@ -1,5 +1,5 @@
 #pragma once
-#include <sluice/tensor/memory/shared.hpp>
+#include <sluice/core/shared.hpp>
 #include <sluice/tensor/tensor_like.hpp>
 
 // The boundary: every tensor-like argument is normalised here, to be kept (`to_tensor`) or only read (`readable`).

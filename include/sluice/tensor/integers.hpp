@@ -1,6 +1,7 @@
 #pragma once
 #include <sluice/tensor/expr/elementwise.hpp>
 
+// Reading a tensor of any integer type.
 namespace sluice::detail {
 
 /// Passes if `X` is, or may turn out to be, a tensor of any integer type in `Shape`.

@@ -5,6 +5,7 @@
 
 #include <iosfwd>
 
+// Tensors and records as text.
 namespace sluice {
 namespace detail {
 

@@ -6,6 +6,7 @@
 #include <array>
 #include <span>
 
+// The extents of a tensor's axes, each known to the compiler or at run time.
 namespace sluice {
 
 /// Stands for an extent that is known only at run time.

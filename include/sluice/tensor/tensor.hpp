@@ -4,6 +4,7 @@
 
 #include <initializer_list>
 
+// A shared handle to a dense array.
 namespace sluice {
 namespace detail {
 

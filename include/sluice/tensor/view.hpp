@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+// A tensor that borrows its memory.
 namespace sluice {
 
 template <class T, index_t... Extents>

@@ -2,6 +2,7 @@
 #include <sluice/core/bytes.hpp>
 #include <sluice/core/error.hpp>
 #include <sluice/core/fingerprint.hpp>
+#include <sluice/core/state/state.hpp>
 
 #include <cstdint>
 #include <string>
@@ -11,7 +12,6 @@
 namespace sluice::detail {
 
 inline constexpr std::string_view checkpoint_magic = "SLUICE\x1a\n";
-inline constexpr std::uint32_t checkpoint_version = 1;
 inline constexpr std::size_t checkpoint_header_size = checkpoint_magic.size() + 4 + 8;
 inline constexpr std::size_t checkpoint_overhead = checkpoint_header_size + 8;
 
@@ -44,13 +44,18 @@ inline void check_checkpoint_header(std::string_view start, std::uint64_t size) 
   }
 }
 
-[[nodiscard]] inline std::string_view unseal_checkpoint(std::string_view bytes) {
+struct unsealed_checkpoint {
+  std::uint32_t format;
+  std::string_view payload;
+};
+
+[[nodiscard]] inline unsealed_checkpoint unseal_checkpoint(std::string_view bytes) {
   check_checkpoint_header(bytes, bytes.size());
   const std::string_view sealed = bytes.substr(0, bytes.size() - 8);
   if (fingerprint64(sealed) != load_little<std::uint64_t>(&bytes[sealed.size()])) {
     fail<data_loss>("the file is altered: its checksum does not match");
   }
-  return sealed.substr(checkpoint_header_size);
+  return {load_little<std::uint32_t>(&bytes[checkpoint_magic.size()]), sealed.substr(checkpoint_header_size)};
 }
 
 }  // namespace sluice::detail

@@ -1,13 +1,14 @@
 #pragma once
 #include <sluice/data/batching/rows.hpp>
 
-// Stacking items on a new axis 0. The stacker of one leaf has `open(first, rows, pool)`, `accepts(leaf)`,
+// Stacking items on a new axis 0. The builder of one leaf has `open(first, rows, pool)`, `accepts(leaf)`,
 // `put(row, leaf)`, `close(rows)` and, if it may not accept one, `mismatch(leaf)`. It can be opened again.
+// Unless the leaf is sparse, different threads may `put` different rows.
 namespace sluice::detail {
 
 /// For a leaf without axes.
 template <class Leaf>
-class stacker {
+class leaf_builder {
 public:
   using result = tensor<Leaf, dyn>;
 
@@ -21,7 +22,7 @@ private:
 };
 
 template <class T, index_t... Extents>
-class stacker<tensor<T, Extents...>> {
+class leaf_builder<tensor<T, Extents...>> {
 public:
   using result = tensor<T, dyn, Extents...>;
 
@@ -63,7 +64,7 @@ private:
 };
 
 template <>
-class stacker<any_tensor> {
+class leaf_builder<any_tensor> {
 public:
   using result = any_tensor;
 
@@ -99,7 +100,7 @@ private:
 
 /// A template only so that those who do not use it do not compile it.
 template <named_tensors Map>
-class stacker<Map> {
+class leaf_builder<Map> {
 public:
   using result = Map;
 
@@ -129,16 +130,17 @@ public:
   }
 
 private:
-  std::map<std::string, stacker<typename Map::mapped_type>> parts_;
+  std::map<std::string, leaf_builder<typename Map::mapped_type>> parts_;
 };
 
 /// The number of entries is not known ahead, so the buffers start at the last batch's size and grow.
 template <class T, std::size_t Rank>
-class stacker<sparse_tensor<T, Rank>> {
+class leaf_builder<sparse_tensor<T, Rank>> {
 public:
   using result = sparse_tensor<T, Rank + 1>;
 
-  void open(const auto&, index_t, pool* from) {
+  void open(const auto&, index_t rows, pool* from) {
+    row_extents_.resize(to_size(rows));
     from_ = from;
     used_ = 0;
     extents_ = {};
@@ -151,12 +153,18 @@ public:
     prepend_row(row, sparse_access::indices(x).data(), count, indices_.data() + (to_size(used_) * (Rank + 1)));
     std::copy_n(sparse_access::values(x).data(), count, values_.data() + used_);
     used_ += count;
+    row_extents_[to_size(row)] = x.dense_shape();
     for (std::size_t axis = 0; axis != Rank; ++axis) extents_[axis] = std::max(extents_[axis], x.dense_shape()[axis]);
   }
   result close(index_t rows) {
     const index_t count = first_entry_of(indices_.data(), Rank + 1, used_, rows);  // Drops a row that failed half way.
     return {unchecked{}, alias(std::move(indices_), 0, index_shape<Rank + 1>(count)),
             alias(std::move(values_), 0, shape<dyn>(count)), insert_axis(extents_, 0, rows)};
+  }
+  /// Gives a batch that holds just that row of the last one the row's own extents, in place of that batch's largest.
+  void narrow(result& single, index_t row) const {
+    single = {unchecked{}, single.indices(), sparse_access::values(single),
+              insert_axis(row_extents_[to_size(row)], 0, 1)};
   }
 
 private:
@@ -183,12 +191,13 @@ private:
   index_t used_ = 0;
   index_t capacity_ = 0;
   extents<Rank> extents_{};
+  std::vector<extents<Rank>> row_extents_;
 };
 
 template <class Leaf>
-using leaf_stacker = stacker<owned_t<Leaf>>;
+using leaf_builder_for = leaf_builder<owned_t<Leaf>>;
 template <class Leaf>
-using stacked_leaf = typename leaf_stacker<Leaf>::result;
+using stacked_leaf = typename leaf_builder_for<Leaf>::result;
 
 /// A batch of these elements. That of a struct is a record.
 template <class Element>
@@ -210,13 +219,36 @@ public:
   SLUICE_INLINE void add(const auto& item, index_t capacity, pool* from) {
     if (rows_ == 0) [[unlikely]]
       open(item, capacity, from);
-    for_each_leaf([&](auto& part, const auto& leaf) { part.put(rows_, leaf); }, parts_, item);
+    put(rows_, item);
     ++rows_;
   }
   /// Needs at least one row.
-  SLUICE_NOINLINE batch_t<Element> close() {
-    return transform_leaves([rows = std::exchange(rows_, 0)](auto& part) { return part.close(rows); }, parts_);
+  batch_t<Element> close() { return close(std::exchange(rows_, 0)); }
+
+  /// The steps of `add`, for rows that come in any order.
+  SLUICE_INLINE void open(const auto& item, index_t capacity, pool* from) {
+    for_each_leaf([&](auto& part, const auto& leaf) { part.open(leaf, capacity, from); }, parts_, item);
   }
+  SLUICE_INLINE void put(index_t row, const auto& item) {
+    for_each_leaf([&](auto& part, const auto& leaf) { part.put(row, leaf); }, parts_, item);
+  }
+  SLUICE_NOINLINE batch_t<Element> close(index_t rows) {
+    return transform_leaves([rows](auto& part) { return part.close(rows); }, parts_);
+  }
+
+  /// One row of the batch that was closed last, as a batch.
+  [[nodiscard]] batch_t<Element> single_row(const batch_t<Element>& closed, index_t row, pool* from) const {
+    batch_builder builder;
+    builder.add(slice_element(closed, row), 1, from);
+    batch_t<Element> single = builder.close();
+    for_each_leaf(
+        [row]<class Leaf>(Leaf& leaf, const auto& part) {
+          if constexpr (sparse<Leaf>) part.narrow(leaf, row);
+        },
+        single, parts_);
+    return single;
+  }
+
   /// Drops the batch, and throws why `item` does not fit it.
   SLUICE_COLD void refuse(const char* operation, const auto& item) {
     const index_t row = std::exchange(rows_, 0);
@@ -235,11 +267,7 @@ public:
   }
 
 private:
-  SLUICE_INLINE void open(const auto& item, index_t capacity, pool* from) {
-    for_each_leaf([&](auto& part, const auto& leaf) { part.open(leaf, capacity, from); }, parts_, item);
-  }
-
-  with_leaves<Element, leaf_stacker> parts_;
+  with_leaves<Element, leaf_builder_for> parts_;
   index_t rows_ = 0;
 };
 

@@ -18,7 +18,7 @@ struct window_rule {
   [[nodiscard]] index_t size(index_t input) const {
     return is_known(input) ? ceil_div(drop ? std::max<index_t>(input - reach() + 1, 0) : input, shift) : input;
   }
-  void describe(outline& out) const { out.stage("window", length, shift, stride, drop); }
+  void describe(summary& out) const { out.stage("window", length, shift, stride, drop); }
 };
 
 /// Stacks the items of `token_of(0)`, `token_of(1)`, ...
@@ -50,6 +50,7 @@ template <encodable Window>
 struct codec<window_token<Window>> {
   static constexpr index_t is_position = 2;
 
+  static std::string name() { return "window"; }
   static void write(state_writer& out, const window_token<Window>& token) {
     write_count(out, token.has_values() ? 1 : is_position);
     token.has_values() ? out.write(token.values()) : write_count(out, token.first);
@@ -57,7 +58,8 @@ struct codec<window_token<Window>> {
   static window_token<Window> read(state_reader& in) {
     const index_t form = read_at_most(in, is_position);
     if (form != 1) return {form == is_position ? read_at_most(in, max_index) : 0};
-    const auto& kept = state_access::lent(in).emplace_back(std::make_shared<const Window>(in.read<Window>()));
+    const auto kept = shared<const Window>::make(in.read<Window>());
+    state_access::lent(in).push_back(kept.owner());
     return {-std::bit_cast<index_t>(kept.get())};
   }
 };
@@ -68,6 +70,8 @@ template <class Input>
 struct indexed_window_node : root_node {
   using item = batch_t<element_of<Input>>;
   using token = window_token<item>;
+  static constexpr node_role role = node_role::mover;
+  static constexpr input_count input_kind = input_count::one;
   static constexpr bool replayable = Input::replayable;
   static constexpr bool indexable = true;
   static constexpr bool resumable = saves_tokens<Input>;
@@ -78,7 +82,7 @@ struct indexed_window_node : root_node {
 
   [[nodiscard]] index_t size() const { return rule.size(input_size); }
   [[nodiscard]] token token_at(index_t position) const { return {position * rule.shift}; }
-  void describe(outline& out) const {
+  void describe(summary& out) const {
     input.describe(out);
     rule.describe(out);
   }
@@ -109,7 +113,8 @@ struct indexed_window_node : root_node {
   /// Keeps the input's cursor at the next window, and so saves what a stream's window would.
   class cursor {
   public:
-    cursor(const indexed_window_node& node, context where) : node_(node), where_(where), input_(node.input, where) {}
+    cursor(const indexed_window_node& node, const context& where)
+        : node_(node), where_(where), input_(node.input, where) {}
 
     filled fill(std::span<token> out) {
       const index_t first = next_;
@@ -125,11 +130,13 @@ struct indexed_window_node : root_node {
     }
     void save(state_writer& out) const {
       write_count(out, 0);
-      out.write(std::vector<token_t<Input>>{}, input_);
+      write_count(out, 0);
+      out.write(input_);
     }
     void restore(state_reader& in) {
       const index_t gap = read_at_most(in, node_.rule.shift);
-      const auto held = std::ssize(in.read<std::vector<token_t<Input>>>());
+      std::vector<token_t<Input>> tokens;
+      const auto held = static_cast<index_t>(try_read_tokens(in, tokens));
       cursor_t<Input> saved(node_.input, where_);
       saved.restore(in);
       const index_t left = saved.jump(max_index) + held;

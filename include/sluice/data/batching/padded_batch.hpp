@@ -80,7 +80,7 @@ template <class Plan>
 using padded_batch_t = decltype(close_padding(std::declval<decltype(start_padding(std::declval<Plan>(), 0))&>(), 0));
 
 template <class Input, class Length, class Plan>
-struct bucket_node : producer_node<padded_batch_t<Plan>> {
+struct bucket_node : producer_node<padded_batch_t<Plan>, Input> {
   static constexpr bool resumable = saves_tokens<Input>;
 
   Input input;
@@ -94,18 +94,19 @@ struct bucket_node : producer_node<padded_batch_t<Plan>> {
     if (!rule.boundaries.empty() || rule.budget != max_index) return unknown;
     return rule.drop ? count / rule.sizes[0] : ceil_div(count, rule.sizes[0]);
   }
-  void describe(outline& out) const {
+  void describe(summary& out) const {
     input.describe(out);
     std::string pads;
     for_each_leaf([&](const auto& leaf) { leaf.describe(pads); }, plan);
     out.stage(rule.name, pads + type_name<padded_batch_t<Plan>>(), rule.boundaries, rule.sizes, rule.to_boundary,
               rule.drop, rule.budget);
+    if (rule.boundaries.empty() && rule.budget == max_index) out.stages.back().rows = rule.sizes[0];
     out.identities.push_back(length.identity());
   }
 
   class cursor {
   public:
-    cursor(const bucket_node& node, context where)
+    cursor(const bucket_node& node, const context& where)
         : node_(node),
           memory_(node.rule.memory, where.pass),
           input_(node.input, where),
@@ -120,11 +121,17 @@ struct bucket_node : producer_node<padded_batch_t<Plan>> {
       return out.has_value();
     }
     void save(state_writer& out) const {
-      for (const bucket& each : buckets_) out.write(each.tokens, each.longest);
+      for (const bucket& each : buckets_) {
+        write_tokens(out, each.tokens, each.tokens.size());
+        out.write(each.longest);
+      }
       input_.save(out);
     }
     void restore(state_reader& in) {
-      for (bucket& each : buckets_) in.read(each.tokens, each.longest);
+      for (bucket& each : buckets_) {
+        each.tokens = read_tokens<token_t<Input>>(in, node_.rule.name);
+        in.read(each.longest);
+      }
       input_.restore(in);
     }
 

@@ -2,6 +2,7 @@
 #include <sluice/data/batching/batch_builder.hpp>
 #include <sluice/tensor/expr/elementwise.hpp>
 
+// The rules by which a ragged field is padded, and the builders that follow them.
 namespace sluice {
 namespace detail {
 
@@ -78,7 +79,7 @@ struct unpadded {
   static void check(const char*, const auto&, index_t, const auto&) {}
   static void describe(std::string&) {}
 
-  struct builder : stacker<Leaf> {
+  struct builder : leaf_builder<Leaf> {
     builder(const unpadded&, index_t) {}
     static void measure_row(const auto&) {}
   };

@@ -2,11 +2,12 @@
 #include <sluice/data/batching/rows.hpp>
 #include <sluice/data/stage.hpp>
 
+// `unbatch`, which yields the rows of each element.
 namespace sluice {
 namespace detail {
 
 template <class Input, class Whole = element_of<Input>>
-struct unbatch_node : producer_node<owned_t<slice_t<Whole>>> {
+struct unbatch_node : producer_node<owned_t<slice_t<Whole>>, Input> {
   static constexpr bool resumable = Input::resumable && encodable<Whole>;
 
   Input input;
@@ -22,14 +23,14 @@ struct unbatch_node : producer_node<owned_t<slice_t<Whole>>> {
     }
     return count == 0 ? 0 : unknown;
   }
-  void describe(outline& out) const {
+  void describe(summary& out) const {
     input.describe(out);
     out.stage("unbatch");
   }
 
   class cursor {
   public:
-    cursor(const unbatch_node& node, context where) : where_(where), input_(node.input, where) {}
+    cursor(const unbatch_node& node, const context& where) : where_(where), input_(node.input, where) {}
 
     bool next(token_t<unbatch_node>& out) {
       while (row_ == rows_) {

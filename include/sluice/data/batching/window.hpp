@@ -1,6 +1,7 @@
 #pragma once
 #include <sluice/data/batching/indexed_window.hpp>
 
+// `window`, which stacks sliding runs of elements.
 namespace sluice {
 
 struct window_options {
@@ -16,21 +17,21 @@ namespace detail {
 
 /// Windows over a stream, each stacked as it is read.
 template <class Input>
-struct window_node : producer_node<batch_t<element_of<Input>>> {
+struct window_node : producer_node<batch_t<element_of<Input>>, Input> {
   static constexpr bool resumable = saves_tokens<Input>;
 
   Input input;
   window_rule rule;
 
   [[nodiscard]] index_t size() const { return rule.size(input.size()); }
-  void describe(outline& out) const {
+  void describe(summary& out) const {
     input.describe(out);
     rule.describe(out);
   }
 
   class cursor {
   public:
-    cursor(const window_node& node, context where) : node_(node), where_(where), input_(node.input, where) {}
+    cursor(const window_node& node, const context& where) : node_(node), where_(where), input_(node.input, where) {}
 
     bool next(token_t<window_node>& out) {
       for (token_t<Input> passed{}; gap_ > 0; gap_ = pull_one(input_, passed) ? gap_ : 0) {
@@ -52,13 +53,13 @@ struct window_node : producer_node<batch_t<element_of<Input>>> {
     }
     void save(state_writer& out) const {
       write_count(out, gap_);
-      write_count(out, held_);
-      for (index_t i = 0; i < held_; ++i) out.write(tokens_[to_size(i)]);
+      write_tokens(out, tokens_, to_size(held_));
       input_.save(out);
     }
     void restore(state_reader& in) {
       gap_ = read_at_most(in, node_.rule.shift);
-      in.read(tokens_, input_);
+      tokens_ = read_tokens<token_t<Input>>(in, "window");
+      in.read(input_);
       held_ = std::ssize(tokens_);
     }
 

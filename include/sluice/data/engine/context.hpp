@@ -1,64 +1,80 @@
 #pragma once
-#include <sluice/data/engine/read_ahead.hpp>
-#include <sluice/tensor/memory/pool.hpp>
+#include <sluice/data/engine/pass_state.hpp>
 
-#include <optional>
-
+// What a cursor is told of the stages after it.
 namespace sluice::detail {
 
-/// A number greater than any that an earlier call gave.
-inline std::uint64_t next_serial() {
-  static std::atomic<std::uint64_t> serial = 0;
-  return ++serial;
-}
+struct zip_branch;
 
-struct pass_mode {
-  /// If set, epochs count from here in `epochs_read`, and the datasets' own counters are left alone.
-  std::optional<index_t> first_epoch{};
-  /// The pass may be asked to save itself.
-  bool saveable = false;
-  /// Cursors are being made only to be restored, so they must take no epoch.
-  bool restoring = false;
+/// The base of errors that are the pipeline's fault, not an element's, and so are never skipped.
+struct pipeline_fault {};
+template <class Error>
+struct unskippable : Error, pipeline_fault {
+  using Error::Error;
 };
 
-/// What all the stages of one pass share.
-struct pass_state : pass_mode {
-  SLUICE_NOINLINE explicit pass_state(const pass_mode& mode) : pass_mode(mode) {}
+/// A dataset that `flat_map` or `interleave` has made of one element: a *part*.
+struct part_scope {
+  part_scope() = default;
+  part_scope(const part_scope&) = delete;
+  part_scope& operator=(const part_scope&) = delete;
+  virtual ~part_scope() = default;
 
-  pool buffers;
-  /// Tells the datasets built during this pass, which nothing else can see, from older ones.
-  std::uint64_t serial = next_serial();
-  /// Pairs of an epoch counter's serial and how many of its epochs this pass has begun.
-  std::vector<index_t> epochs_read;
+  /// It is about to use a shared state that was made before it.
+  virtual void note_captured(std::uint64_t state_serial) = 0;
+
+  part_scope* outer = nullptr;
+  /// States with a greater serial were made for this part.
+  std::uint64_t serial = 0;
+  /// Where their epochs start: the same for all parts of a pass, and for this one alone.
+  std::uint64_t pass_epoch = 0;
+  std::uint64_t part_epoch = 0;
+  /// Another branch of a `zip` makes the same part.
+  bool is_paired = false;
 };
 
-/// Where a stage puts its batches: in the user's memory resource if there is one, and else with the rest of the pass.
-class batch_memory {
-public:
-  SLUICE_NOINLINE batch_memory(std::pmr::memory_resource* source, pass_state* pass)
-      : own_(source != nullptr ? shared<pool>::make(SIZE_MAX, source) : shared<pool>()),
-        buffers_(own_ ? own_.get() : &pass->buffers) {}
-
-  [[nodiscard]] pool* buffers() const { return buffers_; }
-
-private:
-  shared<pool> own_;
-  pool* buffers_;
+/// How far the order of a shuffle that is made for a part may vary.
+enum class order_rule : std::uint8_t {
+  any,
+  /// The part takes only some of it, and other parts may take the rest.
+  same_for_all_parts,
+  /// A `split` divides it, so it must be the same in every pass.
+  fixed,
 };
 
-/// Where a cursor runs: in which pass, and under which read-ahead, if any.
 struct context {
   pass_state* pass = nullptr;
+  /// The nearest read-ahead, whose workers move this cursor.
   read_ahead* ahead = nullptr;
+  /// One whose threads it may use.
+  read_ahead* lender = nullptr;
+  index_t read_ahead_bytes = default_read_ahead_bytes;
+
+  part_scope* part = nullptr;
+  zip_branch* branch = nullptr;
+  /// Of `distribute`, or -1.
+  index_t lane = -1;
+  /// Which share of a job's data this is, or -1. Random draws differ by it.
+  index_t share = -1;
+  /// A stage that cannot work on an order that has no seed.
+  const char* needs_seed = nullptr;
+  order_rule order = order_rule::any;
 
   [[nodiscard]] pool* buffers() const { return &pass->buffers; }
 
-  /// Call before changing a shared state that was made at `serial`.
-  void wait_for_reader(std::uint64_t serial) const {
-    if (ahead != nullptr && serial < pass->serial) ahead->wait_for_reader();
-  }
+  /// For a loop that may never yield, so that dropping the pass does not hang.
   void check_wanted() const {
-    if (ahead != nullptr) ahead->check_wanted();
+    if (ahead != nullptr && ahead->signal().is_requested()) throw abandoned{};
+  }
+  /// Call before changing a shared state that was made at `serial`.
+  void wait_for_readers(std::uint64_t serial) const {
+    if (ahead != nullptr) ahead->wait_for_readers(serial);
+  }
+  /// Call before using such a state. Returns the part for which it was made, if any.
+  part_scope* note_use(std::uint64_t serial) const {
+    part_scope* scope = part;
+    for (; scope != nullptr && serial < scope->serial; scope = scope->outer) scope->note_captured(serial);
+    return scope;
   }
 };
 

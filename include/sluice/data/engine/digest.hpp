@@ -1,23 +1,49 @@
 #pragma once
+#include <sluice/core/file_digest.hpp>
 #include <sluice/core/state/checkpoint.hpp>
 #include <sluice/data/engine/element.hpp>
-#include <sluice/data/engine/identity.hpp>
+#include <sluice/data/engine/summary.hpp>
 
 // Digests of a source's data, by which a checkpoint knows it again. Part of the checkpoint format.
 namespace sluice::detail {
 
 /// At most this many items of a source are digested one by one.
-inline constexpr std::size_t digest_item_limit = std::size_t{1} << 22U;
+inline std::size_t digest_item_limit(const summary& out) {
+  return out.digests == digest_kind::brief ? 1024 : std::size_t{1} << 22U;
+}
+
+SLUICE_COLD inline void digest_memory(summary& out, std::string_view bytes) {
+  const auto compute = [&] { return digest_bytes(bytes, out.digests == digest_kind::brief ? 4096 : digest_limit); };
+  const bool is_large = bytes.size() > (std::size_t{1} << 20U);
+  out.mix(is_large
+              ? out.digest_once(join('\0', std::bit_cast<std::uintptr_t>(bytes.data()), ' ', bytes.size()), compute)
+              : compute());
+}
+
+/// Of a file's contents, not its name, so that data may move.
+SLUICE_COLD inline std::uint64_t digest_file(summary& out, const std::string& name) {
+  return out.digest_once(name, [&] { return digest_file(name).value_or(0); });
+}
+
+SLUICE_NOINLINE inline void digest_text(summary& out, std::string_view value) {
+  if (out.file_guesses > 0 && value.find('\0') == std::string_view::npos) {
+    const std::string name(value);
+    const std::uint64_t contents = ::access(name.c_str(), R_OK) == 0 ? digest_file(out, name) : 0;
+    if (contents != 0) return ++out.file_guesses, out.mix(contents);
+    --out.file_guesses;
+  }
+  out.mix(fingerprint64(value));
+}
 
 template <class X>
-void digest(outline& out, const X& x);
+void digest(summary& out, const X& x);
 
 template <class T>
-void digest_values(outline& out, const T* values, index_t count) {
+void digest_values(summary& out, const T* values, index_t count) {
   if constexpr (number<T> && sizeof(T) <= 8) {
-    out.mix(digest_bytes(bytes_of(values, to_size(count))));
+    digest_memory(out, bytes_of(values, to_size(count)));
   } else {
-    sample_evenly(to_size(count), digest_item_limit, [&](std::size_t first, std::size_t length) {
+    sample_evenly(to_size(count), digest_item_limit(out), [&](std::size_t first, std::size_t length) {
       for (std::size_t i = first; i < first + length; ++i) digest(out, values[i]);
     });
   }
@@ -25,15 +51,17 @@ void digest_values(outline& out, const T* values, index_t count) {
 
 /// A leaf of a type that the library does not know adds nothing.
 template <class X>
-void digest(outline& out, const X& x) {
+void digest(summary& out, const X& x) {
   if constexpr (structure<X>) {
     for_each_leaf([&](const auto& leaf) { digest(out, leaf); }, x);
   } else if constexpr (text<X>) {
-    out.mix(fingerprint64(x));
+    digest_text(out, x);
+  } else if constexpr (requires { std::string(x.native()); }) {
+    if (out.digests != digest_kind::format_1) digest_text(out, x.native());
   } else if constexpr (untyped<X>) {
     out.mix(fingerprint64(describe(x)));
     if (x.dtype() == dtype::string) return digest_values(out, any_access::values<const std::string>(x), x.size());
-    out.mix(digest_bytes(any_access::bytes(x)));
+    digest_memory(out, any_access::bytes(x));
   } else if constexpr (named_tensors<X>) {
     for (const auto& entry : x) digest(out, entry);
   } else if constexpr (sparse<X>) {
@@ -54,15 +82,16 @@ void digest(outline& out, const X& x) {
 
 /// Adds data that a source holds: its address for equality, and its digest if that is wanted.
 template <class X>
-void describe_data(outline& out, const X& x) {
+void describe_data(summary& out, const X& x) {
   if constexpr (sparse<X>) {
-    out.identities.insert(out.identities.end(), {x.indices().data(), x.values().data()});
+    out.add_source(x.indices().data());
+    out.add_source(x.values().data());
   } else if constexpr (named_tensors<X>) {
-    for (const auto& entry : x) out.identities.push_back(entry.second.data());
+    for (const auto& entry : x) out.add_source(entry.second.data());
   } else {
-    out.identities.push_back(x.data());
+    out.add_source(x.data());
   }
-  if (out.wants_digest) digest(out, x);
+  if (out.digests != digest_kind::none) digest(out, x);
 }
 
 }  // namespace sluice::detail

@@ -82,6 +82,35 @@ SLUICE_INLINE auto own(X&& x, [[maybe_unused]] pool* from) {
   }
 }
 
+/// About how much memory an owned element holds beyond its own size.
+template <class X>
+std::size_t bytes_held([[maybe_unused]] const X& x) {
+  std::size_t bytes = 0;
+  if constexpr (structure<X>) {
+    for_each_leaf([&](const auto& leaf) { bytes += bytes_held(leaf); }, x);
+  } else if constexpr (std::same_as<X, std::string>) {
+    bytes = x.size();
+  } else if constexpr (owning<X>) {
+    bytes = to_size(x.size()) * sizeof(value_of<X>);
+    if constexpr (!number<value_of<X>>) {
+      for (const auto& value : x) bytes += bytes_held(value);
+    }
+  } else if constexpr (sparse<X>) {
+    bytes = bytes_held(x.indices()) + bytes_held(x.values());
+  } else if constexpr (untyped<X>) {
+    if (x.dtype() != dtype::string) return any_access::bytes(x).size();
+    for (const std::string& value : std::span(any_access::values<const std::string>(x), to_size(x.size())))
+      bytes += sizeof value + value.size();
+  } else if constexpr (named_tensors<X>) {
+    for (const auto& entry : x) bytes += bytes_held(entry.second);
+  } else if constexpr (instance_of<X, std::optional>) {
+    bytes = x ? bytes_held(*x) : 0;
+  } else if constexpr (instance_of<X, std::vector>) {
+    for (const typename X::value_type& value : x) bytes += sizeof value + bytes_held(value);
+  }
+  return bytes;
+}
+
 template <class X>
 consteval auto find_owned_type();
 

@@ -1,6 +1,8 @@
 #pragma once
 #include <sluice/data/engine/evaluated.hpp>
+#include <sluice/data/engine/identity.hpp>
 
+// The node behind `any_dataset` and the iterators.
 namespace sluice::detail {
 
 /// Any node with this element type, behind one virtual call per element.
@@ -20,14 +22,14 @@ class erased_node : public producer_node<Element> {
     any_node(const any_node&) = delete;
     any_node& operator=(const any_node&) = delete;
     virtual ~any_node() = default;
-    [[nodiscard]] virtual std::unique_ptr<any_cursor> start(context) const = 0;
+    [[nodiscard]] virtual std::unique_ptr<any_cursor> start(const context&) const = 0;
     [[nodiscard]] virtual index_t size() const = 0;
-    virtual void describe(outline&) const = 0;
+    virtual void describe(summary&) const = 0;
   };
 
   template <class Node>
   struct held_cursor final : any_cursor {
-    held_cursor(const Node& node, context where) : reader(node, where) {}
+    held_cursor(const Node& node, const context& where) : reader(node, where) {}
     bool next(std::optional<Element>& out) override { return reader.next(out); }
     void save([[maybe_unused]] state_writer& out) const override {
       if constexpr (Node::resumable) return reader.save(out);
@@ -42,11 +44,11 @@ class erased_node : public producer_node<Element> {
   template <class Node>
   struct held_node final : any_node {
     explicit held_node(Node held) : node(std::move(held)) {}
-    [[nodiscard]] std::unique_ptr<any_cursor> start(context where) const override {
+    [[nodiscard]] std::unique_ptr<any_cursor> start(const context& where) const override {
       return std::make_unique<held_cursor<Node>>(node, where);
     }
     [[nodiscard]] index_t size() const override { return node.size(); }
-    void describe(outline& out) const override {
+    void describe(summary& out) const override {
       node.describe(out);
       out.resumable = out.resumable && Node::resumable;
     }
@@ -55,22 +57,27 @@ class erased_node : public producer_node<Element> {
 
 public:
   static constexpr bool resumable = true;
+  static constexpr bool shares_state = true;
+  static constexpr int state_version = no_state;
 
   template <class Node>
-  erased_node(std::in_place_t, Node node) : node_(std::make_shared<const held_node<Node>>(std::move(node))) {}
+  erased_node(std::in_place_t, Node node)
+      : node_(shared<const std::unique_ptr<const any_node>>::make(std::make_unique<held_node<Node>>(std::move(node)))) {
+  }
 
-  [[nodiscard]] index_t size() const { return node_->size(); }
-  /// Erasing changes the layout of saved state, so it shows.
-  void describe(outline& out) const {
-    node_->describe(out);
+  [[nodiscard]] index_t size() const { return (*node_)->size(); }
+  void describe(summary& out) const {
+    (*node_)->describe(out);
     out.text += " | any_dataset";
   }
   /// Without that mark, for an iterator, which always erases.
-  [[nodiscard]] outline inner_outline(bool with_digest) const { return outline_of(*node_, with_digest); }
+  [[nodiscard]] summary inner_summary(digest_kind digests = digest_kind::none) const {
+    return summarize(**node_, digests);
+  }
 
   class cursor {
   public:
-    cursor(const erased_node& node, context where) : cursor_(node.node_->start(where)) {}
+    cursor(const erased_node& node, const context& where) : cursor_((*node.node_)->start(where)) {}
     bool next(std::optional<Element>& out) { return cursor_->next(out); }
     void save(state_writer& out) const { cursor_->save(out); }
     void restore(state_reader& in) { cursor_->restore(in); }
@@ -80,7 +87,7 @@ public:
   };
 
 private:
-  std::shared_ptr<const any_node> node_;
+  shared<const std::unique_ptr<const any_node>> node_;
 };
 
 }  // namespace sluice::detail

@@ -1,96 +1,80 @@
 #pragma once
-#include <sluice/core/fingerprint.hpp>
-#include <sluice/core/state/state.hpp>
-#include <sluice/tensor/memory/shared.hpp>
+#include <sluice/core/state/codec.hpp>
+#include <sluice/data/engine/summary.hpp>
 
-#include <string>
-#include <vector>
-
+// What a checkpoint says of a pipeline beside its position: which stages it has, and their shared states.
 namespace sluice::detail {
 
-/// What a dataset remembers between passes, and shares with its copies: any object with `save(out)` and
-/// `read_change(in)`, which returns a function that makes the change.
-struct shared_state {
-  template <class State>
-  shared_state(const shared<State>& held)
-      : owner(held.owner()),
-        state(held.get()),
-        save([](const void* self, state_writer& out) { static_cast<const State*>(self)->save(out); }),
-        read_change([](void* self, state_reader& in) -> std::function<void()> {
-          return static_cast<State*>(self)->read_change(in);
-        }) {}
-
-  friend bool operator==(const shared_state& a, const shared_state& b) { return a.state == b.state; }
-
-  storage owner;
-  void* state;
-  void (*save)(const void*, state_writer&);
-  std::function<void()> (*read_change)(void*, state_reader&);
-};
-
-/// What one walk over a dataset's stages finds. It serves printing, equality and checkpoints.
-struct outline {
-  /// Stages and arguments, such as `range(0, 10, 1) | batch(4, false)`. Part of the checkpoint format.
-  std::string text;
-  std::string last_stage;
-  /// The addresses of the data and functions in use.
-  std::vector<const void*> identities;
-  std::vector<shared_state> states;
-  bool wants_digest = false;
-  std::uint64_t digest = 0;
-  /// The order differs from run to run.
-  bool unseeded = false;
-  /// The order differs from pass to pass.
-  bool reorders = false;
-  /// False only behind an `any_dataset`; elsewhere the compiler knows.
-  bool resumable = true;
-
-  template <class... Arguments>
-  void stage(std::string_view name, const Arguments&... arguments) {
-    list(name, {printable(arguments)...});
-  }
-  SLUICE_COLD void list(std::string_view name, std::initializer_list<piece> arguments) {
-    open(name);
-    for (const piece& argument : arguments) text += join(&argument == arguments.begin() ? "" : ", ", argument);
-    close();
-  }
-  /// Starts a stage whose arguments are other datasets: call `branch` for each, then `close`.
-  SLUICE_COLD void open(std::string_view name) {
-    if (!text.empty() && text.back() != '(' && text.back() != ' ') text += " | ";
-    last_stage = name;
-    text += last_stage + '(';
-  }
-  template <class Node>
-  void branch(const Node& node) {
-    std::string name = last_stage;
-    if (text.back() != '(') text += ", ";
-    node.describe(*this);
-    last_stage = std::move(name);
-  }
-  void close() { text += ')'; }
-
-  void mix(std::uint64_t part) { digest = combine_hashes(digest, part); }
-
-  void save_shared(state_writer& out) const {
-    for (const shared_state& each : states) each.save(each.state, out);
-  }
-  void restore_shared(state_reader& in) const {
-    for (const shared_state& each : states) {
-      state_access::defer(in, [alive = each.owner, change = each.read_change(each.state, in)] { change(); });
-    }
-  }
-};
-
-template <class Node>
-[[nodiscard]] outline outline_of(const Node& node, bool with_digest = false) {
-  outline found;
-  found.wants_digest = with_digest;
-  node.describe(found);
-  return found;
-}
+using identity = std::vector<stage_identity>;
 
 [[noreturn]] inline void refuse_to_save() {
   fail<failed_precondition>("save: this any_dataset holds a pipeline that cannot be resumed");
+}
+
+inline void write_identity(state_writer& out, const identity& stages) {
+  write_count(out, stages.size());
+  for (const stage_identity& each : stages) out.write(each.text, each.digest, each.lane, each.rows);
+}
+[[nodiscard]] inline identity read_identity(state_reader& in) {
+  identity stages;
+  for (std::size_t left = read_length(in); left > 0; --left) {
+    stage_identity& each = stages.emplace_back();
+    in.read(each.text, each.digest, each.lane, each.rows);
+  }
+  return stages;
+}
+
+/// `what` is the dataset's name in a refusal.
+SLUICE_COLD inline void check_identity(const identity& saved, const identity& present, const char* what) {
+  const auto shown = [](const identity& stages, std::size_t i) {
+    if (i >= stages.size()) return std::string("missing");
+    return join('`', stages[i].text, '`', stages[i].lane < 0 ? "" : join(" in lane ", stages[i].lane));
+  };
+  for (std::size_t i = 0; i < std::max(saved.size(), present.size()); ++i) {
+    if (shown(saved, i) == shown(present, i)) continue;
+    const bool is_other_lane = i < std::min(saved.size(), present.size()) && saved[i].lane >= 0 &&
+                               present[i].lane >= 0 && saved[i].lane != present[i].lane;
+    fail("it was saved from another pipeline: stage ", i + 1, " of ", what, " is ", shown(present, i),
+         ", and the file's is ", shown(saved, i), is_other_lane ? ". On other ranks, use restore_lanes" : "");
+  }
+  for (std::size_t i = 0; i < saved.size(); ++i) {
+    if (saved[i].digest != present[i].digest)
+      fail("it was saved from other data: stage ", i + 1, " of ", what, ", ", shown(present, i),
+           ", has another digest");
+  }
+}
+
+SLUICE_COLD inline void check_format_1_identity(state_reader& in, const summary& present) {
+  const auto saved = in.read<std::string>();
+  if (saved != present.text)
+    fail("it was saved from another pipeline: this one is `", present.text, "`, and the file's `", saved, '`');
+  if (in.read<std::uint64_t>() != present.digest)
+    fail("it was saved from other data: the source of `", saved, "` has another digest");
+}
+
+/// Each is its lane and a section, which is empty for one that was made before `first_serial`.
+inline void write_states(state_writer& out, const std::vector<shared_state>& states, std::uint64_t first_serial = 0) {
+  write_count(out, states.size());
+  for (const shared_state& each : states) {
+    out.write(each.lane);
+    write_section(out, [&] {
+      if (each.serial > first_serial) each.save(out);
+    });
+  }
+}
+inline void read_states(state_reader& in, const std::vector<shared_state>& states) {
+  const bool is_format_1 = state_access::format(in) == 1;
+  expect_state(is_format_1 || read_length(in) == states.size());
+  for (const shared_state& each : states) {
+    if (is_format_1) {
+      if (each.since == 1) each.restore(in);
+      continue;
+    }
+    expect_state(in.read<index_t>() == each.lane);
+    read_section(in, [&] {
+      if (!state_access::bytes(in).empty()) each.restore(in);
+    });
+  }
 }
 
 }  // namespace sluice::detail

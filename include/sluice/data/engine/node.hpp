@@ -1,9 +1,7 @@
 #pragma once
-#include <sluice/data/engine/context.hpp>
+#include <sluice/data/engine/cursor.hpp>
 #include <sluice/data/engine/function.hpp>
-#include <sluice/data/engine/identity.hpp>
-
-#include <span>
+#include <sluice/data/engine/summary.hpp>
 
 // A dataset is a tree of nodes. A node splits reading in two:
 //
@@ -12,10 +10,6 @@
 //
 // Stages that choose or reorder move tokens only, and `map` changes only `visit`. So values are first
 // computed by whichever stage needs them, on its threads and straight into its memory.
-//
-// A cursor is made in place from `(const node&, context)`. It has `fill(span<token>)` or `next(token&)`,
-// stays ended once ended, and has `save` and `restore`; the latter is called only on a new cursor.
-// An error takes the place of one element.
 namespace sluice::detail {
 
 inline constexpr index_t endless = -1;
@@ -24,103 +18,94 @@ inline constexpr index_t unknown = -2;
 constexpr bool is_known(index_t size) { return size >= 0; }
 
 template <class Node>
-using token_t = typename Node::token;
-template <class Node>
 using item_t = typename Node::item;
-template <class Node>
-using cursor_t = typename Node::cursor;
 template <class Node>
 using element_of = owned_t<item_t<Node>>;
 
-/// What `fill` did: `count` tokens, then an error if there is one. Fewer than asked and no error is the end.
-struct filled {
-  index_t count = 0;
-  std::exception_ptr error{};  // NOLINT(readability-redundant-member-init): lets `{count}` omit it without a warning
+enum class node_role : std::uint8_t {
+  source,
+  /// Passes on its inputs' tokens.
+  mover,
+  /// Calls a user's function in `visit`.
+  function,
+  /// Visits its input's tokens, and its own tokens are elements.
+  producer,
 };
 
-template <class Cursor, class Token>
-filled pull(Cursor& cursor, std::span<Token> out) {
-  if constexpr (requires { cursor.fill(out); }) {
-    return cursor.fill(out);
-  } else {
-    std::size_t count = 0;
-    try {
-      while (count < out.size() && cursor.next(out[count])) ++count;
-    } catch (...) {
-      return {static_cast<index_t>(count), std::current_exception()};
-    }
-    return {static_cast<index_t>(count)};
-  }
-}
+/// With `one`, a node has the member `input`, and with `several` it has `for_each_input(f)`.
+enum class input_count : std::uint8_t { none, one, several };
 
-/// False at the end.
-template <class Cursor, class Token>
-bool pull_one(Cursor& cursor, Token& out) {
-  if constexpr (requires { cursor.next(out); }) {
-    return cursor.next(out);
-  } else {
-    const filled got = cursor.fill(std::span(&out, 1));
-    if (got.error) std::rethrow_exception(got.error);
-    return got.count == 1;
-  }
-}
+struct ignore_item {
+  void operator()(const auto&) const {}
+};
 
-/// Appends tokens until there are `wanted`, growing `tokens` only as fast as they come.
-template <class Cursor, class Token>
-filled pull_growing(Cursor& cursor, std::vector<Token>& tokens, index_t count, index_t wanted) {
-  while (count < wanted) {
-    if (count == std::ssize(tokens)) tokens.resize(to_size(std::min(wanted, std::max<index_t>(2 * count, 64))));
-    const index_t room = std::min(wanted, std::ssize(tokens)) - count;
-    filled got = pull(cursor, std::span(tokens).subspan(to_size(count), to_size(room)));
-    count += got.count;
-    if (got.count < room) return {count, std::move(got.error)};
-  }
-  return {count};
-}
+/// What every source and stage is. The bases below give all but `size`, `describe` and the cursor.
+template <class Node>
+concept dataset_node = requires(const Node& node, const token_t<Node>& token, summary& found) {
+  typename Node::item;
+  typename Node::cursor;
+  { Node::role } -> std::convertible_to<node_role>;
+  { Node::input_kind } -> std::convertible_to<input_count>;
+  // `visit` runs a user's function, so a token may be visited only once.
+  { Node::deferred } -> std::convertible_to<bool>;
+  // Tokens are a few integers.
+  { Node::positional } -> std::convertible_to<bool>;
+  // A new cursor yields the same tokens again, quickly and with no side effect.
+  { Node::replayable } -> std::convertible_to<bool>;
+  // `size()` is known, and `token_at(i)` gives any token without a cursor.
+  { Node::indexable } -> std::convertible_to<bool>;
+  // `threads()` may be above 1. If not, no code for threads is compiled.
+  { Node::threaded } -> std::convertible_to<bool>;
+  // It or an input may count epochs, keep a cache or skip records.
+  { Node::shares_state } -> std::convertible_to<bool>;
+  { Node::resumable } -> std::convertible_to<bool>;
+  // Raised when its cursor saves something else. `restore` then finds the saved one in `in.version()`.
+  { Node::state_version } -> std::convertible_to<int>;
 
-/// The places that a fill used up.
-inline index_t places(const filled& got) { return got.count + (got.error ? 1 : 0); }
+  // A count, `endless` or `unknown`.
+  { node.size() } -> std::same_as<index_t>;
+  // How many threads should visit its tokens, and how many it uses itself.
+  { node.threads() } -> std::same_as<index_t>;
+  { node.own_threads() } -> std::same_as<index_t>;
+  // About how many bytes `prefetch` asks for.
+  { node.footprint() } -> std::same_as<std::size_t>;
+  node.prefetch(token);
+  node.visit(token, ignore_item{});
+  node.describe(found);
+};
 
-/// Calls `step(token)` from `at` on, with the memory of the coming tokens already on its way.
-/// If `step` throws, `at` is that token's place. `step` may turn `fetches` off.
-template <class Node, class Step>
-SLUICE_INLINE void walk(const Node& node, std::span<token_t<Node>> tokens, std::size_t& at, const Step& step,
-                        const bool& fetches = true) {
-  // About the number of cache lines that a core can have in flight.
-  const std::size_t lead = std::clamp<std::size_t>(5120 / (node.footprint() + 1), 2, 48);
-  for (std::size_t i = at; fetches && i < std::min(at + lead, tokens.size()); ++i) node.prefetch(tokens[i]);
-  for (; at < tokens.size(); ++at) {
-    if (fetches && at + lead < tokens.size()) node.prefetch(tokens[at + lead]);
-    step(tokens[at]);
-  }
+template <class Node>
+void for_each_input([[maybe_unused]] const Node& node, [[maybe_unused]] const auto& f) {
+  if constexpr (Node::input_kind == input_count::one) f(node.input);
+  if constexpr (Node::input_kind == input_count::several) node.for_each_input(f);
 }
 
 /// The defaults of a node that has no input, or keeps nothing of its input's tokens.
 struct root_node {
-  /// `visit` runs a user's function, so a token may be visited only once.
+  static constexpr node_role role = node_role::source;
+  static constexpr input_count input_kind = input_count::none;
   static constexpr bool deferred = false;
-  /// Tokens are a few integers.
   static constexpr bool positional = false;
-  /// A new cursor yields the same tokens again, quickly and with no side effect.
   static constexpr bool replayable = false;
-  /// `size()` is known, and `token_at(i)` gives any token without a cursor.
   static constexpr bool indexable = false;
-
-  /// `threads()` may be above 1. If not, no code for threads is compiled.
   static constexpr bool threaded = false;
+  static constexpr bool shares_state = false;
+  static constexpr int state_version = 1;
 
-  /// How many threads should visit tokens.
   [[nodiscard]] static index_t threads() { return 1; }
-  /// About how many bytes `prefetch` asks for.
+  [[nodiscard]] static index_t own_threads() { return 1; }
   [[nodiscard]] static std::size_t footprint() { return 0; }
   SLUICE_INLINE static void prefetch(const auto&) {}
 };
 
-/// A node whose tokens are its elements.
-template <class Element>
+/// A node whose tokens are its elements. If it is a stage, `Input` is the type of its member `input`.
+template <class Element, class... Input>
 struct producer_node : root_node {
   using token = std::optional<Element>;
   using item = Element;
+  static constexpr node_role role = sizeof...(Input) > 0 ? node_role::producer : node_role::source;
+  static constexpr input_count input_kind = sizeof...(Input) > 0 ? input_count::one : input_count::none;
+  static constexpr bool shares_state = (Input::shares_state || ...);
 
   template <class Token>
   SLUICE_INLINE static void visit(Token&& held, const auto& sink) {
@@ -128,17 +113,31 @@ struct producer_node : root_node {
   }
 };
 
+/// The defaults of a node that passes on tokens of these inputs.
+template <class... Inputs>
+struct mover_node {
+  static constexpr node_role role = node_role::mover;
+  static constexpr input_count input_kind = input_count::several;
+  static constexpr bool deferred = (Inputs::deferred || ...);
+  static constexpr bool positional = (Inputs::positional && ...);
+  static constexpr bool replayable = (Inputs::replayable && ...);
+  static constexpr bool indexable = false;
+  static constexpr bool threaded = (Inputs::threaded || ...);
+  static constexpr bool shares_state = (Inputs::shares_state || ...);
+  static constexpr bool resumable = (Inputs::resumable && ...);
+  static constexpr int state_version = 1;
+
+  [[nodiscard]] static index_t own_threads() { return 1; }
+};
+
 /// A node that passes on some of its input's tokens.
 template <class Input>
-struct adaptor_node {
+struct adaptor_node : mover_node<Input> {
   using token = token_t<Input>;
   using item = item_t<Input>;
-  static constexpr bool deferred = Input::deferred;
-  static constexpr bool positional = Input::positional;
-  static constexpr bool replayable = Input::replayable;
-  static constexpr bool indexable = false;
-  static constexpr bool resumable = Input::resumable;
-  static constexpr bool threaded = Input::threaded;
+  static constexpr input_count input_kind = input_count::one;
+
+  adaptor_node(Input from) : input(std::move(from)) {}
 
   Input input;
 
@@ -151,10 +150,6 @@ struct adaptor_node {
     input.visit(std::forward<Token>(held), sink);
   }
 };
-
-/// Its cursor has `jump(count)`, which passes over up to that many tokens at once and says how many.
-template <class Node>
-concept jumps = requires(cursor_t<Node>& cursor) { cursor.jump(index_t{}); };
 
 /// Neighbouring elements lie together in memory, and `rows(first, count)` gives them as views.
 template <class Node>
@@ -180,6 +175,41 @@ struct marking_node : adaptor_node<Input> {
   SLUICE_INLINE void prefetch(const token& held) const { this->input.prefetch(std::get<0>(held)); }
 };
 
+/// A node that reads several inputs of one type. Its tokens are `(input's token, which input)`.
+template <class Input>
+struct mixing_node : mover_node<Input> {
+  using token = std::tuple<token_t<Input>, std::size_t>;
+  using item = item_t<Input>;
+  static constexpr bool replayable = false;
+
+  std::vector<Input> inputs;
+
+  /// Of all of them together.
+  [[nodiscard]] index_t size() const {
+    index_t total = 0;
+    for (const Input& input : inputs) {
+      const index_t count = input.size();
+      if (count == endless) return endless;
+      total = is_known(total) && is_known(count) && count <= max_index - total ? total + count : unknown;
+    }
+    return total;
+  }
+  [[nodiscard]] index_t threads() const {
+    index_t most = 1;
+    for (const Input& input : inputs) most = std::max(most, input.threads());
+    return most;
+  }
+  [[nodiscard]] std::size_t footprint() const { return inputs.front().footprint(); }
+  SLUICE_INLINE void prefetch(const token& held) const { inputs[std::get<1>(held)].prefetch(std::get<0>(held)); }
+  template <class Token>
+  SLUICE_INLINE void visit(Token&& held, const auto& sink) const {
+    inputs[std::get<1>(held)].visit(std::get<0>(std::forward<Token>(held)), sink);
+  }
+  void for_each_input(const auto& f) const {
+    for (const Input& input : inputs) f(input);
+  }
+};
+
 /// A source with `size()` whose tokens are the positions below it.
 struct indexed_node : root_node {
   using token = index_t;
@@ -192,7 +222,7 @@ struct indexed_node : root_node {
 
   class cursor {
   public:
-    cursor(const auto& node, context) : size_(node.size()) {}
+    cursor(const auto& node, const context&) : size_(node.size()) {}
 
     SLUICE_INLINE filled fill(std::span<index_t> out) {
       const index_t first = next_;
@@ -219,6 +249,20 @@ struct indexed_node : root_node {
 template <class Input>
 concept saves_tokens = Input::resumable && encodable<token_t<Input>>;
 
+/// Calls `step(token)` from `at` on, with the memory of the coming tokens already on its way.
+/// If `step` throws, `at` is that token's place. `step` may turn `fetches` off.
+template <class Node, class Step>
+SLUICE_INLINE void walk(const Node& node, std::span<token_t<Node>> tokens, std::size_t& at, const Step& step,
+                        const bool& fetches = true) {
+  // About the number of cache lines that a core can have in flight.
+  const std::size_t lead = std::clamp<std::size_t>(5120 / (node.footprint() + 1), 2, 48);
+  for (std::size_t i = at; fetches && i < std::min(at + lead, tokens.size()); ++i) node.prefetch(tokens[i]);
+  for (; at < tokens.size(); ++at) {
+    if (fetches && at + lead < tokens.size()) node.prefetch(tokens[at + lead]);
+    step(tokens[at]);
+  }
+}
+
 /// What a function says of a token's item, as a `Result`.
 template <class Result, class Node, class F>
 SLUICE_INLINE Result ask(const Node& node, const token_t<Node>& held, const F& f) {
@@ -227,18 +271,6 @@ SLUICE_INLINE Result ask(const Node& node, const token_t<Node>& held, const F& f
     call_into(f, item, [&](const auto& result) { answer = static_cast<Result>(result); });
   });
   return answer;
-}
-
-/// Saves a cursor that may not have been started, or may be over.
-template <class Cursor>
-void save_optional(state_writer& out, const std::optional<Cursor>& cursor) {
-  out.write(cursor.has_value());
-  if (cursor) cursor->save(out);
-}
-template <class Node>
-void restore_optional(state_reader& in, std::optional<cursor_t<Node>>& cursor, const Node& node, context where) {
-  cursor.reset();
-  if (in.read<bool>()) cursor.emplace(node, where).restore(in);
 }
 
 }  // namespace sluice::detail

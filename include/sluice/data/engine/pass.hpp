@@ -3,6 +3,7 @@
 
 #include <iterator>
 
+// One reading of a dataset, and the handles through which a user has it.
 namespace sluice {
 
 struct pass_options {
@@ -23,11 +24,22 @@ class running_pass {
 public:
   using element = element_of<Node>;
 
-  running_pass(const shared<const Node>& node, const pass_mode& mode)
-      : node_(node), state_{mode}, reader_(*node_, context{&state_}) {}
+  running_pass(const shared<const Node>& node, const pass_mode& mode) : node_(node) {
+    std::construct_at(&run_, *node_, mode);
+  }
+  running_pass(const running_pass&) = delete;
+  running_pass& operator=(const running_pass&) = delete;
+  /// In a forked child, what the parent's threads were using is left as it is.
+  ~running_pass() {
+    if (!run_.state.is_forked()) std::destroy_at(&run_);
+  }
 
   /// The current element, read now if it has not been, or null at the end.
-  element* peek() { return current_ || reader_.next(current_) ? &*current_ : nullptr; }
+  element* peek() {
+    if (current_) return &*current_;
+    prepare();
+    return run_.reader.next(current_) ? &*current_ : nullptr;
+  }
   void advance() {
     peek();
     current_.reset();
@@ -37,18 +49,47 @@ public:
     return std::exchange(current_, std::nullopt);
   }
 
-  void save(state_writer& out) const { reader_.save(out); }
+  void save(state_writer& out) {
+    prepare();
+    run_.reader.save(out);
+  }
   void restore(state_reader& in) {
-    reader_.restore(in);
-    lent_.swap(state_access::lent(in));
-    state_.restoring = false;
+    run_.reader.restore(in);
+    restored_ = shared<restored>::make();
+    restored_->lent.swap(state_access::lent(in));
+    restored_->postponed.swap(state_access::postponed(in));
+    run_.state.restoring = false;
+    go_on_ = [](restored& from) {
+      for (const auto& step : std::exchange(from.postponed, {})) step();
+    };
   }
 
 private:
+  struct run {
+    run(const Node& node, const pass_mode& mode) : state(mode), reader(node, context{&state}) {}
+
+    pass_state state;
+    element_reader<Node, element, false> reader;
+  };
+  struct restored {
+    std::vector<storage> lent;
+    std::vector<std::function<void()>> postponed;
+  };
+
+  void prepare() {
+    if (run_.state.is_forked()) [[unlikely]]
+      fail<failed_precondition>("pass: its threads are in the parent of this process: begin a new pass after fork");
+    if (go_on_ != nullptr) [[unlikely]]
+      std::exchange(go_on_, nullptr)(*restored_);
+  }
+
   shared<const Node> node_;
-  std::vector<std::shared_ptr<const void>> lent_;
-  pass_state state_;
-  element_reader<Node> reader_;
+  shared<restored> restored_;
+  /// A pointer, so that a pass that is never restored compiles none of it.
+  void (*go_on_)(restored&) = nullptr;
+  union {
+    run run_;
+  };
   std::optional<element> current_;
 };
 

@@ -1,11 +1,13 @@
 #pragma once
 #include <sluice/data/engine/node.hpp>
 
+// The node behind `shard`, `skip` and `split`.
 namespace sluice::detail {
 
 /// Keeps elements by their ordinal. A `Rule` is copied for each pass and has `keeps(ordinal)`, called for
-/// 0, 1, ... in turn; `size(input_size)`; `describe(outline)`; and may have `finish(count)`, `save` and `restore`.
-/// One that needs no state has `gap(ordinal)` and `ordinal_of(kept)`, and one that keeps a single stretch `first()`.
+/// 0, 1, ... in turn; `size(input_size)`; `describe(summary)`; `restrict(context)`; and may have `finish(count)`,
+/// `save` and `restore`. One that needs no state has `gap(ordinal)` and `ordinal_of(kept)`, and one that keeps a single
+/// stretch `first()`.
 template <class Input, class Rule>
 struct selection_node : adaptor_node<Input> {
   static constexpr bool indexable = Input::indexable && requires { &Rule::ordinal_of; };
@@ -21,15 +23,18 @@ struct selection_node : adaptor_node<Input> {
     return this->input.rows(rule.first() + first, count);
   }
   [[nodiscard]] index_t size() const { return rule.size(this->input.size()); }
-  void describe(outline& out) const {
+  void describe(summary& out) const {
     this->input.describe(out);
     rule.describe(out);
   }
 
   class cursor {
   public:
-    cursor(const selection_node& node, context where)
-        : where_(where), input_(node.input, where), rule_(node.rule), size_(indexable ? node.size() : unknown) {}
+    cursor(const selection_node& node, const context& where)
+        : where_(where),
+          input_(node.input, node.rule.restrict(where)),
+          rule_(node.rule),
+          size_(indexable ? node.size() : unknown) {}
 
     /// Asks for no more than is still missing, so it never reads past the last token that it yields.
     filled fill(std::span<token_t<Input>> out) {
@@ -38,13 +43,17 @@ struct selection_node : adaptor_node<Input> {
       try {
         for (bool more = true; more && kept < out.size();) {
           where_.check_wanted();
-          if constexpr (requires { input_.jump(rule_.gap(seen_)); }) seen_ += input_.jump(rule_.gap(seen_));
           const std::size_t first = kept;
-          filled got = pull(input_, out.subspan(first));
+          std::size_t wanted = out.size() - first;
+          if constexpr (requires { input_.jump(rule_.gap(seen_)); }) {
+            seen_ += input_.jump(rule_.gap(seen_));
+            if (rule_.gap(seen_ + 1) >= 4) wanted = 1;
+          }
+          filled got = pull(input_, out.subspan(first, wanted));
           for (std::size_t i = first; i < first + to_size(got.count); ++i) {
             if (rule_.keeps(seen_++)) std::swap(out[kept++], out[i]);
           }
-          more = first + to_size(got.count) == out.size();
+          more = to_size(got.count) == wanted;
           error = std::move(got.error);
           if (error) (void)rule_.keeps(seen_++);
           if constexpr (requires { rule_.finish(seen_); }) {
@@ -86,6 +95,12 @@ struct selection_node : adaptor_node<Input> {
   };
 };
 
+/// For a stage that keeps some places of its input.
+[[nodiscard]] inline context taking_some(context where) {
+  where.order = std::max(where.order, order_rule::same_for_all_parts);
+  return where;
+}
+
 struct shard_rule {
   shard_rule(const char* operation, index_t shards, index_t mine)
       : name(operation), count(positive(operation, "a number of shards", shards)), index(mine) {
@@ -102,11 +117,23 @@ struct shard_rule {
   [[nodiscard]] index_t size(index_t input) const {
     return is_known(input) ? ceil_div(std::max<index_t>(input - index, 0), count) : input;
   }
-  void describe(outline& out) const { out.stage(name, count, index); }
+  void describe(summary& out) const {
+    out.stage(name, count, index);
+    out.random.share = combine_shares(out.random.share, index);
+    if (out.random.reorders && count > 1) {
+      out.warn(join(name, " follows a shuffle that counts its passes. If one worker begins a pass that the others do ",
+                    "not, as for a look at the data, their shards overlap. Look with pass({.epoch = 0})."));
+    }
+  }
+  [[nodiscard]] context restrict(const context& where) const {
+    context inner = taking_some(where);
+    inner.needs_seed = name;
+    return inner;
+  }
 
   /// Each worker would draw its own order, and the shards would overlap.
-  void check_order(const outline& input) const {
-    if (input.unseeded)
+  void check_order(const summary& input) const {
+    if (input.random.unseeded)
       fail(name, ": the input's order has no seed, so each worker would see another: give it a seed, or shard first");
   }
 
@@ -117,7 +144,7 @@ struct shard_rule {
 
 template <class Input>
 selection_node<Input, shard_rule> make_shard(Input input, const shard_rule& rule) {
-  rule.check_order(outline_of(input));
+  rule.check_order(summarize(input));
   return {{std::move(input)}, rule};
 }
 

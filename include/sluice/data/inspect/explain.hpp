@@ -2,57 +2,44 @@
 #include <sluice/core/columns.hpp>
 #include <sluice/data/dataset.hpp>
 
+// `explain`, which shows where each stage does its work.
 namespace sluice {
 namespace detail {
-
-/// Calls `visit` with each node that this one reads.
-template <class Node>
-void for_each_input(const Node& node, const auto& visit) {
-  if constexpr (requires { node_of(node.input); }) {
-    visit(node_of(node.input));
-  } else if constexpr (requires { node.input; }) {
-    visit(node.input);
-  } else if constexpr (requires { node.inputs.begin(); }) {
-    for (const auto& input : node.inputs) visit(input);
-  } else if constexpr (requires { node.inputs; }) {
-    std::apply([&](const auto&... input) { (visit(input), ...); }, node.inputs);
-  } else if constexpr (requires { node.second; }) {
-    visit(node.first);
-    visit(node.second);
-  }
-}
 
 /// A table of a dataset's stages, which is built from the sources on.
 class explanation {
 public:
   template <class Node>
   explicit explanation(const Node& last) {
-    compute(add(last, ""), "the reader", last.threads());
+    compute(add(last, "", 1), "the reader", last.threads());
+    for (const std::string& warning : summarize(last).warnings) warnings_ += join("warning: ", warning, '\n');
   }
 
-  [[nodiscard]] std::string text() const { return aligned(rows_); }
+  [[nodiscard]] std::string text() const { return aligned(rows_) + warnings_; }
 
 private:
   /// The rows of stages whose work waits for whichever stage wants the values.
   using pending = std::vector<std::size_t>;
 
+  /// `lent` is how many threads a later stage offers.
   template <class Node>
-  pending add(const Node& node, const std::string& indent) {
-    constexpr bool produces =
-        std::same_as<token_t<Node>, std::optional<item_t<Node>>> && std::derived_from<Node, root_node>;
-    const outline whole = outline_of(node);
+  pending add(const Node& node, const std::string& indent, index_t lent) {
+    constexpr bool produces = Node::role == node_role::producer;
+    if (node.own_threads() > 1) lent = node.own_threads();
+    const summary whole = summarize(node);
     std::size_t inputs = 0;
     for_each_input(node, [&](const auto&) { ++inputs; });
     pending waiting;
     index_t threads = 1;
     bool is_hidden = false;
     for_each_input(node, [&](const auto& input) {
-      for (const std::size_t row : add(input, inputs > 1 ? indent + "  " : indent)) waiting.push_back(row);
+      for (const std::size_t row : add(input, inputs > 1 ? indent + "  " : indent, lent)) waiting.push_back(row);
       threads = std::max(threads, input.threads());
-      is_hidden = outline_of(input).text == whole.text;
+      is_hidden = summarize(input).text == whole.text;
     });
-    if constexpr (requires { node.workers; }) threads = std::max(threads, node.workers);
-    if (produces && inputs > 0)
+    threads = std::max(threads, node.own_threads());
+    if (threads == 1 && (is_hidden || whole.last_stage == "prefetch")) threads = lent;
+    if (produces)
       compute(std::exchange(waiting, {}), is_hidden ? "the next stage, one at a time" : whole.last_stage, threads);
     if (is_hidden) return waiting;
 
@@ -60,14 +47,14 @@ private:
     std::string work = Node::positional || Node::indexable ? "moves positions" : "moves elements";
     if constexpr (instance_of<Node, erased_node>) {
       name = "any_dataset";
-      work = "ends fusion; holds " + node.inner_outline(false).text;
+      work = "ends fusion; holds " + node.inner_summary().text;
     } else if (inputs == 0) {
       work = Node::positional ? "indexable" : "a stream";
     } else if (name == "prefetch") {
       work = "reads ahead on another thread";
     } else if (produces) {
       work = threads > 1 ? join("makes elements on ", threads, " threads") : "makes elements";
-    } else if (requires { node.function; }) {
+    } else if (Node::role == node_role::function) {
       waiting.push_back(rows_.size());
     }
     const index_t size = node.size();
@@ -82,12 +69,13 @@ private:
   }
 
   text_table rows_{{"stage", "element", "size", "work"}};
+  std::string warnings_;
 };
 
 }  // namespace detail
 
-/// A table with a line for each stage: its element's type and shapes, its size, and where its work is done. It is
-/// for people, so its wording may change. No element is read.
+/// A table with a line for each stage: its element's type and shapes, its size, and where its work is done. Warnings
+/// of what is allowed but rarely meant follow. It is for people, so its wording may change. No element is read.
 template <dataset D>
 [[nodiscard]] std::string explain(const D& shown) {
   return detail::explanation(detail::node_of(shown)).text();

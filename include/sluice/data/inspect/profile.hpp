@@ -3,6 +3,7 @@
 #include <sluice/data/inspect/stopwatch.hpp>
 #include <sluice/data/stage.hpp>
 
+// `profile`, which times each stage.
 namespace sluice {
 
 /// One stage's totals over all passes and threads. The times leave out those of the stages before it.
@@ -50,12 +51,12 @@ private:
   friend struct detail::profiled_node;
 
   struct ledger {
-    std::mutex mutex;
+    detail::fork_safe_mutex mutex;
     std::vector<detail::shared<detail::stage_account>> accounts;
   };
 
   /// A pipeline that is built again, as for each epoch, goes on with the same accounts.
-  [[nodiscard]] detail::stage_account* account_of(const detail::outline& stages) const {
+  [[nodiscard]] detail::stage_account* account_of(const detail::summary& stages) const {
     const std::lock_guard lock(ledger_->mutex);
     for (const auto& each : ledger_->accounts) {
       if (each->pipeline == stages.text) return each.get();
@@ -72,6 +73,9 @@ namespace detail {
 /// Times its input. A stage that is put after it gets one too, and tokens pass through, so fusion is as it was.
 template <class Input>
 struct profiled_node : prefix_node<Input> {
+  static constexpr bool is_profiled = true;
+  static constexpr int state_version = no_state;
+
   sluice::profiler profiler;
   stage_account* account;
   /// Whether visiting the input runs a function that no earlier one of these times.
@@ -82,8 +86,8 @@ struct profiled_node : prefix_node<Input> {
   profiled_node(Input timed, sluice::profiler to, bool is_first)
       : prefix_node<Input>{{std::move(timed)}},
         profiler(std::move(to)),
-        account(profiler.account_of(outline_of(this->input))),
-        computes(Input::deferred && (is_first || requires { this->input.function; })) {}
+        account(profiler.account_of(summarize(this->input))),
+        computes(Input::deferred && (is_first || Input::role == node_role::function)) {}
 
   [[nodiscard]] auto followed_by(const auto& make) const {
     profiled_node input_of_next = *this;
@@ -98,7 +102,7 @@ struct profiled_node : prefix_node<Input> {
   {
     return this->input.row_total();
   }
-  void describe(outline& out) const { this->input.describe(out); }
+  void describe(summary& out) const { this->input.describe(out); }
 
   template <class Token>
   void visit(Token&& held, const auto& sink) const {
@@ -114,7 +118,7 @@ struct profiled_node : prefix_node<Input> {
 
   class cursor {
   public:
-    cursor(const profiled_node& node, context where) : account_(node.account), input_(node.input, where) {}
+    cursor(const profiled_node& node, const context& where) : account_(node.account), input_(node.input, where) {}
 
     filled fill(std::span<token_t<Input>> out) {
       const stopwatch running(account_);

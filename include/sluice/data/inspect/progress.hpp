@@ -6,6 +6,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+// `progress`, which reports how far a pass has come.
 namespace sluice {
 
 struct progress_options {
@@ -36,8 +37,12 @@ public:
     }
   }
 
-  /// A restored pass does not know how far it has come.
-  void forget_total() { total_ = unknown; }
+  [[nodiscard]] index_t done() const { return done_; }
+  /// A pass that was saved with no `progress` does not know how far it has come.
+  void resume(std::optional<index_t> count) {
+    done_ = before_ = count.value_or(0);
+    if (!count) total_ = unknown;
+  }
 
   /// Call before reading.
   void start() {
@@ -69,10 +74,11 @@ private:
     if (total_ > 0)
       line += join('/', total_, "  ", static_cast<int>(100 * static_cast<double>(done_) / static_cast<double>(total_)),
                    '%');
-    line += join("  ", rate_text(done_, elapsed), "  ", clock_text(elapsed));
+    line += join("  ", rate_text(done_ - before_, elapsed), "  ", clock_text(elapsed));
     if (total_ > done_ && !is_last)
       line +=
-          join(", ", clock_text(elapsed * static_cast<double>(total_ - done_) / static_cast<double>(done_)), " left");
+          join(", ", clock_text(elapsed * static_cast<double>(total_ - done_) / static_cast<double>(done_ - before_)),
+               " left");
     return line;
   }
 
@@ -98,19 +104,23 @@ private:
   double interval_;
   state state_ = state::fresh;
   index_t done_ = 0;
+  /// Those that were done before a restore.
+  index_t before_ = 0;
   index_t began_ = 0;
   index_t shown_ = 0;
 };
 
 template <class Input>
 struct progress_node : prefix_node<Input> {
+  static constexpr int state_version = no_state;
+
   progress_options options;
 
-  void describe(outline& out) const { this->input.describe(out); }
+  void describe(summary& out) const { this->input.describe(out); }
 
   class cursor {
   public:
-    cursor(const progress_node& node, context where)
+    cursor(const progress_node& node, const context& where)
         : pass_(*where.pass), input_(node.input, where), line_(node.options, node.size()) {}
 
     filled fill(std::span<token_t<Input>> out) {
@@ -128,9 +138,12 @@ struct progress_node : prefix_node<Input> {
       line_.advance(passed);
       return passed;
     }
-    void save(state_writer& out) const { input_.save(out); }
+    void save(state_writer& out) const {
+      write_mark(out, state_mark::places_counted, line_.done());
+      input_.save(out);
+    }
     void restore(state_reader& in) {
-      line_.forget_total();
+      line_.resume(stage_header::peek(in).counted);
       input_.restore(in);
     }
 
@@ -144,7 +157,7 @@ struct progress_node : prefix_node<Input> {
 }  // namespace detail
 
 /// Passes elements on, and reports their count, their rate and, if the size is known, the time left. Each pass ends
-/// with a whole line, even one that is left early. Checkpoints are as without it.
+/// with a whole line, even one that is left early. A checkpoint restores with or without it.
 [[nodiscard]] inline auto progress(progress_options options = {}) {
   if (!(options.seconds.value_or(0) >= 0))
     detail::fail("progress: expected 0 or more seconds, got ", options.seconds.value_or(0));

@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+// Charges each thread's time to the stage that it is in.
 namespace sluice::detail {
 
 inline index_t nanoseconds(clockid_t clock = CLOCK_MONOTONIC) {

@@ -2,20 +2,37 @@
 #include <sluice/data/sources/from_range.hpp>
 #include <sluice/data/sources/from_source.hpp>
 
+// `from_generator`, a stream from a user's function.
 namespace sluice {
 namespace detail {
 
+/// It takes a stop token, and cannot do without.
 template <class F>
-concept generator = std::invocable<F&> && instance_of<std::invoke_result_t<F&>, std::optional>;
+concept stoppable = !std::invocable<F&> && std::invocable<F&, stop_token>;
 
 template <class F>
-concept generator_factory = std::invocable<const F&> && (generator<std::invoke_result_t<const F&>> ||
-                                                         std::ranges::input_range<std::invoke_result_t<const F&>>);
+decltype(auto) call_generator(F& f, [[maybe_unused]] const stop_token& stop) {
+  if constexpr (stoppable<F>) {
+    return f(stop);
+  } else {
+    return f();
+  }
+}
+template <class F>
+using generated_t =
+    typename std::conditional_t<stoppable<F>, std::invoke_result<F&, stop_token>, std::invoke_result<F&>>::type;
+
+template <class F>
+concept generator = instance_of<generated_t<F>, std::optional>;
+
+template <class F>
+concept generator_factory = generator<generated_t<const F>> || std::ranges::input_range<generated_t<const F>>;
 
 template <class Generator>
 struct generator_pass {
   Generator generate;
-  auto next() { return generate(); }
+  stop_token stop;
+  auto next() { return call_generator(generate, stop); }
 };
 
 template <class Range>
@@ -38,13 +55,13 @@ template <class F>
 struct generator_source {
   F f;
 
-  [[nodiscard]] auto start() const {
+  [[nodiscard]] auto start(const stop_token& stop) const {
     if constexpr (generator<F>) {
-      return generator_pass<F>{f};
-    } else if constexpr (generator<std::invoke_result_t<const F&>>) {
-      return generator_pass<std::invoke_result_t<const F&>>{f()};
+      return generator_pass<F>{f, stop};
+    } else if constexpr (generator<generated_t<const F>>) {
+      return generator_pass<generated_t<const F>>{call_generator(f, stop), stop};
     } else {
-      return range_pass<std::invoke_result_t<const F&>>{f()};
+      return range_pass<generated_t<const F>>{call_generator(f, stop)};
     }
   }
 };
@@ -53,6 +70,7 @@ struct generator_source {
 
 /// Elements from a function that returns `std::optional`, nothing being the end; each pass calls its own
 /// copy. Or `f` makes such a function, or a range, for each pass. A generator cannot be saved.
+/// Either function may take a `std::stop_token`, which tells when the pass is abandoned.
 template <class F>
   requires(detail::generator<F> && std::copy_constructible<F>) || detail::generator_factory<F>
 [[nodiscard]] auto from_generator(F f) {

@@ -2,6 +2,7 @@
 #include <sluice/data/dataset.hpp>
 #include <sluice/data/engine/digest.hpp>
 
+// `from_range`, a source from any standard or range-v3 range.
 namespace sluice {
 namespace detail {
 
@@ -13,16 +14,16 @@ using range_item = std::conditional_t<std::is_reference_v<std::ranges::range_ref
 
 /// Items that are computed may be costly, so only the first few of those are digested.
 template <class Range>
-void describe_range(outline& out, Range& items, const void* identity) {
+void describe_range(summary& out, Range& items, const void* identity) {
   out.stage("from_range", type_name<owned_t<range_item<Range>>>());
-  out.identities.push_back(identity);
+  out.add_source(identity);
   if constexpr (std::ranges::sized_range<Range> && std::ranges::forward_range<Range>) {
-    if (!out.wants_digest) return;
+    if (out.digests == digest_kind::none) return;
     const auto total = static_cast<std::size_t>(std::ranges::size(items));
     constexpr bool stored =
         std::is_reference_v<std::ranges::range_reference_t<Range>> || !std::ranges::view<plain<Range>>;
     out.mix(total);
-    sample_evenly(stored ? total : std::min<std::size_t>(total, 64), digest_item_limit,
+    sample_evenly(stored ? total : std::min<std::size_t>(total, 64), digest_item_limit(out),
                   [&](std::size_t first, std::size_t count) {
                     auto it = std::ranges::next(std::ranges::begin(items),
                                                 static_cast<std::ranges::range_difference_t<Range>>(first));
@@ -38,7 +39,7 @@ struct indexed_range_node : indexed_node {
   static constexpr bool deferred =
       !std::is_reference_v<std::ranges::range_reference_t<const Range>> && !std::ranges::borrowed_range<Range>;
 
-  std::shared_ptr<const Range> items;
+  shared<const Range> items;
 
   [[nodiscard]] index_t size() const { return integer(static_cast<std::uint64_t>(std::ranges::size(*items))); }
   [[nodiscard]] static std::size_t footprint() { return sizeof(item); }
@@ -55,7 +56,7 @@ struct indexed_range_node : indexed_node {
   {
     return tensor_view<const item, dyn>(std::ranges::data(*items) + first, {unchecked{}, {count}});
   }
-  void describe(outline& out) const { describe_range(out, *items, items.get()); }
+  void describe(summary& out) const { describe_range(out, *items, items.get()); }
 };
 
 template <class Range>
@@ -67,14 +68,14 @@ struct streamed_range_node : producer_node<owned_t<range_item<Range>>> {
   struct shared_range {
     explicit shared_range(Range kept) : items(std::move(kept)) {}
     Range items;
-    std::mutex mutex;  // Some views change themselves in `begin`.
+    fork_safe_mutex mutex;  // Some views change themselves in `begin`.
     bool begun = false;
   };
-  std::shared_ptr<shared_range> shared;
+  shared<shared_range> range;
 
   [[nodiscard]] index_t size() const {
     if constexpr (std::ranges::sized_range<Range> && multipass) {
-      return static_cast<index_t>(std::ranges::size(shared->items));
+      return static_cast<index_t>(std::ranges::size(range->items));
     } else {
       using end = std::ranges::sentinel_t<Range>;
       return std::same_as<end, std::unreachable_sentinel_t> || std::same_as<end, ::ranges::unreachable_sentinel_t>
@@ -82,14 +83,14 @@ struct streamed_range_node : producer_node<owned_t<range_item<Range>>> {
                  : unknown;
     }
   }
-  void describe(outline& out) const {
-    const std::lock_guard lock(shared->mutex);
-    describe_range(out, shared->items, shared.get());
+  void describe(summary& out) const {
+    const std::lock_guard lock(range->mutex);
+    describe_range(out, range->items, range.get());
   }
 
   class cursor {
   public:
-    cursor(const streamed_range_node& node, context where) : shared_(*node.shared), buffers_(where.buffers()) {}
+    cursor(const streamed_range_node& node, const context& where) : shared_(*node.range), buffers_(where.buffers()) {}
 
     /// Steps on only when the next item is wanted, since that may block.
     bool next(token& out) {
@@ -147,10 +148,11 @@ template <std::ranges::input_range Range>
     return kept(std::forward<Range>(items));
   } else if constexpr (std::ranges::random_access_range<const kept> && std::ranges::sized_range<const kept>) {
     return detail::make_dataset(
-        detail::indexed_range_node<kept>{{}, std::make_shared<const kept>(std::forward<Range>(items))});
+        detail::indexed_range_node<kept>{{}, detail::shared<const kept>::make(std::forward<Range>(items))});
   } else {
     using node = detail::streamed_range_node<kept>;
-    return detail::make_dataset(node{{}, std::make_shared<typename node::shared_range>(std::forward<Range>(items))});
+    return detail::make_dataset(
+        node{{}, detail::shared<typename node::shared_range>::make(std::forward<Range>(items))});
   }
 }
 

@@ -1,8 +1,24 @@
 #pragma once
 #include <sluice/data/dataset.hpp>
 #include <sluice/data/engine/digest.hpp>
+#include <sluice/data/sources/stop_request.hpp>
 
+// `from_source`, a source from a user's class.
 namespace sluice {
+
+namespace detail {
+
+template <class Source>
+auto start_source(const Source& source, stop_request&) -> decltype(source.start()) {
+  return source.start();
+}
+template <class Source>
+  requires(!requires(const Source& source) { source.start(); })
+auto start_source(const Source& source, stop_request& stop) -> decltype(source.start(stop.token())) {
+  return source.start(stop.token());
+}
+
+}  // namespace detail
 
 /// A user's source that can give any element by its position, from any thread.
 template <class S>
@@ -12,23 +28,24 @@ concept indexable_source = requires(const S& source, index_t position) {
 };
 
 /// A user's source whose `start()` returns a pass, whose `next()` returns a `std::optional` of an element.
-/// It can be resumed if the pass is `stateful`.
+/// It can be resumed if the pass is `stateful`. `start` may take a `std::stop_token`, which tells when the pass is
+/// abandoned.
 template <class S>
 concept streaming_source = requires(const S& source) {
-  { source.start().next() } -> detail::instance_of<std::optional>;
+  { detail::start_source(source, std::declval<detail::stop_request&>()).next() } -> detail::instance_of<std::optional>;
 };
 
 namespace detail {
 
 /// A user's source or stage may say in `describe()` what a checkpoint should compare.
 template <class Element, class Custom>
-void describe_custom(outline& out, const char* name, const box<Custom>& custom) {
+void describe_custom(summary& out, const char* name, const box<Custom>& custom) {
   if constexpr (requires { (*custom).describe(); }) {
     out.stage(name, (*custom).describe(), type_name<Element>());
   } else {
     out.stage(name, type_name<Element>());
   }
-  out.identities.push_back(custom.identity());
+  out.add_source(custom.identity());
 }
 
 template <class Source>
@@ -46,7 +63,7 @@ struct indexable_source_node : indexed_node {
   SLUICE_INLINE void visit(index_t i, const auto& sink) const {
     sink((*source).at(static_cast<plain<decltype((*source).size())>>(i)));
   }
-  void describe(outline& out) const {
+  void describe(summary& out) const {
     describe_custom<owned_t<item>>(out, "from_source", source);
     out.mix(to_size(size()));
   }
@@ -56,15 +73,16 @@ struct indexable_source_node : indexed_node {
 template <class Pass>
 struct custom_pass {
   Pass pass;
-  pool* buffers;
+  context where;
   bool ended = false;
 
   template <class Element, class... Inputs>
   bool next(std::optional<Element>& out, Inputs&... inputs) {
     if (ended) return false;
     auto item = pass.next(inputs...);
+    where.check_wanted();  // A pass that was told to stop has not ended.
     ended = !item;
-    if (item) out = own(*std::move(item), buffers);
+    if (item) out = own(*std::move(item), where.buffers());
     return !ended;
   }
   void save(state_writer& out) const {
@@ -73,14 +91,16 @@ struct custom_pass {
   }
   void restore(state_reader& in) {
     in.read(ended);
-    if constexpr (stateful<Pass>) in.read(pass);
+    if constexpr (stateful<Pass>) read_at_once(in, pass);
   }
 };
 
-template <class Source, class Pass = decltype(std::declval<const Source&>().start()),
+template <class Source,
+          class Pass = decltype(start_source(std::declval<const Source&>(), std::declval<stop_request&>())),
           class Element = owned_t<typename decltype(std::declval<Pass&>().next())::value_type>>
 struct streaming_source_node : producer_node<Element> {
   static constexpr bool resumable = stateful<Pass>;
+  static constexpr int state_version = state_version_of<Pass>;
 
   box<Source> source;
   const char* name;
@@ -92,14 +112,27 @@ struct streaming_source_node : producer_node<Element> {
       return unknown;
     }
   }
-  void describe(outline& out) const {
+  void describe(summary& out) const {
     describe_custom<Element>(out, name, source);
     out.mix(to_size(size()));
   }
 
-  struct cursor : custom_pass<Pass> {
-    cursor(const streaming_source_node& node, context where)
-        : custom_pass<Pass>{(*node.source).start(), where.buffers()} {}
+  class cursor {
+  public:
+    cursor(const streaming_source_node& node, const context& where)
+        : stop_(where), pass_{start_source(*node.source, stop_), where} {}
+    cursor(const cursor&) = delete;
+    cursor& operator=(const cursor&) = delete;
+    /// The pass may have threads of its own to wait for.
+    ~cursor() { stop_.request(); }
+
+    bool next(std::optional<Element>& out) { return pass_.next(out); }
+    void save(state_writer& out) const { pass_.save(out); }
+    void restore(state_reader& in) { pass_.restore(in); }
+
+  private:
+    stop_request stop_;
+    custom_pass<Pass> pass_;
   };
 };
 

@@ -3,6 +3,7 @@
 #include <sluice/data/engine/digest.hpp>
 #include <sluice/data/sources/sparse_rows.hpp>
 
+// The sources whose elements are the rows of tensors.
 namespace sluice {
 namespace detail {
 
@@ -73,7 +74,7 @@ public:
         columns());
   }
 
-  void describe(outline& out) const {
+  void describe(summary& out) const {
     out.stage(name_, type_name<owned_t<item>>());
     out.mix(to_size(rows_));
     for_each_leaf(

@@ -1,6 +1,7 @@
 #pragma once
 #include <sluice/data/sources/from_tensor_slices.hpp>
 
+// `from_tensors`, a source of one element.
 namespace sluice {
 namespace detail {
 
@@ -26,10 +27,10 @@ struct single_node : indexed_node {
 
   [[nodiscard]] static index_t size() { return 1; }
   SLUICE_INLINE void visit(index_t, const auto& sink) const { sink(*element); }
-  void describe(outline& out) const {
+  void describe(summary& out) const {
     out.stage("from_tensors", type_name<owned_t<Element>>());
-    out.identities.push_back(element.identity());
-    if (out.wants_digest) digest(out, *element);
+    out.add_source(element.identity());
+    if (out.digests != digest_kind::none) digest(out, *element);
   }
 };
 

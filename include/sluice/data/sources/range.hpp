@@ -1,12 +1,13 @@
 #pragma once
 #include <sluice/data/dataset.hpp>
 
+// `range`, a source of evenly spaced integers.
 namespace sluice {
 namespace detail {
 
 /// Computed unsigned, so that no distance or step overflows.
 struct range_node : indexed_node {
-  using item = std::int64_t;
+  using item = index_t;
 
   index_t start;
   index_t stop;
@@ -18,9 +19,12 @@ struct range_node : indexed_node {
     return integer(((distance - 1) / (step > 0 ? to_size(step) : -to_size(step))) + 1);
   }
   SLUICE_INLINE void visit(index_t i, const auto& sink) const {
-    sink(static_cast<std::int64_t>(to_size(start) + (to_size(i) * to_size(step))));
+    sink(static_cast<index_t>(to_size(start) + (to_size(i) * to_size(step))));
   }
-  void describe(outline& out) const { out.stage("range", start, stop, step); }
+  void describe(summary& out) const {
+    out.stage("range", start, stop, step);
+    out.sources.push_back(combine_hashes(to_size(start), to_size(step)));
+  }
 };
 
 }  // namespace detail

@@ -1,6 +1,7 @@
 #pragma once
 #include <sluice/data/batching/rows.hpp>
 
+// How a source keeps a sparse tensor.
 namespace sluice::detail {
 
 /// A sparse tensor laid out so that each row is a view: its indices without the leading coordinate, and

@@ -1,13 +1,16 @@
 #pragma once
 #include <sluice/data/stage.hpp>
 
+// `cache`, which keeps a pass in memory for the next.
 namespace sluice {
 namespace detail {
 
 template <class Element>
 class cache_store {
 public:
-  using contents = std::shared_ptr<const std::vector<Element>>;
+  using contents = shared<const std::vector<Element>>;
+
+  [[nodiscard]] std::uint64_t serial() const { return serial_; }
 
   /// Null until a pass has seen the end.
   [[nodiscard]] contents get() const {
@@ -16,27 +19,28 @@ public:
   }
   /// Under read-ahead, whether the cache is full is judged when the reader gets here.
   [[nodiscard]] contents get(const context& where) const {
-    if (!get()) where.wait_for_reader(serial_);
+    if (!get()) where.wait_for_readers(serial_);
+    where.note_use(serial_);
     return get();
   }
   /// The first pass to finish fills it.
   void offer(std::vector<Element> elements, const context& where) {
-    where.wait_for_reader(serial_);
+    where.wait_for_readers(serial_);
     const std::lock_guard lock(mutex_);
-    if (!contents_) contents_ = std::make_shared<const std::vector<Element>>(std::move(elements));
+    if (!contents_) contents_ = contents::make(std::move(elements));
   }
 
-  void save(state_writer& out) const {
+  void save(state_writer& out, index_t) const {
     const contents full = get();
-    out.write(full != nullptr);
+    out.write(static_cast<bool>(full));
     if constexpr (encodable<Element>) {
       if (full) out.write(*full);
     }
   }
-  auto read_change(state_reader& in) {
+  auto read_change(state_reader& in, index_t) {
     contents full;
     if constexpr (encodable<Element>) {
-      if (in.read<bool>()) full = std::make_shared<const std::vector<Element>>(in.read<std::vector<Element>>());
+      if (in.read<bool>()) full = contents::make(in.read<std::vector<Element>>());
     }
     return [this, full] {
       const std::lock_guard lock(mutex_);
@@ -45,14 +49,15 @@ public:
   }
 
 private:
-  mutable std::mutex mutex_;
+  mutable fork_safe_mutex mutex_;
   contents contents_;
   std::uint64_t serial_ = next_serial();
 };
 
 /// Its tokens share the cache's tensors, and so are copied before anyone can write to them.
 template <class Input, class Element = element_of<Input>>
-struct cache_node : producer_node<Element> {
+struct cache_node : producer_node<Element, Input> {
+  static constexpr bool shares_state = true;
   static constexpr bool resumable = Input::resumable && encodable<Element>;
 
   Input input;
@@ -62,16 +67,20 @@ struct cache_node : producer_node<Element> {
     const auto full = store->get();
     return full ? std::ssize(*full) : input.size();
   }
-  void describe(outline& out) const {
+  void describe(summary& out) const {
     input.describe(out);
     out.stage("cache");
-    out.states.emplace_back(store);
+    out.states.emplace_back(store, out.lane, false, 1);
+    if (out.random.reorders || out.random.draws) {
+      out.warn(join("cache follows a ", out.random.draws ? "random_map" : "shuffle",
+                    ", so every pass repeats the first. Put the cache before it."));
+    }
   }
 
   class cursor {
   public:
-    cursor(const cache_node& node, context where)
-        : node_(node), where_(where), full_(where.pass->restoring ? nullptr : node.store->get(where)) {
+    cursor(const cache_node& node, const context& where)
+        : node_(node), where_(where), full_(where.pass->restoring ? decltype(full_)() : node.store->get(where)) {
       if (!full_) input_.emplace(node.input, where);
     }
 

@@ -1,24 +1,24 @@
 #pragma once
 #include <sluice/data/stage.hpp>
 
+// `concatenate`, which reads one dataset after another.
 namespace sluice {
 namespace detail {
 
 /// Both inputs have one item type. A token says which input it is from, and has room for either's.
 template <class First, class Second>
-struct concatenate_node {
+struct concatenate_node : mover_node<First, Second> {
   using token = std::tuple<bool, token_t<First>, token_t<Second>>;
   using item = item_t<First>;
-  static constexpr bool deferred = First::deferred || Second::deferred;
-  static constexpr bool positional = First::positional && Second::positional;
-  static constexpr bool replayable = First::replayable && Second::replayable;
   static constexpr bool indexable = First::indexable && Second::indexable;
-  static constexpr bool threaded = First::threaded || Second::threaded;
-  static constexpr bool resumable = First::resumable && Second::resumable;
 
   First first;
   Second second;
 
+  void for_each_input(const auto& f) const {
+    f(first);
+    f(second);
+  }
   [[nodiscard]] index_t size() const {
     const index_t a = first.size();
     const index_t b = second.size();
@@ -41,16 +41,16 @@ struct concatenate_node {
     if (std::get<0>(held)) return second.visit(std::get<2>(std::forward<Token>(held)), sink);
     first.visit(std::get<1>(std::forward<Token>(held)), sink);
   }
-  void describe(outline& out) const {
+  void describe(summary& out) const {
     first.describe(out);
     out.open("concatenate");
     out.branch(second);
-    out.close();
+    out.close("");
   }
 
   class cursor {
   public:
-    cursor(const concatenate_node& node, context where)
+    cursor(const concatenate_node& node, const context& where)
         : node_(node), where_(where), first_(std::in_place, node.first, where) {}
 
     bool next(token& out) {
@@ -91,10 +91,10 @@ template <dataset D>
     if constexpr (std::is_void_v<common>) {
       return detail::refusal<diagnostic::elements_differ<detail::element_of<First>, element_t<D>>>{};
     } else if constexpr (std::same_as<detail::item_t<First>, detail::item_t<second_t>>) {
-      return detail::concatenate_node<First, second_t>{first, second};
+      return detail::concatenate_node<First, second_t>{{}, first, second};
     } else {
       return detail::concatenate_node<detail::evaluated_node<First, common>, detail::evaluated_node<second_t, common>>{
-          {{}, first}, {{}, second}};
+          {}, {{}, first}, {{}, second}};
     }
   });
 }

@@ -2,6 +2,7 @@
 #include <sluice/data/sources/from_source.hpp>
 #include <sluice/data/stage.hpp>
 
+// `custom_stage`, a stage from a user's class.
 namespace sluice {
 namespace detail {
 
@@ -11,7 +12,7 @@ class stage_input {
 public:
   using element_type = element_of<Input>;
 
-  explicit stage_input(element_reader<Input>& reader, context where) : reader_(reader), where_(where) {}
+  explicit stage_input(element_reader<Input>& reader, const context& where) : reader_(reader), where_(where) {}
 
   [[nodiscard]] std::optional<element_type> next() {
     where_.check_wanted();
@@ -43,7 +44,8 @@ template <class Input, class Custom,
           class Pass = decltype(start_custom<element_of<Input>>(std::declval<const Custom&>())),
           class Element =
               owned_t<typename decltype(std::declval<Pass&>().next(std::declval<stage_input<Input>&>()))::value_type>>
-struct custom_stage_node : producer_node<Element> {
+struct custom_stage_node : producer_node<Element, Input> {
+  static constexpr int state_version = state_version_of<Pass>;
   static constexpr bool resumable = Input::resumable && (stateful<Pass> || std::is_empty_v<Pass>);
 
   Input input;
@@ -55,17 +57,17 @@ struct custom_stage_node : producer_node<Element> {
     }
     return unknown;
   }
-  void describe(outline& out) const {
+  void describe(summary& out) const {
     input.describe(out);
     describe_custom<Element>(out, "custom_stage", custom);
   }
 
   class cursor {
   public:
-    cursor(const custom_stage_node& node, context where)
+    cursor(const custom_stage_node& node, const context& where)
         : reader_(node.input, where),
           input_(reader_, where),
-          pass_{start_custom<element_of<Input>>(*node.custom), where.buffers()} {}
+          pass_{start_custom<element_of<Input>>(*node.custom), where} {}
 
     bool next(std::optional<Element>& out) { return pass_.next(out, input_); }
     void save(state_writer& out) const { out.write(pass_, reader_); }

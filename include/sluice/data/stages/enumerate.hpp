@@ -1,6 +1,7 @@
 #pragma once
 #include <sluice/data/stage.hpp>
 
+// `enumerate`, and the cursor of any stage that numbers its input.
 namespace sluice {
 namespace detail {
 
@@ -8,7 +9,7 @@ namespace detail {
 template <class Input>
 class counting_cursor {
 public:
-  counting_cursor(const Input& input, context where) : input_(input, where) {}
+  counting_cursor(const Input& input, const context& where) : input_(input, where) {}
 
   template <class Token>
   filled fill(std::span<Token> out) {
@@ -46,7 +47,7 @@ public:
     input_.restore(in);
   }
 
-private:
+protected:
   cursor_t<Input> input_;
   index_t seen_ = 0;
 };
@@ -61,9 +62,9 @@ struct enumerate_node : marking_node<Input, index_t> {
   [[nodiscard]] SLUICE_INLINE std::tuple<token_t<Input>, index_t> token_at(index_t position) const {
     return {this->input.token_at(position), position};
   }
-  void describe(outline& out) const {
+  void describe(summary& out) const {
     this->input.describe(out);
-    out.stage("enumerate", start);
+    out.place_keeping_stage("enumerate", start);
   }
   template <class Token>
   SLUICE_INLINE void visit(Token&& held, const auto& sink) const {
@@ -78,7 +79,7 @@ struct enumerate_node : marking_node<Input, index_t> {
   }
 
   struct cursor : counting_cursor<Input> {
-    cursor(const enumerate_node& node, context where) : counting_cursor<Input>(node.input, where) {}
+    cursor(const enumerate_node& node, const context& where) : counting_cursor<Input>(node.input, where) {}
   };
 };
 

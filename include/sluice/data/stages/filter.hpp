@@ -1,7 +1,8 @@
 #pragma once
-#include <sluice/data/engine/backlog.hpp>
+#include <sluice/data/engine/pending.hpp>
 #include <sluice/data/stage.hpp>
 
+// `filter` and `take_while`, which judge each element.
 namespace sluice {
 namespace detail {
 
@@ -14,7 +15,7 @@ struct judging_node : adaptor_node<Input> {
   const char* name;
 
   [[nodiscard]] index_t size() const { return this->input.size() == 0 ? 0 : unknown; }
-  void describe(outline& out) const {
+  void describe(summary& out) const {
     this->input.describe(out);
     out.stage(name);
     out.identities.push_back(predicate.identity());
@@ -43,7 +44,7 @@ struct filter_node : judging_node<Input, F> {
 
   class cursor {
   public:
-    cursor(const filter_node& node, context where) : node_(node), where_(where), input_(node.input, where) {}
+    cursor(const filter_node& node, const context& where) : node_(node), where_(where), input_(node.input, where) {}
 
     /// Asks for no more than is still missing, so it never reads past the last token that it yields.
     filled fill(std::span<token> out) {
@@ -57,8 +58,18 @@ struct filter_node : judging_node<Input, F> {
       }
       return total;
     }
-    void save(state_writer& out) const { out.write(waiting_, input_); }
-    void restore(state_reader& in) { in.read(waiting_, input_); }
+    void save(state_writer& out) const {
+      out.write(waiting_.empty());
+      if (!waiting_.empty()) write_form<token>(out), out.write(waiting_);
+      out.write(input_);
+    }
+    void restore(state_reader& in) {
+      if (state_access::format(in) == 1 || !in.read<bool>()) {
+        if (!has_form<token>(in)) refuse_form("filter");
+        in.read(waiting_);
+      }
+      in.read(input_);
+    }
 
   private:
     /// Moves the accepted tokens to the front, and counts them in `got`.
@@ -90,7 +101,7 @@ struct filter_node : judging_node<Input, F> {
       waiting_.add_error(std::move(error));
     }
     SLUICE_COLD filled resume(token& out) {
-      outcome<token> next = waiting_.remove(0);
+      outcome<token> next = waiting_.take();
       if (!next.value) return {0, next.error};
       out = *std::move(next.value);
       return {1};
@@ -99,7 +110,7 @@ struct filter_node : judging_node<Input, F> {
     const filter_node& node_;
     context where_;
     cursor_t<Input> input_;
-    backlog<token> waiting_;
+    pending_list<token> waiting_;
   };
 };
 
@@ -107,7 +118,7 @@ template <class Input, class F>
 struct take_while_node : judging_node<Input, F> {
   class cursor {
   public:
-    cursor(const take_while_node& node, context where) : node_(node), input_(node.input, where) {}
+    cursor(const take_while_node& node, const context& where) : node_(node), input_(node.input, where) {}
 
     bool next(token_t<Input>& out) {
       ended_ = ended_ || !pull_one(input_, out) || !node_.accepts(out);

@@ -1,6 +1,7 @@
 #pragma once
 #include <sluice/data/stage.hpp>
 
+// `map`, whose function is called wherever its results are first needed.
 namespace sluice {
 
 struct map_options {
@@ -13,6 +14,8 @@ namespace detail {
 template <class Input, class F, bool Threaded>
 struct map_node : adaptor_node<Input> {
   using item = result_t<F, item_t<Input>>;
+  static constexpr node_role role = node_role::function;
+  static constexpr int state_version = no_state;
   static constexpr bool deferred = true;
   static constexpr bool indexable = Input::indexable;
   static constexpr bool threaded = Threaded || Input::threaded;
@@ -22,9 +25,9 @@ struct map_node : adaptor_node<Input> {
 
   [[nodiscard]] SLUICE_INLINE token_t<Input> token_at(index_t position) const { return this->input.token_at(position); }
   [[nodiscard]] index_t threads() const { return std::max(workers, this->input.threads()); }
-  void describe(outline& out) const {
+  void describe(summary& out) const {
     this->input.describe(out);
-    out.stage("map", type_name<owned_t<item>>());
+    out.place_keeping_stage("map", type_name<owned_t<item>>());
     out.identities.push_back(function.identity());
   }
   SLUICE_INLINE void visit(const token_t<Input>& held, const auto& sink) const {
@@ -32,7 +35,7 @@ struct map_node : adaptor_node<Input> {
   }
 
   struct cursor : cursor_t<Input> {
-    cursor(const map_node& node, context where) : cursor_t<Input>(node.input, where) {}
+    cursor(const map_node& node, const context& where) : cursor_t<Input>(node.input, where) {}
   };
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 #include <sluice/data/stage.hpp>
 
+// `prefetch`, which reads ahead on another thread.
 namespace sluice {
 
 /// Reads up to `depth` elements ahead on another thread. Elements, errors, epochs and checkpoints are

@@ -3,12 +3,14 @@
 #include <sluice/data/stages/enumerate.hpp>
 #include <sluice/data/stages/map.hpp>
 
+// `random_map`, a map with random numbers that depend on no thread or restart.
 namespace sluice {
 
 struct random_map_options {
   /// With none, the draws differ from run to run.
   std::optional<std::int64_t> seed{};
-  /// Gives each worker of a job, say its rank, draws of its own.
+  /// Gives each worker of a job draws of its own. 0 stands for the index of an earlier `shard`, or for the lane of
+  /// `distribute`, if there is one.
   detail::integer stream = 0;
   /// As for `map`.
   detail::integer threads = 1;
@@ -24,6 +26,8 @@ template <class Input, class F>
 struct random_map_node : marking_node<Input, index_t, std::uint64_t> {
   using token = std::tuple<token_t<Input>, index_t, std::uint64_t>;
   using item = result_t<with_generator<F>, item_t<Input>>;
+  static constexpr node_role role = node_role::function;
+  static constexpr bool shares_state = true;
   static constexpr bool deferred = true;
   static constexpr bool threaded = true;
   static constexpr bool replayable = false;
@@ -31,14 +35,17 @@ struct random_map_node : marking_node<Input, index_t, std::uint64_t> {
   box<F> function;
   index_t workers;
   index_t stream;
+  /// The input's, as in `randomness`.
+  index_t share;
   shared<epoch_counter> epochs;
 
   [[nodiscard]] index_t threads() const { return std::max(workers, this->input.threads()); }
-  void describe(outline& out) const {
+  void describe(summary& out) const {
     this->input.describe(out);
-    out.stage("random_map", type_name<owned_t<item>>(), epochs->seed_text(), join("stream ", stream));
+    out.place_keeping_stage("random_map", type_name<owned_t<item>>(), epochs->seed_text(), join("stream ", stream));
     out.identities.push_back(function.identity());
-    out.states.emplace_back(epochs);
+    out.add_counter(epochs);
+    out.random.draws = true;
   }
   SLUICE_INLINE void visit(const token& held, const auto& sink) const {
     philox random(std::get<2>(held), static_cast<std::uint64_t>(std::get<1>(held)));
@@ -48,15 +55,21 @@ struct random_map_node : marking_node<Input, index_t, std::uint64_t> {
 
   class cursor {
   public:
-    cursor(const random_map_node& node, context where) : input_(node.input, where) {
+    cursor(const random_map_node& node, const context& where) : input_(node.input, where) {
       const std::uint64_t epoch = node.epochs->take(where);
-      const philox_block key =
-          philox_at(static_cast<std::uint64_t>(node.epochs->seed()), static_cast<std::uint64_t>(node.stream), epoch);
+      const index_t own =
+          node.stream != 0 ? node.stream : std::max<index_t>(combine_shares(where.share, node.share), 0);
+      const philox_block key = philox_at(static_cast<std::uint64_t>(node.epochs->seed(where)), to_size(own), epoch);
       key_ = from_halves(key[0], key[1]);
     }
     filled fill(std::span<token> out) {
       for (token& each : out) std::get<2>(each) = key_;
       return input_.fill(out);
+    }
+    index_t jump(index_t wanted)
+      requires jumps<Input>
+    {
+      return input_.jump(wanted);
     }
     void save(state_writer& out) const { out.write(key_, input_); }
     void restore(state_reader& in) { in.read(key_, input_); }
@@ -79,8 +92,12 @@ template <class F>
                                     options]<class Input>(const Input& input) {
     using verdict = detail::map_check<detail::with_generator<F>, detail::item_t<Input>, F>;
     if constexpr (detail::passes<verdict>) {
-      return detail::random_map_node<Input, F>{
-          {{input}}, function, threads, options.stream, detail::shared<detail::epoch_counter>::make(options.seed)};
+      return detail::random_map_node<Input, F>{{{input}},
+                                               function,
+                                               threads,
+                                               options.stream,
+                                               detail::summarize(input).random.share,
+                                               detail::shared<detail::epoch_counter>::make(options.seed)};
     } else {
       return detail::refusal<verdict>{};
     }

@@ -1,6 +1,7 @@
 #pragma once
 #include <sluice/data/stage.hpp>
 
+// `repeat`, which reads its input again and again.
 namespace sluice {
 namespace detail {
 
@@ -18,14 +19,14 @@ struct repeat_node : adaptor_node<Input> {
     if (count < 0) return endless;
     return each > max_index / count ? unknown : each * count;
   }
-  void describe(outline& out) const {
+  void describe(summary& out) const {
     this->input.describe(out);
     out.stage("repeat", count);
   }
 
   class cursor {
   public:
-    cursor(const repeat_node& node, context where)
+    cursor(const repeat_node& node, const context& where)
         : node_(node), where_(where), left_(node.size() == 0 ? 0 : node.count) {
       if (left_ != 0) start();
     }

@@ -1,38 +1,18 @@
 #pragma once
 #include <sluice/data/engine/digest.hpp>
 #include <sluice/data/stage.hpp>
+#include <sluice/data/stages/reduce.hpp>
 
+// `scan`, a map that carries a state from one element to the next.
 namespace sluice {
 namespace detail {
-
-template <class F, class State>
-using with_state = bound_first<F, State>;
-
-/// A state that holds no view or expression. Containers stay what they are.
-template <class State>
-using kept_state = std::conditional_t<foreign<State>, plain<State>, owned_t<State>>;
-
-template <class State, class X>
-State keep_state(X&& x, pool* from) {
-  if constexpr (foreign<State> || !std::same_as<owned_t<State>, State>) {
-    return std::forward<X>(x);
-  } else {
-    return own(std::forward<X>(x), from);
-  }
-}
-
-/// A number given as the initial state takes the type that the function returns, so `0` can start a sum of int64s.
-template <class Initial, class Returned>
-using widened_state =
-    typename std::conditional_t<arithmetic<Initial> && arithmetic<Returned>, std::common_type<Initial, plain<Returned>>,
-                                std::type_identity<kept_state<Initial>>>::type;
 
 template <class Result>
 concept state_and_output = tuple_like<Result> && std::tuple_size_v<Result> == 2;
 
 template <class Input, class F, class State,
           class Output = owned_t<member_t<1, result_t<with_state<F, const State&>, item_t<Input>>>>>
-struct scan_node : producer_node<Output> {
+struct scan_node : producer_node<Output, Input> {
   static constexpr bool resumable = Input::resumable && saveable<State>;
 
   Input input;
@@ -40,16 +20,16 @@ struct scan_node : producer_node<Output> {
   box<State> initial;
 
   [[nodiscard]] index_t size() const { return input.size(); }
-  void describe(outline& out) const {
+  void describe(summary& out) const {
     input.describe(out);
-    out.stage("scan", type_name<State>(), type_name<Output>());
+    out.place_keeping_stage("scan", type_name<State>(), type_name<Output>());
     out.identities.push_back(function.identity());
     digest(out, *initial);
   }
 
   class cursor {
   public:
-    cursor(const scan_node& node, context where)
+    cursor(const scan_node& node, const context& where)
         : node_(node), buffers_(where.buffers()), input_(node.input, where), state_(*node.initial) {}
 
     bool next(std::optional<Output>& out) {
@@ -64,7 +44,10 @@ struct scan_node : producer_node<Output> {
       return true;
     }
     void save(state_writer& out) const { out.write(state_, input_); }
-    void restore(state_reader& in) { in.read(state_, input_); }
+    void restore(state_reader& in) {
+      read_at_once(in, state_);
+      in.read(input_);
+    }
 
   private:
     const scan_node& node_;
@@ -100,39 +83,6 @@ template <class Initial, class F>
       return detail::refusal<verdict>{};
     }
   });
-}
-
-namespace detail {
-template <class D, class Initial, class F>
-using reduce_dataset_check = call_check<with_state<F, kept_state<Initial>>, element_t<D>, F>;
-}
-
-/// Folds one pass: `state = f(std::move(state), element)`, from `initial`.
-template <dataset D, class Initial, class F>
-  requires detail::passes<detail::reduce_dataset_check<D, Initial, F>>
-[[nodiscard]] auto reduce(const D& input, Initial initial, const F& f) {
-  using state_t =
-      detail::widened_state<Initial,
-                            detail::result_t<detail::with_state<F, detail::kept_state<Initial>>, element_t<D>>>;
-  auto state = static_cast<state_t>(detail::keep_state<detail::kept_state<Initial>>(std::move(initial), nullptr));
-  for (const auto& element : input) {
-    detail::call_into(detail::with_state<F, state_t>{f, std::move(state)}, element,
-                      [&]<class Result>(Result&& result) {  // NOLINT(bugprone-use-after-move): assigned at once
-                        state = detail::keep_state<state_t>(std::forward<Result>(result), detail::scratch());
-                      });
-  }
-  return state;
-}
-template <dataset D, class Initial, class F>
-  requires(!detail::passes<detail::reduce_dataset_check<D, Initial, F>>)
-auto reduce(const D&, Initial, const F&) -> detail::reduce_dataset_check<D, Initial, F>;
-
-/// The number of elements: `size()` if that is known, and otherwise found by reading epoch 0.
-template <dataset D>
-[[nodiscard]] index_t count(const D& input) {
-  if (input.is_endless()) detail::fail("count: the input is endless");
-  const std::optional<index_t> known = input.size();
-  return known ? *known : std::ranges::distance(input.pass({.epoch = 0}));
 }
 
 }  // namespace sluice

@@ -1,6 +1,7 @@
 #pragma once
 #include <sluice/data/stage.hpp>
 
+// `shard` and `shard_evenly`, which keep one worker's share.
 namespace sluice {
 namespace detail {
 
@@ -16,7 +17,7 @@ struct even_shard_node : marking_node<Input, bool> {
     const index_t count = this->input.size();
     return is_known(count) ? ceil_div(count, rule.count) : count;
   }
-  void describe(outline& out) const {
+  void describe(summary& out) const {
     this->input.describe(out);
     rule.describe(out);
   }
@@ -30,7 +31,8 @@ struct even_shard_node : marking_node<Input, bool> {
 
   class cursor {
   public:
-    cursor(const even_shard_node& node, context where) : rule_(node.rule), input_(node.input, where) {}
+    cursor(const even_shard_node& node, const context& where)
+        : rule_(node.rule), input_(node.input, node.rule.restrict(where)) {}
 
     bool next(token& out) {
       auto& [held, real] = out;
@@ -50,12 +52,12 @@ struct even_shard_node : marking_node<Input, bool> {
     }
     void save(state_writer& out) const {
       write_count(out, seen_);
-      out.write(filler_);
+      write_tokens<token_t<Input>>(out, filler_ ? 1 : 0, [&](std::size_t) { return filler_.value(); });
       input_.save(out);
     }
     void restore(state_reader& in) {
       seen_ = read_at_most(in, max_index);
-      in.read(filler_);
+      for (token_t<Input>& held : read_tokens<token_t<Input>>(in, "shard_evenly")) filler_ = std::move(held);
       input_.restore(in);
     }
 
@@ -81,7 +83,7 @@ struct even_shard_node : marking_node<Input, bool> {
 /// would be one short ends with a copy of another's element, marked false.
 [[nodiscard]] inline auto shard_evenly(detail::integer count, detail::integer index) {
   return detail::node_stage([rule = detail::shard_rule("shard_evenly", count, index)]<class Input>(const Input& input) {
-    rule.check_order(detail::outline_of(input));
+    rule.check_order(detail::summarize(input));
     if constexpr (detail::encodable<detail::token_t<Input>>) {
       return detail::even_shard_node<Input>{{{input}}, rule};
     } else {  // The filler must be saveable.

@@ -2,6 +2,7 @@
 #include <sluice/core/philox.hpp>
 #include <sluice/data/stage.hpp>
 
+// `split`, which holds out a fixed set of elements.
 namespace sluice {
 
 struct split_options {
@@ -29,8 +30,13 @@ public:
     if (!std::exchange(finished_, true) && seen != total_) fail("split: expected ", total_, " elements, got ", seen);
   }
   [[nodiscard]] index_t size(index_t) const { return first_ ? count_ : total_ - count_; }
-  void describe(outline& out) const {
+  void describe(summary& out) const {
     out.stage("split", count_, join("of ", total_), join("seed ", seed_), first_ ? "first" : "second");
+  }
+  [[nodiscard]] static context restrict(context where) {
+    where.order = order_rule::fixed;
+    where.needs_seed = "split";
+    return where;
   }
 
   void save(state_writer& out) const {
@@ -59,8 +65,8 @@ private:
 template <dataset D>
 [[nodiscard]] auto split(const D& input, detail::integer count, const split_options& options = {}) {
   const auto& node = detail::node_of(input);
-  const detail::outline found = detail::outline_of(node);
-  if (found.unseeded || found.reorders)
+  const detail::summary found = detail::summarize(node);
+  if (found.random.unseeded || found.random.reorders)
     detail::fail("split: the input's order changes, so the parts would mix: split first, then shuffle");
   if (input.is_endless()) detail::fail("split: the input is endless: split first, then repeat");
   if (!input.size() && !options.size)

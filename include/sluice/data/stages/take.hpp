@@ -1,6 +1,7 @@
 #pragma once
 #include <sluice/data/stage.hpp>
 
+// `take`, which keeps the first elements.
 namespace sluice {
 namespace detail {
 
@@ -8,20 +9,22 @@ template <class Input>
 struct take_node : prefix_node<Input> {
   /// Negative for all.
   index_t count;
+  bool is_part_of_skip = false;
 
   [[nodiscard]] index_t size() const {
     const index_t available = this->input.size();
     if (count == 0 || (count > 0 && available == endless)) return count;
     return count > 0 && is_known(available) ? std::min(count, available) : available;
   }
-  void describe(outline& out) const {
+  void describe(summary& out) const {
     this->input.describe(out);
-    if (count >= 0) out.stage("take", count);
+    if (count >= 0) return out.place_keeping_stage("take", count);
+    if (!is_part_of_skip) out.add_identity("take(-1)");
   }
 
   class cursor {
   public:
-    cursor(const take_node& node, context where)
+    cursor(const take_node& node, const context& where)
         : input_(node.input, where), left_(node.count < 0 ? max_index : node.count) {}
 
     filled fill(std::span<token_t<Input>> out) {
@@ -52,34 +55,12 @@ struct take_node : prefix_node<Input> {
   };
 };
 
-struct skip_rule {
-  /// Negative for all, in which case a `take(0)` comes first.
-  index_t count;
-
-  [[nodiscard]] bool keeps(index_t ordinal) const { return ordinal >= count; }
-  [[nodiscard]] index_t first() const { return std::max<index_t>(count, 0); }
-  [[nodiscard]] index_t ordinal_of(index_t kept) const { return first() + kept; }
-  [[nodiscard]] index_t gap(index_t ordinal) const { return ordinal < count ? count - ordinal : 0; }
-  [[nodiscard]] index_t size(index_t input) const {
-    return is_known(input) && count > 0 ? std::max<index_t>(input - count, 0) : input;
-  }
-  void describe(outline& out) const { out.stage("skip", count); }
-};
-
 }  // namespace detail
 
 /// The first `count` elements, or all if `count` is negative. Never reads past them.
 [[nodiscard]] inline auto take(detail::integer count) {
   return detail::node_stage(
       [count]<class Input>(const Input& input) { return detail::take_node<Input>{{{input}}, count}; });
-}
-
-/// All but the first `count` elements. A negative `count` skips all, and ends at once.
-[[nodiscard]] inline auto skip(detail::integer count) {
-  return detail::node_stage([count]<class Input>(const Input& input) {
-    const detail::take_node<Input> limited{{{input}}, count < 0 ? 0 : -1};
-    return detail::selection_node<detail::take_node<Input>, detail::skip_rule>{{limited}, {count}};
-  });
 }
 
 }  // namespace sluice

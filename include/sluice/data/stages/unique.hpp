@@ -3,6 +3,7 @@
 
 #include <unordered_set>
 
+// `unique`, which drops repeats.
 namespace sluice {
 namespace detail {
 
@@ -12,14 +13,14 @@ struct unique_node : adaptor_node<Input> {
   static constexpr bool replayable = false;
 
   [[nodiscard]] index_t size() const { return this->input.size() == 0 ? 0 : unknown; }
-  void describe(outline& out) const {
+  void describe(summary& out) const {
     this->input.describe(out);
     out.stage("unique");
   }
 
   class cursor {
   public:
-    cursor(const unique_node& node, context where) : node_(node), where_(where), input_(node.input, where) {}
+    cursor(const unique_node& node, const context& where) : node_(node), where_(where), input_(node.input, where) {}
 
     bool next(token_t<Input>& out) {
       bool fresh = false;

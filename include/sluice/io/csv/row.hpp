@@ -1,6 +1,7 @@
 #pragma once
 #include <sluice/io/csv/layout.hpp>
 
+// Turns a row of CSV into the values that a schema wants.
 namespace sluice::detail {
 
 /// One row, split, whose cells convert on request.

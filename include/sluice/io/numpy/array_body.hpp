@@ -6,7 +6,7 @@
 namespace sluice {
 
 struct array_options {
-  /// The most that one compressed array may inflate to.
+  /// The most that one compressed array may inflate to. Strings also count their `std::string`s, in any file.
   detail::integer max_inflated_bytes = index_t{16} << 30U;
 };
 
@@ -44,13 +44,24 @@ struct array_header {
     }
   }
 
+  /// A string may take one byte in the file, or none, and still takes a whole object in memory.
+  SLUICE_COLD void check_limit(const byte_reader& in, const array_options& options) const {
+    const index_t limit = options.max_inflated_bytes;
+    const index_t inflated = in.compressed() ? static_cast<index_t>(bytes(in)) : 0;
+    if (in.compressed() && inflated > limit)
+      in.refuse({"its header promises ", inflated, " bytes, but max_inflated_bytes is ", limit});
+    const index_t strings = type == dtype::string ? checked_size("read_npy", shape) : 0;
+    if (width == 0 && strings > 1 << 20) in.refuse({"its header promises ", strings, " strings that take no bytes"});
+    if (strings > 0 && strings > (limit - inflated) / index_t{sizeof(std::string)}) {
+      in.refuse({"its header promises ", strings, " strings, which take ", sizeof(std::string),
+                 " bytes each besides their text, but max_inflated_bytes is ", limit});
+    }
+  }
+
   /// Memory grows with what has really been read, whatever the header claims.
   SLUICE_COLD std::pair<storage, char*> read_values(byte_reader& in, const array_options& options) const {
     const std::size_t total = bytes(in);
-    if (in.compressed() && std::cmp_greater(total, options.max_inflated_bytes.value)) {
-      in.refuse(
-          {"its header promises ", total, " bytes, but max_inflated_bytes is ", options.max_inflated_bytes.value});
-    }
+    check_limit(in, options);
     std::pair<storage, char*> values;
     std::size_t done = 0;
     for (std::size_t room = std::max<std::size_t>(in.size().value_or(0), 4096);; room = 4 * done) {

@@ -5,14 +5,16 @@
 
 #include <sys/mman.h>
 
+// Reads and writes NumPy's file of one array.
 namespace sluice {
 namespace detail {
 
 SLUICE_COLD inline any_tensor npy_strings(const npy_header& header, const byte_reader& in, const char* bytes) {
   const index_t count = checked_size("read_npy", header.shape);
-  if (header.width == 0 && count > 1 << 20) in.refuse({"its header promises ", count, " strings that take no bytes"});
   any_tensor strings = any_access::allocate(dtype::string, header.shape);
-  for (std::string& out : std::span(any_access::values<std::string>(strings), to_size(count))) {
+  std::string out;
+  for (std::string& kept : std::span(any_access::values<std::string>(strings), to_size(count))) {
+    out.clear();
     for (const char* end = bytes + header.width; bytes != end; bytes += header.unit) {
       if (header.unit == 1) {
         out += *bytes;
@@ -22,7 +24,7 @@ SLUICE_COLD inline any_tensor npy_strings(const npy_header& header, const byte_r
         in.refuse({"a string holds ", std::uint32_t{code}, ", which is no character"});
       }
     }
-    out.erase(out.find_last_not_of('\0') + 1);
+    kept = out.substr(0, out.find_last_not_of('\0') + 1);  // A copy has no room to spare.
   }
   return strings;
 }

@@ -2,6 +2,7 @@
 #include <sluice/io/numpy/array_body.hpp>
 #include <sluice/io/text/number.hpp>
 
+// The header of an npy file, which gives its element type and shape.
 namespace sluice::detail {
 
 inline constexpr std::string_view npy_magic = "\x93NUMPY";

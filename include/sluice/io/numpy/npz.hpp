@@ -5,25 +5,49 @@
 #include <sluice/tensor/ops/operators.hpp>
 #include <sluice/tensor/sparse/sparse_tensor.hpp>
 
+#include <map>
 #include <numeric>
 
+// NumPy's archives of arrays, and SciPy's sparse matrices.
 namespace sluice {
+namespace detail {
+
+/// An archive's arrays. Of two members with one name the last counts, as in NumPy.
+struct npz_members {
+  std::vector<file_section> all;
+  std::map<std::string, std::size_t, std::less<>> places;
+
+  SLUICE_COLD explicit npz_members(const path& location) {
+    for (file_section& member : zip_directory("read_npz", location).members) {
+      if (member.name.ends_with(".npy")) member.name.resize(member.name.size() - 4);
+      const auto [place, is_new] = places.try_emplace(member.name, all.size());
+      (is_new ? all.emplace_back() : all[place->second]) = std::move(member);
+    }
+  }
+};
+
+/// What an array that has been read takes of `max_inflated_bytes`.
+inline index_t inflated_bytes(const any_tensor& x, bool deflated) {
+  if (x.dtype() != dtype::string) return deflated ? x.size() * static_cast<index_t>(facts_of(x.dtype()).size) : 0;
+  index_t bytes = 0;
+  for (const std::string& text : std::span(any_access::values<const std::string>(x), to_size(x.size())))
+    bytes += index_t{sizeof text} + (deflated ? std::ssize(text) : 0);
+  return bytes;
+}
+
+}  // namespace detail
 
 /// An archive from `numpy.savez` or `savez_compressed`. Only the arrays that are asked for are read.
 class npz_file {
 public:
   explicit npz_file(const detail::path& path, const array_options& options = {})
-      : path_(path), options_(options), members_(detail::zip_directory("read_npz", path).members) {
-    for (detail::file_section& member : members_) {
-      if (member.name.ends_with(".npy")) member.name.resize(member.name.size() - 4);
-    }
-  }
+      : path_(path), options_(options), members_(path) {}
 
   /// In the order in which they were saved.
   [[nodiscard]] std::vector<std::string> names() const {
     std::vector<std::string> all;
-    all.reserve(members_.size());
-    for (const detail::file_section& member : members_) all.push_back(member.name);
+    all.reserve(members_.all.size());
+    for (const detail::file_section& member : members_.all) all.push_back(member.name);
     return all;
   }
 
@@ -40,28 +64,28 @@ public:
 
 private:
   [[nodiscard]] detail::byte_reader open(std::string_view name) const {
+    if (const auto found = members_.places.find(name); found != members_.places.end())
+      return {"read_npz", path_, members_.all[found->second]};
+    const std::size_t shown = std::min<std::size_t>(members_.all.size(), 50);
     std::string others;
-    for (const detail::file_section& member : members_) {
-      if (member.name == name) return {"read_npz", path_, member};
-      others += detail::join(others.empty() ? "" : ", ", member.name);
-    }
+    for (std::size_t i = 0; i < shown; ++i) others += detail::join(i == 0 ? "" : ", ", members_.all[i].name);
+    if (shown < members_.all.size()) others += detail::join(" and ", members_.all.size() - shown, " more");
     detail::fail("read_npz: ", path_.name, ": no array is called \"", name, "\"; there are: ", others);
   }
 
   detail::path path_;
   array_options options_;
-  std::vector<detail::file_section> members_;
+  detail::npz_members members_;
 };
 
 /// Every array of an archive. Together they may inflate to `max_inflated_bytes`.
 [[nodiscard]] inline tensor_map read_npz(const detail::path& path, array_options options = {}) {
   tensor_map all;
-  for (detail::file_section& member : detail::zip_directory("read_npz", path).members) {
-    if (member.name.ends_with(".npy")) member.name.resize(member.name.size() - 4);
+  for (const detail::file_section& member : detail::npz_members(path).all) {
     detail::byte_reader in("read_npz", path, member);
     const any_tensor& array = all[member.name] = detail::read_npy_values(in, options, nullptr);
-    const index_t bytes = array.size() * static_cast<index_t>(detail::facts_of(array.dtype()).size);
-    if (member.deflated) options.max_inflated_bytes = std::max<index_t>(options.max_inflated_bytes - bytes, 0);
+    options.max_inflated_bytes =
+        std::max<index_t>(options.max_inflated_bytes - detail::inflated_bytes(array, member.deflated), 0);
   }
   return all;
 }

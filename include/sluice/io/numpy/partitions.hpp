@@ -59,14 +59,14 @@ struct npy_part_node : producer_node<owned_t<slice_t<Whole>>> {
   file_list files;
   std::size_t axis;
   index_t rows;
-  /// The share of the whole stack's digest that this part may read.
+  /// The share of the whole stack's digest that this part may read, in checkpoint format 1.
   std::size_t digest_bytes;
 
   [[nodiscard]] index_t size() const { return rows; }
-  void describe(outline& out) const {
+  void describe(summary& out) const {
     out.stage("npy_part", rows, type_name<Whole>());
     out.identities.push_back(files.names.data());
-    if (out.wants_digest) out.mix(files.digest(digest_bytes));
+    files.digest(out, digest_bytes);
   }
 
   [[nodiscard]] Whole load() const {
@@ -83,7 +83,7 @@ struct npy_part_node : producer_node<owned_t<slice_t<Whole>>> {
 
   class cursor {
   public:
-    cursor(const npy_part_node& node, context where) : node_(node), buffers_(where.buffers()) {}
+    cursor(const npy_part_node& node, const context& where) : node_(node), buffers_(where.buffers()) {}
 
     bool next(token_t<npy_part_node>& out) {
       if (row_ == node_.rows) return false;

@@ -2,6 +2,7 @@
 #include <sluice/core/bytes.hpp>
 #include <sluice/io/stream/byte_reader.hpp>
 
+// The directory of a ZIP archive, which is what an npz file is.
 namespace sluice::detail {
 
 /// The directory of a ZIP archive, with ZIP64.

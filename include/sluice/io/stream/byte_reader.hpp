@@ -8,6 +8,7 @@
 #include <memory>
 #include <vector>
 
+// Reads a file's bytes, inflating them if they are compressed.
 namespace sluice::detail {
 
 /// A zlib decompressor that cleans up after itself.

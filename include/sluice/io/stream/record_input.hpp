@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+// Cuts a file into records without copying them.
 namespace sluice::detail {
 
 inline constexpr index_t default_record_limit = index_t{64} << 20U;

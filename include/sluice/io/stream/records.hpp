@@ -1,5 +1,6 @@
 #pragma once
 #include <sluice/data/dataset.hpp>
+#include <sluice/data/engine/skipped_records.hpp>
 #include <sluice/io/files.hpp>
 #include <sluice/io/stream/record_input.hpp>
 
@@ -9,36 +10,7 @@
 //   `layout open(record_input&)`, which takes any header, and `describe()`;
 //   `optional<framed_record> frame(record_input&, layout)`, whose errors end the file;
 //   `item parse(bytes, layout, record_place, storage& keep)`, whose errors cost one record.
-namespace sluice {
-
-/// Given to a reader as `.skip_bad`, it has bad records passed over, and counts them. Copies share the count.
-class skipped_records {
-public:
-  [[nodiscard]] index_t count() const {
-    const std::lock_guard lock(state_->mutex);
-    return state_->count;
-  }
-  /// What was wrong with the first hundred.
-  [[nodiscard]] std::vector<std::string> messages() const {
-    const std::lock_guard lock(state_->mutex);
-    return state_->messages;
-  }
-
-private:
-  friend void note_skipped(const skipped_records& self, const data_loss& fault) {
-    const std::lock_guard lock(self.state_->mutex);
-    if (self.state_->count++ < 100) self.state_->messages.emplace_back(fault.what());
-  }
-
-  struct state {
-    std::mutex mutex;
-    index_t count = 0;
-    std::vector<std::string> messages;
-  };
-  detail::shared<state> state_ = detail::shared<state>::make();
-};
-
-namespace detail {
+namespace sluice::detail {
 
 struct no_layout {};
 
@@ -49,6 +21,7 @@ struct records_node : root_node {
       {}, std::declval<const layout&>(), std::declval<const record_place&>(), std::declval<storage&>()));
   static constexpr bool deferred = true;
   static constexpr bool resumable = true;
+  static constexpr bool shares_state = true;
 
   struct opened_file {
     std::string where;
@@ -74,11 +47,14 @@ struct records_node : root_node {
   shared<const description> given;
 
   [[nodiscard]] static index_t size() { return unknown; }
-  void describe(outline& out) const {
+  void describe(summary& out) const {
     out.stage(given->settings.operation, join(given->files.names.size(), " files"), type_name<owned_t<item>>(),
               given->format.describe(), static_cast<int>(given->settings.encoding), given->skipped.has_value());
     out.identities.push_back(given.get());
-    if (out.wants_digest) out.mix(given->files.digest());
+    out.sources.push_back(given->files.hash_of_names());
+    if (given->skipped)
+      out.skippers.push_back({combine_hashes(out.sources.back(), fingerprint64(out.stages.back().text))});
+    given->files.digest(out);
   }
   SLUICE_INLINE void visit(const token& held, const auto& sink) const {
     storage keep;
@@ -88,7 +64,7 @@ struct records_node : root_node {
 
   class cursor {
   public:
-    cursor(const records_node& node, context where) : node_(node), given_(*node.given), where_(where) {}
+    cursor(const records_node& node, const context& where) : node_(node), given_(*node.given), where_(where) {}
 
     bool next(token& out) {
       if (!given_.skipped) return next_record(out);
@@ -99,7 +75,8 @@ struct records_node : root_node {
           node_.visit(out, [](const auto&) {});  // A bad record must not take a place, so it is parsed twice.
           return true;
         } catch (const data_loss& fault) {
-          note_skipped(*given_.skipped, fault);
+          if (where_.branch != nullptr && skipper_ == 0) skipper_ = summarize(node_).skippers.front().key;
+          skip_record(*given_.skipped, where_, skipper_, fault.what());
         }
       }
     }
@@ -160,6 +137,7 @@ struct records_node : root_node {
     shared<const opened_file> file_;
     storage chunk_;
     const block* held_ = nullptr;
+    std::uint64_t skipper_ = 0;
   };
 };
 
@@ -172,5 +150,4 @@ auto records_dataset(file_list files, const input_settings& settings, const std:
       {}, shared<const description>::make(description{std::move(files), settings, skipped, std::move(format)})});
 }
 
-}  // namespace detail
-}  // namespace sluice
+}  // namespace sluice::detail

@@ -1,6 +1,7 @@
 #pragma once
 #include <sluice/io/text/text_lines.hpp>
 
+// Labels and sparse features from LIBSVM files.
 namespace sluice {
 
 /// The number of a file's first column. LIBSVM writes `one`, and scikit-learn by default `zero`.

@@ -3,6 +3,7 @@
 #include <sluice/io/stream/byte_reader.hpp>
 #include <sluice/io/text/unicode.hpp>
 
+// A file's bytes as UTF-8 text.
 namespace sluice {
 
 enum class text_encoding : std::uint8_t {

@@ -1,6 +1,7 @@
 #pragma once
 #include <sluice/io/stream/records.hpp>
 
+// The lines of text files.
 namespace sluice {
 
 struct text_line_options {

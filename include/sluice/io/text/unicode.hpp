@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+// Reading and checking UTF-8.
 namespace sluice::detail {
 
 constexpr bool is_code_point(char32_t code) { return code < 0xD800 || (code > 0xDFFF && code <= 0x10FFFF); }

@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 
+// The checksum that guards each TFRecord.
 namespace sluice::detail {
 
 template <int = 0>  // A template, so that only its users compute the table.

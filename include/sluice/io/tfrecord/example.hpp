@@ -5,6 +5,7 @@
 #include <sluice/tensor/ops/reshape.hpp>
 #include <sluice/tensor/print.hpp>
 
+// Parses `tf.train.Example` records by a schema.
 namespace sluice {
 namespace detail {
 

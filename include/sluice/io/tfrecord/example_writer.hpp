@@ -1,42 +1,42 @@
 #pragma once
 #include <sluice/io/tfrecord/example_wire.hpp>
-#include <sluice/tensor/codec.hpp>
+#include <sluice/tensor/any_tensor.hpp>
 #include <sluice/tensor/input.hpp>
 
+// Writes `tf.train.Example` in the wire format of protocol buffers.
 namespace sluice {
 namespace detail {
 
-inline void write_field(state_writer& out, unsigned number, std::string_view bytes) {
-  write_varint(out, (number << 3U) | wire_reader::bytes_type);
-  write_varint(out, bytes.size());
-  write_raw(out, bytes);
+inline void write_field(std::string& out, unsigned number, std::string_view bytes) {
+  append_varint(out, (number << 3U) | wire_reader::bytes_type);
+  append_varint(out, bytes.size());
+  out += bytes;
 }
 
 inline std::string as_field(unsigned number, std::string_view bytes) {
-  state_writer out;
+  std::string out;
   write_field(out, number, bytes);
-  return std::move(state_access::bytes(out));
+  return out;
 }
 
 template <class T>
 std::string feature_message(std::span<const T> values) {
-  state_writer list;
+  std::string list;
   for (const T& value : values) {
     if constexpr (text<T>) {
       write_field(list, 1, value);
     } else if constexpr (std::integral<T>) {
-      write_varint(list,
-                   static_cast<std::uint64_t>(value));  // NOLINT(bugprone-signed-char-misuse): int8 is a number here
+      append_varint(list,
+                    static_cast<std::uint64_t>(value));  // NOLINT(bugprone-signed-char-misuse): int8 is a number here
     } else {
-      list.write(static_cast<float>(value));
+      append_little(list, static_cast<float>(value));
     }
   }
-  const std::string& bytes = state_access::bytes(list);
-  return as_field(static_cast<unsigned>(list_kind_for<T>), text<T> || values.empty() ? bytes : as_field(1, bytes));
+  return as_field(static_cast<unsigned>(list_kind_for<T>), text<T> || values.empty() ? list : as_field(1, list));
 }
 
 template <class X>
-void write_feature(state_writer& features, std::string_view key, const X& x) {
+void write_feature(std::string& features, std::string_view key, const X& x) {
   if constexpr (instance_of<X, std::optional>) {
     if (x) write_feature(features, key, *x);
   } else {
@@ -65,7 +65,7 @@ void write_feature(state_writer& features, std::string_view key, const X& x) {
 template <class Fields>
   requires detail::record_like<Fields> || detail::user_struct<Fields> || std::same_as<Fields, tensor_map>
 [[nodiscard]] std::string serialize_example(const Fields& fields) {
-  state_writer features;
+  std::string features;
   if constexpr (std::same_as<Fields, tensor_map>) {
     for (const auto& [key, x] : fields) detail::write_feature(features, key, x);
   } else {
@@ -73,7 +73,7 @@ template <class Fields>
       (detail::write_feature(features, detail::member_name<I, Fields>.view(), detail::member<I>(fields)), ...);
     }(detail::members_of<Fields>{});
   }
-  return detail::as_field(1, detail::state_access::bytes(features));
+  return detail::as_field(1, features);
 }
 
 /// A tensor's values as little-endian bytes, which `raw_feature` reads.

@@ -7,6 +7,7 @@
 
 #include <exception>
 
+// Writes TFRecord files.
 namespace sluice {
 
 struct tfrecord_writer_options {

@@ -1,7 +1,7 @@
 #pragma once
 #include <sluice/core/integer.hpp>
 #include <sluice/core/intrinsics.hpp>
-#include <sluice/tensor/memory/shared.hpp>
+#include <sluice/core/shared.hpp>
 
 #include <sys/mman.h>
 
@@ -13,9 +13,10 @@
 #include <mutex>
 #include <new>
 
+// Buffers for tensors, and the pools that recycle them.
 namespace sluice::detail {
 
-class shelves;
+class free_lists;
 
 /// A block whose values follow it in the same allocation.
 struct alignas(cache_line) buffer : block {
@@ -39,7 +40,7 @@ struct alignas(cache_line) buffer : block {
   std::size_t capacity = 0;
   std::size_t count = 0;
   void (*destroy_values)(void*, std::size_t) = nullptr;
-  shared<shelves> home;
+  shared<free_lists> home;
   std::size_t size_class = 0;
   buffer* next = nullptr;
 
@@ -55,37 +56,51 @@ private:
   }
 };
 
-/// Free buffers by size class. The last one back is the first out, being the likeliest to be in cache.
-class shelves {
+/// Free buffers by size class. Giving one back takes no lock, so a reader never waits for the threads that allocate.
+class free_lists {
 public:
-  explicit shelves(std::pmr::memory_resource* from) : source(from) {}
+  explicit free_lists(std::pmr::memory_resource* from) : source(from) {}
 
   /// Null for the heap.
   std::pmr::memory_resource* const source;
 
   buffer* take(std::size_t size_class) {
     const std::lock_guard lock(mutex_);
-    buffer* found = free_[size_class];
-    if (found != nullptr) free_[size_class] = found->next;
-    return found;
+    is_used_[size_class] = true;
+    buffer*& first = kept_[size_class];
+    if (first == nullptr) first = returned_[size_class].exchange(nullptr, std::memory_order_acquire);
+    return first != nullptr ? std::exchange(first, first->next) : nullptr;
   }
+  /// False once the lists are closed.
   [[nodiscard]] bool put(buffer* idle) {
-    const std::lock_guard lock(mutex_);
-    if (open_) idle->next = std::exchange(free_[idle->size_class], idle);
-    return open_;
+    std::atomic<buffer*>& first = returned_[idle->size_class];
+    const buffer* const closed = closed_mark();
+    idle->next = first.load(std::memory_order_relaxed);
+    while (idle->next != closed) {
+      if (first.compare_exchange_weak(idle->next, idle, std::memory_order_release, std::memory_order_relaxed))
+        return true;
+    }
+    return false;
   }
   SLUICE_COLD void close() {
-    const std::lock_guard lock(mutex_);
-    open_ = false;
-    for (buffer*& first : free_) {
-      while (first != nullptr) std::exchange(first, first->next)->free();
+    for (std::size_t size_class = 0; size_class < classes; ++size_class) {
+      if (!is_used_[size_class]) continue;
+      for (buffer* first : {kept_[size_class], returned_[size_class].exchange(closed_mark())}) {
+        while (first != nullptr) std::exchange(first, first->next)->free();
+      }
     }
   }
 
 private:
+  static constexpr std::size_t classes = std::size_t{4} * 64;
+
+  buffer* closed_mark() { return reinterpret_cast<buffer*>(this); }
+
   std::mutex mutex_;
-  bool open_ = true;
-  std::array<buffer*, std::size_t{4} * 64> free_{};
+  std::array<bool, classes> is_used_{};
+  std::array<buffer*, classes> kept_{};
+  /// The last one back comes first, being the likeliest to be in cache.
+  std::array<std::atomic<buffer*>, classes> returned_{};
 };
 
 SLUICE_NOINLINE inline void buffer::free() {
@@ -109,10 +124,10 @@ class pool {
 public:
   /// Buffers above `largest` bytes are not kept.
   explicit pool(std::size_t largest = SIZE_MAX, std::pmr::memory_resource* source = nullptr)
-      : largest_(largest), shelves_(shared<shelves>::make(source)) {}
+      : largest_(largest), lists_(shared<free_lists>::make(source)) {}
   pool(const pool&) = delete;
   pool& operator=(const pool&) = delete;
-  ~pool() { shelves_->close(); }
+  ~pool() { lists_->close(); }
 
   SLUICE_NOINLINE buffer* take(std::size_t bytes) {
     if (bytes > largest_) return buffer::make(bytes, dispose_buffer);
@@ -120,19 +135,19 @@ public:
     const std::size_t last = (bytes < cache_line ? cache_line : bytes) - 1;
     const auto shift = static_cast<std::size_t>(std::bit_width(last)) - 3;
     const std::size_t size_class = (4 * shift) + ((last >> shift) & 3U);
-    if (buffer* idle = shelves_->take(size_class)) {
+    if (buffer* idle = lists_->take(size_class)) {
       idle->references.store(1, std::memory_order_relaxed);
       return idle;
     }
-    buffer* made = buffer::make(((last >> shift) + 1) << shift, dispose_buffer, shelves_->source);
-    made->home = shelves_;
+    buffer* made = buffer::make(((last >> shift) + 1) << shift, dispose_buffer, lists_->source);
+    made->home = lists_;
     made->size_class = size_class;
     return made;
   }
 
 private:
   std::size_t largest_;
-  shared<shelves> shelves_;
+  shared<free_lists> lists_;
 };
 
 /// For the temporaries of an evaluation. Null once it is destroyed, as it is before a program's statics are.

@@ -1,8 +1,9 @@
 #pragma once
-#include <sluice/tensor/memory/storage.hpp>
+#include <sluice/core/storage.hpp>
 
 #include <array>
 
+// Spares a hot loop the atomic counting of references that it takes and drops.
 namespace sluice::detail {
 
 /// An expression owns its operands, so `row - mean` in a `map` would take and drop a reference to `mean`

@@ -1,6 +1,7 @@
 #pragma once
 #include <sluice/tensor/expr/elementwise.hpp>
 
+// The user's own function, element by element.
 namespace sluice {
 namespace detail {
 

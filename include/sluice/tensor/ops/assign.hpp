@@ -3,6 +3,7 @@
 
 #include <functional>
 
+// Writes an expression into memory that is already there.
 namespace sluice {
 namespace detail {
 

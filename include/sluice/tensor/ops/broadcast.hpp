@@ -1,6 +1,7 @@
 #pragma once
 #include <sluice/tensor/expr/evaluate.hpp>
 
+// Repeats a tensor to fill a larger shape.
 namespace sluice {
 namespace detail {
 

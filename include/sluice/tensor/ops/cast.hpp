@@ -1,6 +1,7 @@
 #pragma once
 #include <sluice/tensor/expr/elementwise.hpp>
 
+// Converts elements to another type.
 namespace sluice {
 namespace detail {
 

@@ -2,6 +2,7 @@
 #include <sluice/tensor/expr/evaluate.hpp>
 #include <sluice/tensor/ops/broadcast.hpp>
 
+// Joins tensors along an axis.
 namespace sluice {
 namespace detail {
 

@@ -1,6 +1,7 @@
 #pragma once
 #include <sluice/tensor/expr/evaluate.hpp>
 
+// Reverses an axis.
 namespace sluice {
 namespace detail {
 

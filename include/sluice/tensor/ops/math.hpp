@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+// Element-wise functions.
 namespace sluice {
 namespace detail {
 

@@ -3,6 +3,7 @@
 #include <sluice/tensor/expr/elementwise.hpp>
 #include <sluice/tensor/ops/transpose.hpp>
 
+// The matrix product, which Eigen computes.
 namespace sluice {
 namespace detail {
 

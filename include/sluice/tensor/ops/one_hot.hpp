@@ -1,6 +1,7 @@
 #pragma once
 #include <sluice/tensor/expr/elementwise.hpp>
 
+// Class numbers as vectors with a single 1.
 namespace sluice {
 namespace detail {
 

@@ -2,6 +2,7 @@
 #include <sluice/tensor/expr/divisor.hpp>
 #include <sluice/tensor/expr/elementwise.hpp>
 
+// Element-wise arithmetic, comparison and logic.
 namespace sluice::detail {
 
 /// Integers are computed unsigned, so that overflow wraps round as in NumPy.

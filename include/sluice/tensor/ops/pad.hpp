@@ -1,6 +1,7 @@
 #pragma once
 #include <sluice/tensor/expr/elementwise.hpp>
 
+// Surrounds a tensor with a constant.
 namespace sluice {
 namespace detail {
 

@@ -3,6 +3,7 @@
 #include <sluice/tensor/ops/cast.hpp>
 #include <sluice/tensor/ops/reshape.hpp>
 
+// Sums, means and other reductions, of one axis or of all.
 namespace sluice {
 namespace detail {
 

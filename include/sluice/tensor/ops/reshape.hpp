@@ -1,6 +1,7 @@
 #pragma once
 #include <sluice/tensor/expr/evaluate.hpp>
 
+// The same elements under another shape.
 namespace sluice {
 namespace detail {
 

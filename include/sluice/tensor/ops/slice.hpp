@@ -1,6 +1,7 @@
 #pragma once
 #include <sluice/tensor/expr/evaluate.hpp>
 
+// A range of one axis.
 namespace sluice {
 namespace detail {
 

@@ -1,6 +1,7 @@
 #pragma once
 #include <sluice/tensor/ops/reduce.hpp>
 
+// Scores as probabilities, or as their logarithms.
 namespace sluice {
 namespace detail {
 

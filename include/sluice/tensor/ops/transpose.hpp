@@ -1,6 +1,7 @@
 #pragma once
 #include <sluice/tensor/expr/evaluate.hpp>
 
+// Puts a tensor's axes in another order.
 namespace sluice {
 namespace detail {
 

@@ -1,6 +1,7 @@
 #pragma once
 #include <sluice/tensor/expr/elementwise.hpp>
 
+// Picks each element from one of two operands.
 namespace sluice {
 namespace detail {
 

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <vector>
 
+// What can be computed from a sparse tensor.
 namespace sluice {
 namespace detail {
 

@@ -1,6 +1,7 @@
 #pragma once
 #include <sluice/tensor/input.hpp>
 
+// A tensor that stores only its entries and their coordinates.
 namespace sluice {
 
 template <class T, std::size_t Rank>

@@ -1,6 +1,7 @@
 #pragma once
-#include <sluice/tensor/memory/storage.hpp>
+#include <sluice/core/storage.hpp>
 
+// The library's one kind of shared ownership.
 namespace sluice::detail {
 
 /// A `std::shared_ptr` with only the basics. A pipeline has several of different types, and each of the
@@ -9,12 +10,12 @@ template <class T>
 class shared {
 public:
   shared() = default;
+  /// From the `owner()` of a `shared<T>`.
+  explicit shared(storage owner) : owner_(std::move(owner)) {}
 
   template <class... Arguments>
   [[nodiscard]] SLUICE_NOINLINE static shared make(Arguments&&... arguments) {
-    shared made;
-    made.owner_ = storage(new holder(std::forward<Arguments>(arguments)...));
-    return made;
+    return shared(storage(new holder(std::forward<Arguments>(arguments)...)));
   }
 
   [[nodiscard]] SLUICE_INLINE T* get() const { return owner_.get() != nullptr ? &**this : nullptr; }

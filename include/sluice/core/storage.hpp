@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <utility>
 
+// A counted reference to a block of memory.
 namespace sluice::detail {
 
 /// The head of whatever keeps a tensor's values alive. Counting here, not in a `shared_ptr`'s control

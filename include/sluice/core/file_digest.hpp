@@ -1,0 +1,26 @@
+#pragma once
+#include <sluice/core/file.hpp>
+#include <sluice/core/fingerprint.hpp>
+
+// How a checkpoint knows a file again, wherever it has moved. Part of the checkpoint format.
+namespace sluice::detail {
+
+/// Of its size and of 4 kB spread from its start to its end. Nothing if it is no regular file: opening a pipe would
+/// disturb it.
+[[nodiscard]] SLUICE_COLD inline std::optional<std::uint64_t> digest_file(const std::string& name) {
+  constexpr std::uint64_t samples = 8;
+  constexpr std::uint64_t sample_bytes = 512;
+  struct stat status{};
+  if (::stat(name.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  const file source("digest", name);
+  const std::uint64_t size = source.size().value_or(0);
+  if (size <= samples * sample_bytes) return fingerprint64(source.read_at(0, size));
+  std::uint64_t digest = size;
+  for (std::uint64_t i = 0; i < samples; ++i) {
+    const std::uint64_t offset = (size - sample_bytes) * i / (samples - 1);
+    digest = combine_hashes(digest, fingerprint64(source.read_at(offset, sample_bytes)));
+  }
+  return digest;
+}
+
+}  // namespace sluice::detail

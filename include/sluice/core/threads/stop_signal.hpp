@@ -1,0 +1,60 @@
+#pragma once
+#include <atomic>
+#include <mutex>
+#include <utility>
+
+// Tells threads that their work is no longer wanted. It stands for `std::stop_source`, which libc++ 19 lacks.
+namespace sluice::detail {
+
+/// Unwinds a worker whose pass was dropped. No reader ever sees it.
+struct abandoned {};
+
+class stop_signal {
+public:
+  /// While it lives, `call(argument)` is made when a stop is requested, or at once if one has been.
+  class listener {
+  public:
+    listener(stop_signal* signal, void (*call)(void*), void* argument)
+        : signal_(signal), call_(call), argument_(argument) {
+      if (signal_ == nullptr) return;
+      const std::lock_guard lock(signal_->mutex_);
+      next_ = std::exchange(signal_->first_, this);
+      if (next_ != nullptr) next_->link_ = &next_;
+      link_ = &signal_->first_;
+      if (signal_->is_requested()) call_(argument_);
+    }
+    listener(const listener&) = delete;
+    listener& operator=(const listener&) = delete;
+    ~listener() {
+      if (signal_ == nullptr) return;
+      const std::lock_guard lock(signal_->mutex_);
+      *link_ = next_;
+      if (next_ != nullptr) next_->link_ = link_;
+    }
+
+  private:
+    friend stop_signal;
+
+    stop_signal* signal_;
+    void (*call_)(void*);
+    void* argument_;
+    listener* next_ = nullptr;
+    /// The pointer that points here.
+    listener** link_ = nullptr;
+  };
+
+  [[nodiscard]] bool is_requested() const { return requested_.load(std::memory_order_relaxed); }
+
+  void request() {
+    const std::lock_guard lock(mutex_);
+    if (requested_.exchange(true)) return;
+    for (const listener* each = first_; each != nullptr; each = each->next_) each->call_(each->argument_);
+  }
+
+private:
+  std::atomic<bool> requested_ = false;
+  std::mutex mutex_;
+  listener* first_ = nullptr;
+};
+
+}  // namespace sluice::detail

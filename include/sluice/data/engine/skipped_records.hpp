@@ -1,0 +1,38 @@
+#pragma once
+#include <sluice/data/engine/pairing.hpp>
+
+// The count of what a pipeline passed over.
+namespace sluice {
+
+/// Given to `ignore_errors`, or to a reader as `.skip_bad`, it counts what they skip. Copies share the count.
+class skipped_records {
+public:
+  [[nodiscard]] index_t count() const {
+    const std::lock_guard lock(state_->mutex);
+    return state_->count;
+  }
+  /// What was wrong with the first hundred.
+  [[nodiscard]] std::vector<std::string> messages() const {
+    const std::lock_guard lock(state_->mutex);
+    return state_->messages;
+  }
+
+private:
+  /// `key` is the one with which the stage described itself. Throws if a `zip` must hear of the record.
+  friend void skip_record(const skipped_records& self, const detail::context& where, std::uint64_t key,
+                          const std::string& fault) {
+    const detail::zip_pass* zip = detail::zip_that_drops(where, key, fault);
+    const std::lock_guard lock(self.state_->mutex);
+    if (self.state_->count++ < 100) self.state_->messages.push_back(fault);
+    if (zip != nullptr) throw detail::dropped_place(zip);
+  }
+
+  struct state {
+    detail::fork_safe_mutex mutex;
+    index_t count = 0;
+    std::vector<std::string> messages;
+  };
+  detail::shared<state> state_ = detail::shared<state>::make();
+};
+
+}  // namespace sluice
