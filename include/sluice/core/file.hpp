@@ -6,22 +6,27 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <cerrno>
+#include <climits>
 #include <cstdint>
 #include <cstdio>
 #include <optional>
 #include <string>
 #include <system_error>
 
-// Opening, reading and safely replacing files.
+// Reading a file, and writing one whole or not at all.
 namespace sluice::detail {
 
 /// An open file whose failures name the operation, the path and the system's reason.
 class file {
 public:
   file(const char* operation, const detail::path& location, int flags = O_RDONLY)
-      : operation_(operation), path_(location.name), descriptor_(::open(path_.c_str(), flags | O_CLOEXEC, 0666)) {
+      : file(operation, location.name, location.name, flags, 0666) {}
+  /// Messages say `shown`, for a file that stands in for that one.
+  file(const char* operation, std::string shown, const std::string& name, int flags, mode_t mode)
+      : operation_(operation), path_(std::move(shown)), descriptor_(::open(name.c_str(), flags | O_CLOEXEC, mode)) {
     if (descriptor_ < 0) refuse("open");
   }
   file(const file&) = delete;
@@ -89,44 +94,90 @@ private:
   int descriptor_;
 };
 
-/// Renames a synced file, and syncs its folder.
-inline void rename_durably(const file& from, const std::string& to) {
-  if (std::rename(from.path().c_str(), to.c_str()) != 0) from.refuse("rename");
-  file(from.operation(), to.substr(0, to.rfind('/') + 1) + ".").sync();
+/// What writing to `name` would replace, if anything. A folder, pipe or device throws.
+inline std::optional<struct stat> replaced_file(const char* operation, const std::string& name) {
+  struct stat status{};
+  if (::stat(name.c_str(), &status) != 0) return std::nullopt;
+  if (!S_ISREG(status.st_mode))
+    fail<io_error>(operation, ": ", name, ": it is not a plain file, so it is not replaced");
+  return status;
 }
 
-/// Writes beside `path` and takes its place on `commit`, so that a reader, or a crash, finds either the
-/// old file or the new one, whole.
+/// Where symbolic links lead, even if nothing is there yet.
+inline std::string link_target(const char* operation, const std::string& given) {
+  std::string name = given;
+  std::array<char, PATH_MAX> next{};
+  for (int links = 0; links <= 40; ++links) {
+    const ssize_t length = ::readlink(name.c_str(), next.data(), next.size());
+    if (length <= 0) return name;
+    name.resize(next[0] == '/' ? 0 : name.rfind('/') + 1);
+    name.append(next.data(), static_cast<std::size_t>(length));
+  }
+  fail<io_error>(operation, ": ", given, ": cannot open: ", std::generic_category().message(ELOOP));
+}
+
+/// Gives `written`, which is called `from`, the name `to` and that file's mode and owner. Syncs it and its folder.
+inline void rename_durably(const file& written, const std::string& from, const std::string& to) {
+  if (const auto old = replaced_file(written.operation(), to)) {
+    const int descriptor = written.descriptor();
+    // Only root may give a file away. Another group must not gain what the old one was allowed.
+    const bool same_group = ::fchown(descriptor, old->st_uid, old->st_gid) == 0 ||
+                            ::fchown(descriptor, static_cast<uid_t>(-1), old->st_gid) == 0;
+    const mode_t allowed = same_group ? 07777U : 0707U | ((old->st_mode & 07U) << 3U);
+    if (::fchmod(descriptor, old->st_mode & allowed) != 0 && errno != EPERM && errno != ENOTSUP && errno != ENOSYS)
+      written.refuse("set the mode");  // Those three come from file systems that have no modes.
+  }
+  written.sync();
+  if (std::rename(from.c_str(), to.c_str()) != 0) written.refuse("rename");
+  file(written.operation(), to.substr(0, to.rfind('/') + 1) + ".").sync();
+}
+
+/// Whether it ends like a `replacement_file`'s name, in `.tmp<process>-<count>`. Version 0.1 did not hide those.
+inline bool is_temporary_name(std::string_view name) {
+  for (const std::string_view before : {"-", ".tmp"}) {
+    const std::string_view rest = name.substr(0, name.find_last_not_of("0123456789") + 1);
+    if (rest.size() == name.size() || !rest.ends_with(before)) return false;
+    name = rest.substr(0, rest.size() - before.size());
+  }
+  return true;
+}
+
+/// Writes a hidden file beside `path`, or beside what that links to, which takes its place on `commit`. So a reader,
+/// or a crash, finds either the old file or the new one, whole.
 class replacement_file {
 public:
-  replacement_file(const char* operation, const path& location)
-      : path_(location.name), file_(operation, temporary_name(path_), O_WRONLY | O_CREAT | O_TRUNC) {}
+  SLUICE_COLD replacement_file(const char* operation, const path& location)
+      : target_(link_target(operation, location.name)),
+        temporary_(temporary_name(target_)),
+        // The old file may be private, so until `commit` this one is.
+        file_(operation, location.name, temporary_, O_WRONLY | O_CREAT | O_EXCL,
+              replaced_file(operation, location.name) ? 0600 : 0666) {}
   replacement_file(const replacement_file&) = delete;
   replacement_file& operator=(const replacement_file&) = delete;
   ~replacement_file() {
-    if (!committed_) ::unlink(file_.path().c_str());
-  }
-
-  /// Whether a name is one that such a file has before it is committed.
-  [[nodiscard]] static bool is_temporary(std::string_view name) {
-    return name.substr(0, name.find_last_not_of("0123456789-") + 1).ends_with(".tmp") && !name.ends_with(".tmp");
+    if (!committed_) ::unlink(temporary_.c_str());
   }
 
   void write(std::string_view bytes) const { file_.write(bytes); }
 
-  void commit() {
-    file_.sync();
-    rename_durably(file_, path_);
+  SLUICE_COLD void commit() {
+    rename_durably(file_, temporary_, target_);
     committed_ = true;
   }
 
 private:
-  static std::string temporary_name(const std::string& name) {
+  static std::string temporary_name(const std::string& target) {
     static std::atomic<unsigned> made = 0;
-    return join(name, ".tmp", ::getpid(), '-', made++);
+    const std::size_t start = target.rfind('/') + 1;
+    const std::string stem = target.size() - start > NAME_MAX - 32 ? "" : target.substr(start);
+    for (;;) {  // A killed process may have had the same number.
+      std::string name = join(target.substr(0, start), '.', stem, ".tmp", ::getpid(), '-', made++);
+      if (struct stat status{}; ::lstat(name.c_str(), &status) != 0) return name;
+    }
   }
 
-  std::string path_;
+  std::string target_;
+  std::string temporary_;
   file file_;
   bool committed_ = false;
 };

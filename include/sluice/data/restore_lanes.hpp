@@ -88,7 +88,7 @@ const summary* pipeline_with_lanes(const dataset_iterator<Element>& it) {
 [[nodiscard]] inline std::vector<named_checkpoint> read_job_files(const std::vector<std::string>& names) {
   std::vector<named_checkpoint> files;
   for (const std::string& name : names) {
-    if (!replacement_file::is_temporary(name)) files.push_back(read_named_checkpoint(name));
+    if (!is_temporary_name(name)) files.push_back(read_named_checkpoint(name));
   }
   return files;
 }

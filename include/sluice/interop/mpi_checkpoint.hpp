@@ -11,15 +11,18 @@ namespace sluice::detail {
 class rank_files {
 public:
   rank_files(mpi_ranks& ranks, const path& location)
-      : ranks_(ranks), location_(location.name), current_(name_of(ranks.rank())), next_(current_ + ".next") {}
+      : ranks_(ranks), location_(location.name), current_(name_of(ranks.rank())) {}
 
   /// `encode()` gives this rank's checkpoint.
   void save(const auto& encode) const {
     std::int64_t id = 0;
-    ranks_.attempt("save", [&] { id = fresh_seed(); });
+    ranks_.attempt("save", [&] {
+      (void)replaced_file("save", current_);  // Refused now, no rank's file has changed.
+      id = fresh_seed();
+    });
     id = ranks_.from_first_rank(id);
-    ranks_.attempt("save", [&] { sluice::save(next_, id, ranks_.rank(), ranks_.size(), encode()); });
-    ranks_.attempt("save", [&] { promote(); });
+    ranks_.attempt("save", [&] { sluice::save(next_name("save", current_), id, ranks_.rank(), ranks_.size(), encode()); });
+    ranks_.attempt("save", [&] { promote("save", current_); });
   }
 
   /// This rank's part of the latest checkpoint that all have.
@@ -27,7 +30,7 @@ public:
     std::optional<part> next;
     std::optional<part> current;
     ranks_.attempt("restore", [&] {
-      if (exists(next_)) next = read_part(next_);
+      if (const std::string name = next_name("restore", current_); exists(name)) next = read_part(name);
       if (!next || exists(current_)) current = read_part(current_);
     });
     for (const std::optional<part>* candidate : {&next, &current}) {
@@ -36,7 +39,7 @@ public:
       int all_have = in_next || (current && current->id == id) ? 1 : 0;
       ranks_.reduce(std::span(&all_have, 1), MPI_INT, MPI_MIN);
       if (all_have == 0) continue;
-      ranks_.attempt("restore", [&] { in_next ? promote() : void(); });
+      ranks_.attempt("restore", [&] { in_next ? promote("restore", current_) : void(); });
       return std::move(in_next ? next : current).value_or(part{}).bytes;
     }
     ranks_.attempt("restore", [&] { fail<data_loss>(where(), "the ranks' files are not from one save"); });
@@ -45,12 +48,12 @@ public:
 
   /// The latest checkpoint of each rank that saved, however many they were. This rank must see all their files.
   [[nodiscard]] std::vector<named_checkpoint> read_all() const {
-    for (const std::string& first : {name_of(0) + ".next", name_of(0)}) {
+    for (const std::string& first : {next_name("restore_lanes", name_of(0)), name_of(0)}) {
       if (!exists(first)) continue;
       const part lead = read_any_part(first);
       std::vector<named_checkpoint> found;
       for (int rank = 0; rank < lead.size && std::ssize(found) == rank; ++rank) {
-        for (const std::string& name : {name_of(rank) + ".next", name_of(rank)}) {
+        for (const std::string& name : {next_name("restore_lanes", name_of(rank)), name_of(rank)}) {
           part each = exists(name) && std::ssize(found) == rank ? read_any_part(name) : part{};
           if (each.size > 0 && each.id == lead.id) found.push_back({name, std::move(each.bytes)});
         }
@@ -62,7 +65,7 @@ public:
   /// Finishes a save that was cut short, or the next could overwrite part of the only whole one.
   void promote_all(const std::vector<named_checkpoint>& found) const {
     for (std::size_t rank = 0; rank < found.size() && ranks_.rank() == 0; ++rank) {
-      if (found[rank].name != name_of(rank)) rename_durably(file("restore_lanes", found[rank].name), name_of(rank));
+      if (found[rank].name != name_of(rank)) promote("restore_lanes", name_of(rank));
     }
   }
 
@@ -94,12 +97,19 @@ private:
     return found;
   }
 
-  void promote() const { rename_durably(file("save", next_), current_); }
+  /// Beside the file that a link leads to, since a rename cannot leave its disk.
+  [[nodiscard]] static std::string next_name(const char* operation, const std::string& name) {
+    return link_target(operation, name) + ".next";
+  }
+
+  static void promote(const char* operation, const std::string& name) {
+    const file next(operation, next_name(operation, name));
+    rename_durably(next, next.path(), link_target(operation, name));
+  }
 
   mpi_ranks& ranks_;
   std::string location_;
   std::string current_;
-  std::string next_;
 };
 
 }  // namespace sluice::detail
