@@ -3,12 +3,10 @@
 #include <sluice/core/fingerprint.hpp>
 #include <sluice/core/ranges.hpp>
 #include <sluice/data/engine/digest.hpp>
+#include <sluice/io/patterns.hpp>
 #include <sluice/io/text/number.hpp>
 
-#include <glob.h>
-#include <sys/stat.h>
-
-// Turns paths, patterns and folders into a list of files.
+// The files that a reader is given, in their order.
 namespace sluice {
 namespace detail {
 
@@ -30,33 +28,36 @@ inline bool natural_less(std::string_view a, std::string_view b) {
   return x.empty() && y.empty() ? a < b : x.empty();
 }
 
-inline std::string escape_glob(std::string_view name) {
-  std::string pattern;
-  for (const char c : name) pattern += join(std::string_view("*?[\\").find(c) == std::string_view::npos ? "" : "\\", c);
-  return pattern;
+/// `list_files`. Readers take the empty markers too, which give no rows: their checkpoints count files by place.
+SLUICE_COLD inline std::vector<std::string> find_files(const path& pattern, bool empty_markers) {
+  const std::string& given = pattern.name;
+  struct stat status{};
+  const bool exists = ::stat(given.c_str(), &status) == 0;
+  if (exists && !S_ISDIR(status.st_mode)) return {given};
+  const std::string wanted = exists ? escape_glob(given) + (given.ends_with('/') ? "*" : "/*") : given;
+  file_finder finder(empty_markers);
+  std::vector<std::string> names = finder.find(wanted);  // A folder's name may itself hold braces.
+  const bool literal_braces = !names.empty();
+  for (const std::string& choice : expand_braces(wanted)) {
+    if (choice == wanted) continue;
+    const std::vector<std::string> found = finder.find(choice);
+    if (found.empty() && !literal_braces && !has_wildcard(choice))
+      fail<io_error>("no file matches ", choice, ", of ", given);
+    names.insert(names.end(), found.begin(), found.end());
+  }
+  if (names.empty()) fail<io_error>("no file matches ", given);
+  std::sort(names.begin(), names.end(), natural_less);
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  return names;
 }
 
 }  // namespace detail
 
-/// The files that match a pattern such as `train/part-*.csv`, or those in a folder, in natural order: part 2
-/// before part 10. Hidden files are left out. No match throws `io_error`.
+/// The files that match a pattern such as `train/**/*.{jpg,png}`, or those in a folder, in natural order: part 2
+/// before part 10. Hidden files, markers such as `_SUCCESS` and what a killed writer left are passed over. No match,
+/// or a folder that cannot be read, throws `io_error`.
 [[nodiscard]] inline std::vector<std::string> list_files(const detail::path& pattern) {
-  struct stat status{};
-  const bool exists = ::stat(pattern.name.c_str(), &status) == 0;
-  if (exists && !S_ISDIR(status.st_mode)) return {pattern.name};
-  const std::string wanted =
-      exists ? detail::escape_glob(pattern.name) + (pattern.name.ends_with('/') ? "*" : "/*") : pattern.name;
-  glob_t found{};
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): only with GLOB_TILDE
-  const int code = ::glob(wanted.c_str(), GLOB_MARK | GLOB_NOSORT, nullptr, &found);
-  std::vector<std::string> names;
-  for (std::size_t i = 0; code == 0 && i < found.gl_pathc; ++i) {
-    if (!std::string_view(found.gl_pathv[i]).ends_with('/')) names.emplace_back(found.gl_pathv[i]);
-  }
-  ::globfree(&found);
-  if (names.empty()) detail::fail<io_error>("no file matches ", pattern.name);
-  std::sort(names.begin(), names.end(), detail::natural_less);
-  return names;
+  return detail::find_files(pattern, false);
 }
 
 namespace detail {
@@ -66,7 +67,7 @@ struct file_list {
   std::vector<std::string> names;
 
   template <std::convertible_to<path> Pattern>
-  file_list(const Pattern& pattern) : names(list_files(pattern)) {}
+  file_list(const Pattern& pattern) : names(find_files(pattern, true)) {}
   file_list(std::initializer_list<path> patterns) { add(patterns); }
   template <std::ranges::input_range Patterns>
     requires(!std::convertible_to<Patterns, path> && std::convertible_to<std::ranges::range_value_t<Patterns>, path>)
@@ -107,7 +108,7 @@ private:
 
   void add(const auto& patterns) {
     for (const auto& pattern : patterns) {
-      for (std::string& name : list_files(pattern)) names.push_back(std::move(name));
+      for (std::string& name : find_files(pattern, true)) names.push_back(std::move(name));
     }
   }
 };

@@ -151,7 +151,9 @@ template <std::invocable<const std::string&> Open>
 [[nodiscard]] auto open_parts(const detail::file_list& files, const Open& open) {
   std::vector<std::invoke_result_t<const Open&, const std::string&>> parts;
   parts.reserve(files.names.size());
-  for (const std::string& name : files.names) parts.push_back(open(name));
+  for (const std::string& name : files.names) {
+    if (!detail::is_marker(name)) parts.push_back(open(name));
+  }
   return parts;
 }
 

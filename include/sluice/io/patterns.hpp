@@ -1,0 +1,220 @@
+#pragma once
+#include <sluice/core/file.hpp>
+
+#include <dirent.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <utility>
+#include <vector>
+
+// Finds the files that a pattern matches. It is not glob(3), which has no `**` and passes over some folders that it
+// may not enter.
+namespace sluice::detail {
+
+/// A pattern that matches only this name.
+inline std::string escape_glob(std::string_view name) {
+  std::string pattern;
+  for (const char c : name) {
+    if (std::string_view("*?[{\\").find(c) != std::string_view::npos) pattern += '\\';
+    pattern += c;
+  }
+  return pattern;
+}
+
+/// The first of `marks` from `from` on that is neither escaped nor inside brackets, or else the pattern's size.
+inline std::size_t find_mark(std::string_view pattern, std::string_view marks, std::size_t from = 0) {
+  for (; from < pattern.size() && marks.find(pattern[from]) == std::string_view::npos; ++from) {
+    if (pattern[from] == '\\') {
+      ++from;
+    } else if (pattern[from] == '[') {
+      const std::size_t end = pattern.find_first_of("]/", from + 2);
+      if (end != std::string_view::npos && pattern[end] == ']') from = end;
+    }
+  }
+  return std::min(from, pattern.size());
+}
+
+inline bool has_wildcard(std::string_view pattern) { return find_mark(pattern, "*?[") < pattern.size(); }
+
+/// The pattern with each choice of one pair of braces. Nothing if no pair holds a comma.
+inline std::vector<std::string> choices_of(const std::string& pattern) {
+  std::vector<std::vector<std::size_t>> open;  // Where each brace opened, and its commas.
+  for (std::size_t at = 0; (at = find_mark(pattern, "{,}", at)) < pattern.size(); ++at) {
+    if (pattern[at] == '{') open.emplace_back();
+    if (open.empty()) continue;
+    std::vector<std::size_t>& cuts = open.back();
+    cuts.push_back(at);
+    if (pattern[at] != '}') continue;
+    std::vector<std::string> choices;
+    for (std::size_t i = 1; i < cuts.size() && cuts.size() > 2; ++i) {
+      choices.push_back(pattern.substr(0, cuts[0]) + pattern.substr(cuts[i - 1] + 1, cuts[i] - cuts[i - 1] - 1) +
+                        pattern.substr(at + 1));
+    }
+    if (!choices.empty()) return choices;
+    open.pop_back();
+  }
+  return {};
+}
+
+/// The patterns that one with braces stands for.
+inline std::vector<std::string> expand_braces(const std::string& pattern) {
+  constexpr std::size_t most = 10'000;
+  std::vector<std::string> done;
+  for (std::vector left{pattern}; !left.empty();) {
+    std::string next = std::move(left.back());
+    left.pop_back();
+    const std::vector<std::string> choices = choices_of(next);
+    left.insert(left.end(), choices.rbegin(), choices.rend());
+    if (choices.empty()) done.push_back(std::move(next));
+    if (done.size() + left.size() > most) fail("list_files: ", pattern, ": its braces give over ", most, " patterns");
+  }
+  return done;
+}
+
+/// What Hadoop and Spark leave beside their parts. Other names with an underscore, such as `_DSC1.jpg`, are data.
+inline bool is_marker(const std::string& path) {
+  const char* const name = path.c_str() + (path.rfind('/') + 1);
+  const std::array markers{"_SUCCESS",   "_metadata",       "_common_metadata",  "_temporary",
+                           "_delta_log", "_started_[0-9]*", "_committed_[0-9]*", "_committed_vacuum[0-9]*"};
+  return *name == '_' &&
+         std::any_of(markers.begin(), markers.end(), [&](const char* each) { return ::fnmatch(each, name, 0) == 0; });
+}
+
+class file_finder {
+public:
+  using paths = std::vector<std::string>;
+
+  /// With `empty_markers`, a wildcard matches a marker that holds nothing.
+  explicit file_finder(bool empty_markers) : empty_markers_(empty_markers) {}
+
+  /// In no order, and perhaps more than once. Braces are ordinary characters here.
+  SLUICE_COLD paths find(std::string_view pattern) {
+    paths folders{""};
+    for (std::size_t end = 0; (end = pattern.find('/')) != std::string_view::npos; pattern.remove_prefix(end + 1))
+      folders = step(folders, std::string(pattern.substr(0, end)), true);
+    return pattern.empty() ? paths{} : step(folders, std::string(pattern), false);
+  }
+
+  /// Nothing if there is no such file. Any other failure could hide files, so it throws.
+  static std::optional<struct stat> examine(const std::string& name) {
+    struct stat status{};
+    if (::stat(name.empty() ? "." : name.c_str(), &status) == 0) return status;
+    if (errno != ENOENT && errno != ENOTDIR && errno != ELOOP && errno != ENAMETOOLONG) refuse(name, "examine");
+    return std::nullopt;
+  }
+
+private:
+  struct entry {
+    std::string name;
+    unsigned char type;
+  };
+
+  [[noreturn]] static void refuse(const std::string& name, const char* action) {
+    const int code = errno;
+    fail<io_error>("list_files: ", name, ": cannot ", action, ": ", std::generic_category().message(code));
+  }
+
+  static bool is_folder(const std::string& name, unsigned char type) {
+    if (type != DT_LNK && type != DT_UNKNOWN) return type == DT_DIR;
+    const auto status = examine(name);
+    return status && S_ISDIR(status->st_mode);
+  }
+
+  /// The files, or the folders with a final slash, that one part of a pattern matches.
+  paths step(const paths& folders, const std::string& part, bool wants_folders) {
+    std::size_t star = find_mark(part, "*");
+    while (star < part.size() && part[star + 1] != '*') star = find_mark(part, "*", star + 1);
+    if (star == part.size()) return match(folders, part, wants_folders);
+    if (part.find_first_not_of('*') == std::string::npos)
+      return wants_folders ? descend(folders) : match(descend(folders), "*", false);
+    // `a**b` is `a*b` or `a*/**/*b`.
+    const std::string before = part.substr(0, star + 1);
+    const std::string after = part.substr(std::min(part.find_first_not_of('*', star), part.size()));
+    paths found = match(folders, before + after, wants_folders);
+    for (std::string& deeper : step(descend(match(folders, before, true)), '*' + after, wants_folders))
+      found.push_back(std::move(deeper));
+    return found;
+  }
+
+  paths match(const paths& folders, const std::string& part, bool wants_folders) {
+    paths found;
+    const auto add = [&](const std::string& name, unsigned char type) {
+      if (is_folder(name, type) == wants_folders) found.push_back(wants_folders ? name + '/' : name);
+    };
+    if (has_wildcard(part)) {
+      for (const std::string& folder : folders) {
+        for (const entry& each : entries_of(folder)) {
+          if (matches(part, folder, each.name)) add(folder + each.name, each.type);
+        }
+      }
+      return found;
+    }
+    std::string name = part;
+    for (std::size_t at = 0; (at = name.find('\\', at)) != std::string::npos; ++at) name.erase(at, 1);
+    for (const std::string& folder : folders) {
+      // A broken link is listed, so that opening it fails.
+      if (struct stat link{}; name.empty() || examine(folder + name) || ::lstat((folder + name).c_str(), &link) == 0)
+        add(folder + name, DT_UNKNOWN);
+    }
+    return found;
+  }
+
+  /// Like a hidden file, a marker or a writer's leftover is matched only by a part that spells out what makes it one.
+  [[nodiscard]] bool matches(const std::string& part, const std::string& folder, const std::string& name) const {
+    if (::fnmatch(part.c_str(), name.c_str(), FNM_PERIOD) != 0) return false;
+    if (is_temporary_name(name)) return part.find(".tmp") != std::string::npos;
+    if (part.starts_with('_') || !is_marker(name)) return true;
+    const auto status = examine(folder + name);
+    return empty_markers_ && status && S_ISREG(status->st_mode) && status->st_size == 0;
+  }
+
+  /// These folders and all below them. Links are followed last, and only to a folder that is not yet among them.
+  paths descend(const paths& roots) {
+    std::map<std::pair<dev_t, ino_t>, bool> seen;
+    paths all;
+    paths links;
+    const auto add = [&](const std::string& folder) {
+      const auto status = examine(folder);
+      if (status && seen.emplace(std::pair(status->st_dev, status->st_ino), true).second) all.push_back(folder);
+    };
+    for (const std::string& root : roots) add(root);
+    for (std::size_t next = 0; next < all.size(); ++next) {
+      const std::string folder = all[next];
+      for (const entry& each : entries_of(folder)) {
+        if (each.type == DT_REG || !matches("*", folder, each.name) || !is_folder(folder + each.name, each.type))
+          continue;
+        each.type == DT_LNK ? links.push_back(folder + each.name + '/') : add(folder + each.name + '/');
+      }
+      if (next + 1 < all.size()) continue;
+      for (const std::string& link : std::exchange(links, {})) add(link);
+    }
+    return all;
+  }
+
+  /// Each folder is read once, and sorted so that every machine takes the same of two links.
+  const std::vector<entry>& entries_of(const std::string& folder) {
+    const auto [place, is_new] = listings_.try_emplace(folder);
+    std::vector<entry>& entries = place->second;
+    if (!is_new) return entries;
+    const std::string name = folder.empty() ? "." : folder;
+    const auto close = [](DIR* open) { ::closedir(open); };
+    const std::unique_ptr<DIR, decltype(close)> listing(::opendir(name.c_str()), close);
+    if (!listing) refuse(name, "read the folder");
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has this listing
+    for (const dirent* next = nullptr; errno = 0, (next = ::readdir(listing.get())) != nullptr;) {
+      const std::string_view found = next->d_name;
+      if (found != "." && found != "..") entries.push_back({std::string(found), next->d_type});
+    }
+    if (errno != 0) refuse(name, "read the folder");
+    std::sort(entries.begin(), entries.end(), [](const entry& a, const entry& b) { return a.name < b.name; });
+    return entries;
+  }
+
+  bool empty_markers_;
+  std::map<std::string, std::vector<entry>> listings_;
+};
+
+}  // namespace sluice::detail
