@@ -21,6 +21,7 @@ SLUICE_COLD inline std::pair<storage, char*> read_idx_values(const path& locatio
                              dtype::int32, dtype::float32, dtype::float64};
   const std::uint32_t code = (magic >> 8U) - 8;
   if (code >= types.size() || types[code] == dtype::string) {
+    in.refuse_foreign_format();
     const extents<3> start{magic >> 24U, (magic >> 16U) & 0xFFU, (magic >> 8U) & 0xFFU};
     in.refuse({"not an IDX file: expected two zero bytes and a type code, got the bytes ", start});
   }

@@ -41,7 +41,8 @@ private:
     std::string bytes(count, '\0');
     bytes.resize(in_.read(bytes.data(), count));
     if (size == 0 && !npy_magic.starts_with(std::string_view(bytes).substr(0, npy_magic.size()))) {
-      in_.refuse({"not an npy file", bytes.starts_with("PK") ? ": it is an archive, for read_npz" : "",
+      if (!bytes.starts_with("PK")) in_.refuse_foreign_format();
+      in_.refuse({"not an npy file", bytes.starts_with("PK") ? ": it is a zip archive, for read_npz" : "",
                   bytes.starts_with('\x80') ? ": it is a pickle, which is never run" : ""});
     }
     if (bytes.size() < count) in_.refuse({"the file is cut: it ends inside its header"});

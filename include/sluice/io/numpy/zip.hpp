@@ -27,6 +27,13 @@ private:
 
   [[noreturn]] void damaged() const { fail<data_loss>(file_.where(), "the archive's directory is cut or damaged"); }
 
+  static std::string name_of_method(std::uint64_t method) {
+    for (const auto& [code, name] : {std::pair(12U, "bzip2"), {14, "lzma"}, {93, "zstd"}, {95, "xz"}}) {
+      if (method == code) return name;
+    }
+    return join("method ", method);
+  }
+
   template <class T>
   [[nodiscard]] std::uint64_t field(std::string_view bytes, std::size_t offset) const {
     if (offset + sizeof(T) > bytes.size()) damaged();
@@ -47,7 +54,9 @@ private:
     const std::size_t end = tail.rfind("PK\5\6");
     if (end == std::string::npos || end + 22 > tail.size()) {
       const bool began = std::string_view("PK").starts_with(file_.read_at(0, 2));
-      fail<data_loss>(file_.where(), began ? "the file is cut: it has no directory" : "not an npz file");
+      if (began) fail<data_loss>(file_.where(), "the file is cut: it has no directory");
+      const std::string reason = foreign_format(file_.read_at(0, signature_reach));
+      fail<data_loss>(file_.where(), "not an npz file", reason.empty() ? "" : ": ", reason);
     }
     if (end < 20 || tail.compare(end - 20, 4, "PK\6\7") != 0) {
       return {field<std::uint32_t>(tail, end + 16), field<std::uint32_t>(tail, end + 12),
@@ -66,9 +75,10 @@ private:
 
     const std::string name(entry.substr(46, name_end - 46));
     const std::uint64_t method = field<std::uint16_t>(entry, 10);
-    if ((field<std::uint16_t>(entry, 8) & 1U) != 0 || (method != 0 && method != Z_DEFLATED)) {
-      fail<data_loss>(file_.where(), name, ": it is encrypted, or neither stored nor deflated");
-    }
+    if ((field<std::uint16_t>(entry, 8) & 1U) != 0) fail<data_loss>(file_.where(), name, ": it is encrypted");
+    if (method != 0 && method != Z_DEFLATED)
+      fail<data_loss>(file_.where(), name, ": it is neither stored nor deflated, but compressed with ",
+                      name_of_method(method));
 
     // The inflated size, stored size and offset. Those too large for their fields follow in an extra block.
     std::array places{field<std::uint32_t>(entry, 24), field<std::uint32_t>(entry, 20),

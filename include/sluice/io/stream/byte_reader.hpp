@@ -1,6 +1,8 @@
 #pragma once
 #include <sluice/core/file.hpp>
 #include <sluice/core/integer.hpp>
+#include <sluice/io/stream/pipes.hpp>
+#include <sluice/io/stream/signatures.hpp>
 
 #include <zlib.h>
 
@@ -8,7 +10,7 @@
 #include <memory>
 #include <vector>
 
-// Reads a file's bytes, inflating them if they are compressed.
+// Opens a file, a pipe or an archive's member, and gives its bytes inflated.
 namespace sluice::detail {
 
 /// A zlib decompressor that cleans up after itself.
@@ -24,10 +26,36 @@ public:
   inflater& operator=(const inflater&) = delete;
   ~inflater() { inflateEnd(&stream); }
 
+  /// Takes from the front of `in`, moves `out` past what it writes, and returns zlib's status.
+  int run(std::string_view& in, char*& out, std::size_t room) {
+    stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(in.data()));
+    stream.avail_in = static_cast<uInt>(in.size());
+    stream.next_out = reinterpret_cast<Bytef*>(out);
+    stream.avail_out = static_cast<uInt>(room);
+    const int status = inflate(&stream, Z_NO_FLUSH);
+    in.remove_prefix(in.size() - stream.avail_in);
+    out += room - stream.avail_out;
+    return status;
+  }
+
   z_stream stream{};
 };
 
-inline bool starts_like_gzip(std::string_view start) { return start.starts_with("\x1f\x8b\x08"); }
+inline bool has_zlib_header(std::string_view start) {
+  return start.size() >= 2 && start[0] == 'x' && (('x' * 256) + static_cast<unsigned char>(start[1])) % 31 == 0;
+}
+
+/// Gzip or ZLIB. Text such as `x^2` has a ZLIB header too, so what follows that must inflate.
+SLUICE_COLD inline bool starts_compressed(std::string_view start) {
+  if (!has_zlib_header(start)) return starts_like_gzip(start);
+  inflater trial(inflater::gzip_or_zlib);
+  std::string_view rest = start.substr(0, 4096);
+  std::array<char, 4096> scrap{};
+  int status = Z_OK;
+  for (char* out = nullptr; status == Z_OK;) status = trial.run(rest, out = scrap.data(), scrap.size());
+  // No UTF-8 starts like the usual header, so that one may be cut anywhere.
+  return status == Z_STREAM_END || (status == Z_BUF_ERROR && (start.size() >= 1024 || start[1] == '\x9C'));
+}
 
 /// A member of an archive.
 struct file_section {
@@ -38,14 +66,22 @@ struct file_section {
   std::uint32_t crc;
 };
 
-/// The bytes of a file, inflated if it is compressed, whatever its name.
+/// The bytes of a file, inflated if it is compressed, whatever its name. A request to `stop` makes a wait for a pipe
+/// throw `failed_precondition`.
 class byte_reader {
 public:
   SLUICE_COLD byte_reader(const char* operation, const path& location,
-                          bool (*is_compressed)(std::string_view start) = starts_like_gzip)
-      : file_(operation, location), where_(file_.where()), size_(file_.size()) {
-    refill();
+                          bool (*is_compressed)(std::string_view start) = starts_compressed, std::stop_token stop = {})
+      : file_(operation, location, O_RDONLY | O_NONBLOCK),  // Or opening a pipe would wait for its writer.
+        where_(file_.where()),
+        size_(file_.size()),
+        stop_(std::move(stop)),
+        input_(buffer_size, '\0') {
+    pending_ = {input_.data(), read_start(input_, &byte_reader::read_stored)};
     if (is_compressed(pending_)) inflater_ = std::make_unique<inflater>(inflater::gzip_or_zlib);
+    start_.resize(signature_reach);
+    start_.resize(read_start(start_, &byte_reader::read_some));
+    ahead_ = start_;
   }
 
   SLUICE_COLD byte_reader(const char* operation, const path& location, const file_section& section)
@@ -53,7 +89,8 @@ public:
         where_(join(file_.where(), section.name, ": ")),
         size_(section.stored_size),
         unread_(section.stored_size),
-        expected_crc_(section.crc) {
+        expected_crc_(section.crc),
+        input_(section.deflated ? std::min<std::uint64_t>(buffer_size, section.stored_size) : 0, '\0') {
     file_.seek(section.offset);
     if (section.deflated) inflater_ = std::make_unique<inflater>(inflater::bare);
   }
@@ -64,25 +101,44 @@ public:
     throw_message<data_loss>({where_, join_pieces(reason)});
   }
 
+  /// A whole file's first bytes, which are still to be read. Of a pipe, perhaps only the first line.
+  [[nodiscard]] std::string_view start() const { return start_; }
+  /// Throws if they are those of a format that has a name.
+  SLUICE_COLD void refuse_foreign_format() const {
+    if (const std::string reason = foreign_format(start_); !reason.empty()) refuse({reason});
+  }
+
+  /// Or a device: something whose bytes may have to be waited for.
+  [[nodiscard]] bool is_pipe() const { return !size_; }
   [[nodiscard]] bool compressed() const { return inflater_ != nullptr; }
   /// The number of bytes in all, if that is known without reading them.
   [[nodiscard]] std::optional<std::uint64_t> size() const { return inflater_ ? std::nullopt : size_; }
   [[nodiscard]] const file& source() const { return file_; }
 
-  /// Reads until `count` bytes have come, the data ends or it has a `fault()`.
-  SLUICE_NOINLINE std::size_t read_sound(char* out, std::size_t count) {
-    std::size_t done = 0;
+  /// As `read_sound`, but waits for a pipe only while it has nothing to give.
+  SLUICE_NOINLINE std::size_t read_some(char* out, std::size_t count) {
+    std::size_t done = ahead_.copy(out, count);
+    ahead_.remove_prefix(done);
     if (inflater_) {
-      done = inflate_into(out, count);
+      done = inflate_into(out, done, count);
     } else {
-      done = pending_.copy(out, count);
-      pending_.remove_prefix(done);
-      done += read_stored(out + done, count - done);
+      const std::size_t held = pending_.copy(out + done, count - done);
+      pending_.remove_prefix(held);
+      done += held;
+      if (done < count && (done == 0 || !would_wait())) done += read_stored(out + done, count - done);
     }
     if (expected_crc_ && fault_.empty()) {
       if (done > 0) crc_ = crc32_z(crc_, reinterpret_cast<const Bytef*>(out), done);
       if (done < count && crc_ != *expected_crc_) fault_ = "its checksum does not match";
     }
+    return done;
+  }
+
+  /// Reads until `count` bytes have come, the data ends or it has a `fault()`.
+  std::size_t read_sound(char* out, std::size_t count) {
+    std::size_t done = read_some(out, count);
+    for (std::size_t got = done; is_pipe() && got > 0 && done < count; done += got)
+      got = read_some(out + done, count - done);
     return done;
   }
   /// Why the data stopped before its end, if it did.
@@ -99,44 +155,57 @@ public:
   bool seek(std::uint64_t offset) {
     if (!size()) return false;
     file_.seek(offset);
-    pending_ = {};
+    ahead_ = pending_ = {};
     return true;
   }
 
 private:
+  static constexpr std::size_t buffer_size = std::size_t{1} << 16U;
+
+  [[nodiscard]] bool would_wait() const { return is_pipe() && unread_ > 0 && !has_input(file_); }
+
   std::size_t read_stored(char* out, std::size_t count) {
-    const std::size_t got = file_.read(out, std::min<std::uint64_t>(count, unread_));
-    unread_ -= got;
+    count = std::min<std::uint64_t>(count, unread_);
+    if (count == 0) return 0;
+    const std::size_t got = is_pipe() ? read_arrived(file_, out, count, stop_) : file_.read(out, count);
+    unread_ = got == 0 && is_pipe() ? 0 : unread_ - got;  // A terminal says only once that it has ended.
     return got;
   }
 
-  bool refill() {
-    if (pending_.empty()) pending_ = {input_.data(), read_stored(input_.data(), input_.size())};
-    return !pending_.empty();
+  /// Enough to tell a format by. A pipe is waited for only until a line or a TFRecord's length could be whole.
+  std::size_t read_start(std::string& room, std::size_t (byte_reader::*from)(char*, std::size_t)) {
+    std::size_t done = 0;
+    const auto has_line = [&] { return std::string_view(room.data(), done).find_first_of("\r\n") < done; };
+    for (std::size_t got = 1; got > 0 && done < 12 && !has_line(); done += got)
+      got = (this->*from)(&room[done], room.size() - done);
+    return done;
   }
 
-  std::size_t inflate_into(char* out, std::size_t count) {
-    z_stream& z = inflater_->stream;
-    std::size_t done = 0;
+  /// Writes from `done` on, and returns how far it came.
+  std::size_t inflate_into(char* out, std::size_t done, std::size_t count) {
     while (done < count && fault_.empty()) {
-      const bool more = refill();
       if (between_members_) {
-        if (!more) break;
-        inflateReset(&z);  // Files joined with `cat` are one gzip file.
+        // Files joined with `cat` are one gzip file, and tapes and some stores pad each with zeros.
+        pending_.remove_prefix(std::min(pending_.find_first_not_of('\0'), pending_.size()));
+        between_members_ = pending_.empty();
+        if (!between_members_) inflateReset(&inflater_->stream);
       }
-      z.next_in = reinterpret_cast<Bytef*>(input_.data() + (pending_.data() - input_.data()));
-      z.avail_in = static_cast<uInt>(pending_.size());
-      z.next_out = reinterpret_cast<Bytef*>(out + done);
-      z.avail_out = static_cast<uInt>(std::min<std::size_t>(count - done, 1U << 30U));
-      const int status = inflate(&z, Z_NO_FLUSH);
-      pending_.remove_prefix(pending_.size() - z.avail_in);
-      done = to_size(reinterpret_cast<char*>(z.next_out) - out);
-      between_members_ = status == Z_STREAM_END;
-      if (status == Z_BUF_ERROR && !more) {
-        fault_ = "the file is cut: its compressed data ends early";
-      } else if (status != Z_OK && status != Z_STREAM_END) {
-        fault_ = join("its compressed data is damaged: ", z.msg != nullptr ? z.msg : "no reason given");
+      if (!between_members_) {
+        char* end = out + done;
+        const int status = inflater_->run(pending_, end, std::min<std::size_t>(count - done, 1U << 30U));
+        done = to_size(end - out);
+        between_members_ = status == Z_STREAM_END;
+        if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR) {
+          const char* const reason = inflater_->stream.msg;
+          fault_ = join("its compressed data is damaged: ", reason != nullptr ? reason : "no reason given");
+        }
+        if (status != Z_BUF_ERROR) continue;  // That status asks for more input.
       }
+      if (done > 0 && would_wait()) break;
+      pending_ = {input_.data(), read_stored(input_.data(), input_.size())};
+      if (!pending_.empty()) continue;
+      if (!between_members_) fault_ = "the file is cut: its compressed data ends early";
+      break;
     }
     return done;
   }
@@ -144,11 +213,16 @@ private:
   file file_;
   std::string where_;
   std::optional<std::uint64_t> size_;
+  std::stop_token stop_;
   std::uint64_t unread_ = UINT64_MAX;
   std::optional<std::uint32_t> expected_crc_;
   uLong crc_ = 0;
-  std::string input_ = std::string(std::size_t{1} << 16U, '\0');
+  std::string input_;
+  /// What has not been used of `input_`.
   std::string_view pending_;
+  std::string start_;
+  /// What has not been given of `start_`.
+  std::string_view ahead_;
   std::unique_ptr<inflater> inflater_;
   bool between_members_ = false;
   std::string fault_;

@@ -1,8 +1,11 @@
 #pragma once
 #include <sluice/io/text/text_decoder.hpp>
 #include <sluice/tensor/memory/pool.hpp>
+#include <sluice/tensor/memory/shared.hpp>
 
 #include <cstring>
+#include <span>
+#include <tuple>
 
 // Cuts a file into records without copying them.
 namespace sluice::detail {
@@ -34,7 +37,8 @@ struct input_settings {
   const char* unit;
   index_t max_record_bytes;
   text_encoding encoding;
-  bool (*is_compressed)(std::string_view start) = starts_like_gzip;
+  bool (*is_compressed)(std::string_view start) = starts_compressed;
+  shared<pipe_log> pipes = shared<pipe_log>::make();
 };
 
 /// A file as a window that moves over its bytes. A record that has been cut from one chunk of memory stays
@@ -43,12 +47,16 @@ class record_input {
 public:
   static constexpr std::size_t slack = 64;
 
-  record_input(const input_settings& settings, const std::string& name, pool* buffers)
+  /// `stop` is as for `byte_reader`.
+  record_input(const input_settings& settings, const std::string& name, pool* buffers, std::stop_token stop = {})
       : number(settings.unit[0] == 'l' ? 1 : 0),
         settings_(settings),
-        in_(settings.operation, name, settings.is_compressed),
+        in_(settings.operation, settings.pipes->first_pass(settings.operation, name), settings.is_compressed,
+            std::move(stop)),
         text_(in_, settings.encoding),
-        buffers_(buffers) {}
+        buffers_(buffers) {
+    if (settings.unit[0] == 'l') in_.refuse_foreign_format();  // Anything can be cut into lines.
+  }
 
   /// The bytes that have been read and not yet taken.
   [[nodiscard]] std::string_view rest() const { return rest_; }
@@ -69,20 +77,18 @@ public:
     place().refuse({"it is longer than max_record_bytes, which is ", settings_.max_record_bytes, hint});
   }
 
-  /// Makes `rest()` longer. False at the end. A fault in the data throws once all that precedes it has been given.
+  /// Makes `rest()` longer, for a pipe by no more than has arrived. False at the end. A fault in the data throws once
+  /// all that precedes it has been given.
   SLUICE_NOINLINE bool read_more() {
     std::size_t got = 0;
     if (!ended_) {
-      // Small files take little memory, and a long record is copied only a few times.
-      const std::size_t wanted = std::max(std::clamp<std::size_t>(read_, 64U << 10U, 256U << 10U), rest_.size());
-      auto [owner, bytes] = allocate<char>(static_cast<index_t>(rest_.size() + wanted + slack), buffers_);
-      const std::size_t kept = rest_.copy(bytes, rest_.size());
-      got = text_.read(bytes + kept, wanted);
-      std::memset(bytes + kept + got, 0, slack);
-      chunk_ = std::move(owner);
-      rest_ = {bytes, kept + got};
+      make_room();
+      got = text_.read(room_.data(), room_.size());
+      ended_ = got == 0 || (got < room_.size() && !in_.is_pipe());
+      rest_ = {rest_.data(), rest_.size() + got};
+      std::memset(room_.data() + got, 0, slack);
+      room_ = room_.subspan(got);
       read_ += got;
-      ended_ = got < wanted;
     }
     if (got == 0 && !text_.fault().empty()) place().refuse({text_.fault()});
     return got > 0;
@@ -141,12 +147,33 @@ public:
   char newline = '\n';
 
 private:
+  /// Puts `rest()` just before some `room_`. A pipe gives little at a time, so its chunk is filled bit by bit.
+  void make_room() {
+    char* start = nullptr;
+    storage owner = chunk_;
+    if (room_.size() <= 2 * slack) {
+      // Small files take little memory, and a long record is copied only a few times.
+      const std::size_t wanted = std::max(std::clamp<std::size_t>(read_, 64U << 10U, 256U << 10U), rest_.size());
+      std::tie(owner, start) = allocate<char>(static_cast<index_t>(rest_.size() + wanted + slack), buffers_);
+      room_ = {start + rest_.size(), wanted};
+    } else if (rest_.size() < slack) {
+      start = room_.data() + slack;  // Another thread may be reading that far past the last record.
+      room_ = room_.subspan(slack + rest_.size());
+    } else {
+      return;
+    }
+    rest_ = {start, rest_.copy(start, rest_.size())};
+    chunk_ = std::move(owner);
+  }
+
   input_settings settings_;
   byte_reader in_;
   text_decoder text_;
   pool* buffers_;
   storage chunk_;
   std::string_view rest_;
+  /// What is still free of the chunk, before its last `slack` bytes.
+  std::span<char> room_;
   std::uint64_t read_ = 0;
   bool ended_ = false;
 };

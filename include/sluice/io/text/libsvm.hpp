@@ -29,7 +29,7 @@ struct libsvm_format {
   }
 
   [[nodiscard]] auto parse(std::string_view line, no_layout, const record_place& place, storage&) const {
-    const auto label = number<T>(next_word(line), place, "the label");
+    const auto label = read_label(next_word(line), place);
     std::optional<std::int64_t> qid;
     if (line.starts_with("qid:")) qid = number<std::int64_t>(next_word(line).substr(4), place, "qid");
 
@@ -57,6 +57,13 @@ private:
   static std::string_view next_word(std::string_view& line) {
     const auto length = to_size(std::find_if(line.begin(), line.end(), is_space) - line.begin());
     return std::exchange(line, trimmed(line.substr(length))).substr(0, length);
+  }
+
+  /// A multi-label row starts with `1,3`, or if it has no label with its first feature.
+  static T read_label(std::string_view word, const record_place& place) {
+    if (word.find_first_of(",:") != std::string_view::npos)
+      place.refuse({"expected one label, got ", excerpt(word), ": multi-label files are not read"});
+    return number<T>(word, place, "the label");
   }
 
   template <class Number>

@@ -23,24 +23,20 @@ public:
   text_decoder(byte_reader& in, text_encoding encoding)
       : in_(in), from_(encoding == text_encoding::windows_1252 ? form::windows : form::same) {
     if (encoding != text_encoding::unicode) return;
-    read_raw(2);
-    if (raw_ == "\xFF\xFE" || raw_ == "\xFE\xFF") {
-      from_ = raw_[0] == '\xFF' ? form::little : form::big;
-      raw_.clear();
-    } else {
-      read_raw(1);
-      mark_ = raw_ == "\xEF\xBB\xBF" ? raw_.size() : 0;
-      decoded_ = std::exchange(raw_, {}).substr(mark_);
-    }
+    if (in.start().starts_with("\xFF\xFE") || in.start().starts_with("\xFE\xFF"))
+      from_ = in.start()[0] == '\xFF' ? form::little : form::big;
+    if (in.start().starts_with("\xEF\xBB\xBF")) mark_ = 3;
+    read_raw(from_ == form::same ? mark_ : 2);
+    raw_.clear();
   }
 
-  /// As `byte_reader::read_sound`.
+  /// As `byte_reader::read_some`.
   std::size_t read(char* out, std::size_t count) {
-    while (from_ != form::same && decoded_.size() < count && fault_.empty() && decode_more()) {
+    while (from_ != form::same && decoded_.size() < (in_.is_pipe() ? 1 : count) && fault_.empty() && decode_more()) {
     }
     const std::size_t ready = decoded_.copy(out, count);
     decoded_.erase(0, ready);
-    return ready + (from_ == form::same ? in_.read_sound(out + ready, count - ready) : 0);
+    return ready + (from_ == form::same ? in_.read_some(out + ready, count - ready) : 0);
   }
   [[nodiscard]] const std::string& fault() const { return in_.fault().empty() ? fault_ : in_.fault(); }
 
@@ -57,7 +53,7 @@ private:
   std::size_t read_raw(std::size_t count) {
     const std::size_t kept = raw_.size();
     raw_.resize(kept + count);
-    raw_.resize(kept + in_.read_sound(&raw_[kept], count));
+    raw_.resize(kept + in_.read_some(&raw_[kept], count));
     return raw_.size() - kept;
   }
 

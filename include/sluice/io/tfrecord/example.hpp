@@ -150,9 +150,10 @@ private:
   [[nodiscard]] SLUICE_INLINE result parse(std::string_view example, const record_place& place,
                                            std::index_sequence<I...>) const {
     std::array<std::string_view, sizeof...(I)> found{};
-    for_each_feature(example, place, [&](std::string_view key, std::string_view feature) {
+    const bool has_lists = for_each_feature(example, place, [&](std::string_view key, std::string_view feature) {
       ((key == std::get<I>(features).key ? void(found[I] = feature) : void()), ...);
     });
+    if (has_lists) ((found[I].empty() ? refuse_feature_list(example, std::get<I>(features).key, place) : void()), ...);
     return result{field<Features::name, typename Features::result>{std::get<I>(features).read(found[I], place)}...};
   }
 };

@@ -6,6 +6,7 @@
 //
 //   Example { 1: Features }   Features { 1: repeated Entry }   Entry { 1: key, 2: Feature }
 //   Feature { 1: bytes list, 2: float list, or 3: int64 list }   list { 1: repeated value, packed or not }
+//   SequenceExample { 1: Features, 2: FeatureLists }   FeatureLists { 1: repeated { 1: key, 2: a Feature a step } }
 namespace sluice::detail {
 
 enum class list_kind : std::uint8_t { unset, bytes, floats, integers };
@@ -85,20 +86,40 @@ private:
   const record_place& place_;
 };
 
-/// Calls `visit(key, feature)` for each entry, in order.
+/// Calls `visit(key, value)` for each entry of a Features or FeatureLists message, in order.
 template <class Visit>
-SLUICE_INLINE void for_each_feature(std::string_view example, const record_place& place, const Visit& visit) {
-  for (wire_reader top(example, place); top.next();) {
-    for (wire_reader features(top.is(1) ? top.bytes : "", place); features.next();) {
-      if (!features.is(1)) continue;
-      std::string_view key;
-      std::string_view feature;
-      for (wire_reader entry(features.bytes, place); entry.next();) {
-        if (entry.is(1)) key = entry.bytes;
-        if (entry.is(2)) feature = entry.bytes;
-      }
-      visit(key, feature);
+SLUICE_INLINE void for_each_entry(std::string_view message, const record_place& place, const Visit& visit) {
+  for (wire_reader entries(message, place); entries.next();) {
+    if (!entries.is(1)) continue;
+    std::string_view key;
+    std::string_view value;
+    for (wire_reader entry(entries.bytes, place); entry.next();) {
+      if (entry.is(1)) key = entry.bytes;
+      if (entry.is(2)) value = entry.bytes;
     }
+    visit(key, value);
+  }
+}
+
+/// Calls `visit(key, feature)` for each feature. Returns whether there are also a SequenceExample's lists.
+template <class Visit>
+SLUICE_INLINE bool for_each_feature(std::string_view example, const record_place& place, const Visit& visit) {
+  bool has_lists = false;
+  for (wire_reader top(example, place); top.next();) {
+    if (top.is(1)) for_each_entry(top.bytes, place, visit);
+    has_lists = has_lists || top.number == 2;
+  }
+  return has_lists;
+}
+
+/// Throws if `key` is one of those lists, which would otherwise pass for an absent feature.
+SLUICE_COLD inline void refuse_feature_list(std::string_view example, std::string_view key, const record_place& place) {
+  for (wire_reader top(example, place); top.next();) {
+    if (top.number != 2 || top.type != wire_reader::bytes_type) continue;
+    for_each_entry(top.bytes, place, [&](std::string_view found, std::string_view) {
+      if (found == key)
+        place.refuse({"feature \"", key, "\": it is one of a SequenceExample's feature lists, which are not read"});
+    });
   }
 }
 

@@ -28,9 +28,7 @@ struct tfrecord_format {
   /// A plain file's first length may happen to look like either magic number.
   static bool is_compressed(std::string_view start) {
     if (start.size() >= head && has_checksum(start.substr(0, 8))) return false;
-    const bool zlib =
-        start.size() >= head && start[0] == 'x' && swap_bytes(load_little<std::uint16_t>(start.data())) % 31 == 0;
-    return zlib || starts_like_gzip(start);
+    return has_zlib_header(start) || starts_like_gzip(start);
   }
 
   static no_layout open(record_input&) { return {}; }
@@ -39,9 +37,11 @@ struct tfrecord_format {
   static std::optional<framed_record> frame(record_input& in, no_layout) {
     if (!has_bytes(in, head)) {
       if (in.rest().empty()) return std::nullopt;
+      refuse_foreign_format(in);
       in.place().refuse({"the file is cut: it ends inside the length, at byte ", in.offset()});
     }
     if (!has_checksum(in.rest().substr(0, 8))) {
+      refuse_foreign_format(in);
       in.place().refuse({"the length at byte ", in.offset(), " fails its checksum",
                          in.number == 0 ? ": is this a TFRecord file?" : ""});
     }
@@ -59,6 +59,12 @@ struct tfrecord_format {
   }
 
 private:
+  /// Asked only once the first length has failed, since a sound one may look like any signature.
+  SLUICE_COLD static void refuse_foreign_format(const record_input& in) {
+    const std::string reason = in.offset() == 0 ? foreign_format(in.rest().substr(0, signature_reach)) : "";
+    if (!reason.empty()) in.place().refuse({reason});
+  }
+
   static bool has_bytes(record_input& in, std::size_t count) {
     while (in.rest().size() < count) {
       if (!in.read_more()) return false;
