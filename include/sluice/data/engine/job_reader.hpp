@@ -136,11 +136,11 @@ class threaded_reader final : read_ahead_owner, public serial_reader<Input, Job>
   using task_type = job_task<Input, Job>;
 
 public:
-  threaded_reader(const Input& input, const context& where, const reading_plan& plan, pool* buffers)
+  threaded_reader(const Input& source, const context& where, const reading_plan& plan, pool* buffers)
       : read_ahead_owner(where, plan, &type<threaded_reader>, std::bool_constant<Owns>{},
                          std::bool_constant<Borrows>{}),
-        serial(input, for_input(where, plan), plan, buffers),
-        origin_{input, this->cursor_, plan.limits.elements, buffers, buffers != where.buffers()} {}
+        serial(source, for_input(where, plan), plan, buffers),
+        origin_{source, this->cursor_, plan.limits.elements, buffers, buffers != where.buffers()} {}
   threaded_reader(const threaded_reader&) = delete;
   threaded_reader& operator=(const threaded_reader&) = delete;
   ~threaded_reader() override {

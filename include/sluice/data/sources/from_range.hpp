@@ -14,9 +14,9 @@ using range_item = std::conditional_t<std::is_reference_v<std::ranges::range_ref
 
 /// Items that are computed may be costly, so only the first few of those are digested.
 template <class Range>
-void describe_range(summary& out, Range& items, const void* identity) {
+void describe_range(summary& out, Range& items, const void* address) {
   out.stage("from_range", type_name<owned_t<range_item<Range>>>());
-  out.add_source(identity);
+  out.add_source(address);
   if constexpr (std::ranges::sized_range<Range> && std::ranges::forward_range<Range>) {
     if (out.digests == digest_kind::none) return;
     const auto total = static_cast<std::size_t>(std::ranges::size(items));

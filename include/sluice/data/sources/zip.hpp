@@ -113,9 +113,9 @@ struct zip_node<std::index_sequence<I...>, Inputs...> : mover_node<Inputs...> {
         ended_ = ended_ || places(got) == 0;
         going += to_size(places(got));
         if (!got.error) return;
-        const dropping found = dropping_of(got.error, *this);
-        is_dropped = is_dropped || found == dropping::here;
-        if (found == dropping::further_out || (found == dropping::none && !error)) error = std::move(got.error);
+        const dropping dropped = dropping_of(got.error, *this);
+        is_dropped = is_dropped || dropped == dropping::here;
+        if (dropped == dropping::further_out || (dropped == dropping::none && !error)) error = std::move(got.error);
       };
       ((ended_ && !read_all ? void() : read(branch_cursor<I, Inputs>::branch, std::get<I>(out))), ...);
       if (read_all && ended_ && going > 0) fail(mismatch_, ": one ended before the other");
