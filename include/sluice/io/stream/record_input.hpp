@@ -1,7 +1,7 @@
 #pragma once
 #include <sluice/io/text/text_decoder.hpp>
 #include <sluice/tensor/memory/pool.hpp>
-#include <sluice/tensor/memory/shared.hpp>
+#include <sluice/core/shared.hpp>
 
 #include <cstring>
 #include <span>
