@@ -9,3 +9,8 @@ TEST_CASE("what the fuzzers found stays fixed") {
     CHECK_NOTHROW(fuzz::run(name.substr(0, name.find('-')), entry.path(), test::read_file(entry)));
   }
 }
+
+TEST_CASE("a pass that does not end is a finding") {
+  CHECK_THROWS_AS(fuzz::drain((sl::range(3) | sl::repeat()).pass(), 100), std::logic_error);
+  CHECK_NOTHROW(fuzz::drain(sl::range(3).pass(), 100));
+}

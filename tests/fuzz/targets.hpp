@@ -8,24 +8,52 @@ namespace fuzz {
 
 namespace sl = sluice;
 
-/// Reads on after errors, as a pass must end all the same.
+/// Reads on after errors. False if the pass has not ended within `limit` places.
 template <class Pass>
-void drain(Pass&& pass, std::size_t limit = 100'000) {
-  for (bool more = true; more && limit-- > 0;) {
+bool ends_within(Pass&& pass, std::size_t limit) {
+  for (; limit > 0; --limit) {
     try {
-      more = pass.next().has_value();
+      if (!pass.next()) return true;
     } catch (const sl::error&) {  // NOLINT(bugprone-empty-catch)
     }
   }
+  return false;
+}
+
+/// The limit is above the records that an input of the fuzzer's size can inflate to.
+template <class Pass>
+void drain(Pass&& pass, std::size_t limit = 5'000'000) {
+  if (!ends_within(pass, limit)) throw std::logic_error("a pass does not end");
+}
+
+/// The first field of every row, or nothing if any is refused.
+std::optional<std::string> first_fields(const sl::dataset auto& rows) try {
+  std::string all;
+  for (const auto& row : rows) all += sl::to_string(row.template get<0>()) + ' ';
+  return all;
+} catch (const sl::error&) {
+  return std::nullopt;
+}
+
+/// A column's values must not depend on which other columns are asked for.
+inline void check_independent(const std::string& path, const auto& column, const auto& other) {
+  const auto alone = first_fields(sl::csv_dataset(path, column));
+  const auto together = first_fields(sl::csv_dataset(path, column, other));
+  if (alone && together && alone != together) throw std::logic_error("a column is " + *alone + "or " + *together);
 }
 
 inline void csv(const std::string& path) {
-  drain(
-      (sl::csv_dataset(path, sl::column<"id", int>(), sl::column<"text", std::optional<std::string>>()) | sl::batch(3))
-          .pass());
+  using number = std::optional<double>;
+  using text = std::optional<std::string>;
+  drain((sl::csv_dataset(path, sl::column<"id", int>(), sl::column<"text", text>()) | sl::batch(3)).pass());
   drain(sl::csv_dataset(path, sl::columns<"x", double, 2>(1).or_default(0), sl::column<"b", std::optional<bool>>(0))
             .pass());
-  drain(sl::csv_dataset(path, {.encoding = sl::text_encoding::windows_1252}, sl::column<"x", float>(0)).pass());
+  drain(sl::csv_dataset(path, {.encoding = sl::text_encoding::windows_1252, .keep_empty_rows = true},
+                        sl::column<"x", float>(0))
+            .pass());
+  check_independent(path, sl::column<"x", number>(0), sl::column<"y", number>(1));
+  check_independent(path, sl::column<"x", number>(1), sl::column<"y", text>(0));
+  check_independent(path, sl::column<"a", number>(), sl::column<"b", text>());
 }
 
 inline void example(std::string_view bytes) {
@@ -49,16 +77,16 @@ inline void checkpoint(std::string_view bytes) {
   sl::tensor_map tensors;
   sl::sparse_tensor<float, 2> sparse;
   sl::detail::decode_checkpoint(sl::detail::seal_checkpoint(bytes), tensors, sparse, it);
-  drain(it, 100);
+  (void)ends_within(it, 100);  // A forged state may hold any number of elements.
 }
 
 inline std::string checkpoint_seed() {
   auto it = checkpointed();
   it.initialize();
-  drain(it, 3);
+  (void)ends_within(it, 3);
   const std::string sealed = sl::detail::encode_checkpoint(sl::tensor_map{{"a", sl::to_tensor("b")}},
                                                            sl::sparse_tensor<float, 2>({{0, 1}}, {2}, {3, 4}), it);
-  return std::string(sl::detail::unseal_checkpoint(sealed));
+  return std::string(sl::detail::unseal_checkpoint(sealed).payload);
 }
 
 /// `path` is a file that holds `bytes`.

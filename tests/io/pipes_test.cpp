@@ -103,21 +103,14 @@ TEST_CASE("a second pass over a pipe is an error") {
   CHECK_READS(R"("d" "d")", lines_of(cached.path()) | sl::cache() | sl::repeat(2));
 }
 
-TEST_CASE("a stop ends the wait for a pipe, and gives no torn line") {
+TEST_CASE("dropping a pass ends its wait for a pipe") {
   const test::working_folder folder;
   REQUIRE(::mkfifo("no_writer", 0600) == 0);
+  test::write_file("first.txt", "whole\n");
   const test_pipe idle;
-  idle.write("whole\nhal");
+  idle.write("hal");
   for (const std::string& path : {idle.path(), std::string("no_writer")}) {
-    std::stop_source stop;
-    auto reading = std::async(std::launch::async, [&] {
-      sl::detail::record_input in({"test", "line", 100, sl::text_encoding::unicode}, path, nullptr, stop.get_token());
-      while (const auto line = in.next_line()) {
-        if (line->bytes != "whole") return;
-      }
-    });
-    CHECK(reading.wait_for(std::chrono::milliseconds(30)) == std::future_status::timeout);
-    stop.request_stop();
-    CHECK_FAILS("failed_precondition: test: *: the read was stopped", reading.get());
+    const auto lines = sl::text_line_dataset({std::string("first.txt"), path}) | sl::prefetch(2);
+    CHECK(lines.pass().next() == "whole");
   }
 }

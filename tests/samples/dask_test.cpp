@@ -25,8 +25,13 @@ TEST_CASE("multi-part CSV samples") {
         if (row[c].type == test::json::kind::boolean) types[c] = sl::dtype::boolean;
       }
     }
+    const test::json& to_csv = sample["to_csv"];
+    sl::csv_options options = test::csv_options_for(to_csv);
+    if (options.header != false && to_csv.has("header_first_partition_only") &&
+        to_csv["header_first_partition_only"].text == "true")
+      options.header_from = folder / sample["parts"][0].text;
     const auto open = [&](const std::string& part) {
-      return sl::csv_dataset(part, test::csv_fields_for(sample, types), test::csv_options_for(sample["to_csv"]));
+      return sl::csv_dataset(part, test::csv_fields_for(sample, types), options);
     };
     std::vector<sl::tensor_map> found;
     ints sizes;

@@ -83,6 +83,16 @@ TEST_CASE("every sample is of a format that is checked") {
   std::cout << "expected.json: " << files.size() << " cases\n";
 }
 
+TEST_CASE("every file among the samples has an expected result") {
+  const json files = test::expected_samples();
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(test::samples_folder())) {
+    const path name = entry.path().lexically_relative(test::samples_folder());
+    if (entry.is_directory() || !name.has_parent_path() || name.parent_path() == "__pycache__") continue;
+    INFO(name);
+    CHECK((files.has(name.string()) || files.has(name.parent_path().string())));
+  }
+}
+
 TEST_CASE("npy samples") {
   test::run_samples("npy", [](const path& file, const json& sample) {
     if (sample.has("error")) {

@@ -14,11 +14,13 @@ inline void run_samples(std::string_view format, void (*check)(const std::filesy
   for (std::size_t i = 0; i < files.size(); ++i) {
     if (files[i]["format"].text != format) continue;
     INFO(files.keys[i]);
+    CHECK(std::filesystem::exists(samples_folder() / files.keys[i]));
     CHECK_NOTHROW(check(samples_folder() / files.keys[i], files[i]));
     std::cout << files.keys[i] << ": 1 case\n";
     ++count;
   }
-  SUCCEED(count << " files");
+  INFO("no sample is of the format " << format);
+  CHECK((count > 0 || samples_folder() != SLUICE_TESTS "/samples/files"));  // Others may bring only some formats.
 }
 
 /// `{"descr", "shape", "values"}`.
@@ -33,7 +35,7 @@ inline sl::any_tensor array_from(const json& x) {
 
 /// The options that `DataFrame.to_csv`'s arguments call for: only those that no file can show.
 inline sl::csv_options csv_options_for(const json& to_csv) {
-  sl::csv_options options;
+  sl::csv_options options{.keep_empty_rows = true};
   if (to_csv.has("na_rep") && !to_csv["na_rep"].text.empty()) options.missing = {to_csv["na_rep"].text};
   const std::string encoding = to_csv.has("encoding") ? to_csv["encoding"].text : "";
   if (encoding.starts_with("latin") || encoding == "cp1252") options.encoding = sl::text_encoding::windows_1252;

@@ -48,6 +48,8 @@ struct text_file_options {
   /// Added to line numbers that are values.
   index_t offset = 0;
   detail::integer max_record_bytes = detail::default_record_limit;
+  /// Whether a CR by itself ends a line. In TensorFlow it does not.
+  bool cr_ends_line = true;
 };
 
 /// Fills a table from a text file, read anew each time. The key and the value each come from `whole_line`,
@@ -76,6 +78,7 @@ public:
     const std::string label(name);
     detail::record_input in({label.c_str(), "line", options_.max_record_bytes, text_encoding::unicode}, path_.name,
                             nullptr);
+    if (!options_.cr_ends_line) in.treat_cr_as_text();
     const std::string where(in.place().where);
     column<Key> keys;
     column<Value> values;

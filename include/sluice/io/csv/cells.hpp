@@ -22,6 +22,9 @@ struct csv_syntax {
   char delimiter = ',';
   /// 0 for none.
   char quote = '"';
+  /// A run of spaces is one delimiter, and spaces around a row are none.
+  bool aligned = false;
+  bool keeps_empty_rows = false;
 
   /// Whether a line ends inside quotes, given whether it starts inside them.
   [[nodiscard]] bool ends_in_quotes(std::string_view line, bool inside) const {
@@ -40,31 +43,22 @@ struct csv_syntax {
     return inside;
   }
 
-  /// Nothing but white space, delimiters and, between delimiters, empty quotes.
-  [[nodiscard]] bool is_blank(std::string_view row) const {
-    bool has_quotes = false;
-    for (std::size_t at = 0; at < row.size(); ++at) {
-      if (row[at] == quote && row.substr(at + 1).starts_with(quote) && !row.substr(at + 2).starts_with(quote)) {
-        has_quotes = true;
-        ++at;
-      } else if (row[at] != delimiter && !is_space(row[at])) {
-        return false;
-      }
+  /// Nothing but white space and, unless empty rows are kept, delimiters.
+  [[nodiscard]] SLUICE_INLINE bool is_blank(std::string_view row) const {
+    for (const char c : row) {  // NOLINT(readability-use-anyofallof): inlined, as most rows leave at once
+      if (c == delimiter ? keeps_empty_rows : !is_space(c)) return false;
     }
-    return !has_quotes || row.find(delimiter) != std::string_view::npos;  // A lone "" is one missing cell.
+    return true;
   }
 
   /// The next row that is not blank.
   SLUICE_INLINE std::optional<framed_record> next_row(record_input& in) const {
-    constexpr const char* hint = ": is a quote never closed? If quotes are text, set .quote = 0";
     for (;;) {
-      std::size_t end = in.find_line_end(0);
-      if (in.rest().empty()) return std::nullopt;
+      std::size_t end = find_lf_or(in.rest(), 0, '\r', quote);
       index_t lines = 1;
-      for (std::size_t start = 0; ends_in_quotes(in.rest().substr(start, end - start), start > 0); ++lines) {
-        if (end == in.rest().size()) in.place().refuse({"the file ends inside quotes: it is cut", hint});
-        start = end + 1;
-        end = in.find_line_end(start, hint);
+      if (!is_line_end(in.rest(), end)) {
+        end = find_row_end(in, end, lines);
+        if (in.rest().empty()) return std::nullopt;
       }
       const framed_record row = in.take_lines(end, lines);
       if (!is_blank(row.bytes)) return row;
@@ -77,6 +71,7 @@ struct csv_syntax {
   /// A cell with doubled quotes is written anew into `keep`.
   SLUICE_INLINE std::size_t split(std::string_view row, std::span<csv_cell> cells, storage& keep) const {
 #ifdef __SSE2__
+    if (aligned) return split_with_quotes(row, cells, keep);
     // NOLINTBEGIN(portability-simd-intrinsics)
     std::size_t count = 0;
     const char* start = row.data();
@@ -109,10 +104,29 @@ struct csv_syntax {
 #endif
   }
 
-  SLUICE_NOINLINE std::size_t split_with_quotes(std::string_view row, std::span<csv_cell> cells, storage& keep) const {
+  /// As `split`. If columns are `picked`, in rising order, it stores only those.
+  SLUICE_NOINLINE std::size_t split_with_quotes(std::string_view row, std::span<csv_cell> cells, storage& keep,
+                                                std::span<const std::size_t> picked = {}) const {
     char* spare = nullptr;
+    std::size_t stored = 0;
+    return each_cell(row, [&](std::size_t column, csv_cell cell) SLUICE_INLINE_LAMBDA {
+      if (stored == cells.size() || (!picked.empty() && picked[stored] != column)) return;
+      if (cell.quoted && cell.text().find(quote) != std::string_view::npos) {
+        if (spare == nullptr) std::tie(keep, spare) = allocate<char>(std::ssize(row), scratch());
+        const std::string_view text = undouble(cell.text(), spare);
+        cell = {text.data(), static_cast<std::uint32_t>(text.size()), true};
+      }
+      cells[stored++] = cell;
+    });
+  }
+
+  /// Calls `visit` with each column's number and cell, whose quotes are still doubled. Returns as `split` does.
+  SLUICE_INLINE std::size_t each_cell(std::string_view row, const auto& visit) const {
+    if (aligned) row = trimmed(row);
     for (std::size_t count = 0, at = 0;; ++at) {
-      const std::size_t first = delimiter == ' ' ? at : row.find_first_not_of(' ', at);
+      std::size_t first = at;
+      while (first < row.size() && row[first] == ' ' && (aligned || delimiter != ' ')) ++first;
+      if (aligned) at = first;
       const bool quoted = quote != 0 && first < row.size() && row[first] == quote;
       std::string_view text = row.substr(at, quoted ? 0 : row.find(delimiter, at) - at);
       at += text.size();
@@ -123,18 +137,32 @@ struct csv_syntax {
         at = std::min(row.find(delimiter, close), row.size());
         if (!trimmed(row.substr(close + 1, at - close - 1)).empty()) return malformed;
         text = row.substr(first + 1, close - first - 1);
-        if (text.find(quote) != std::string_view::npos) {
-          if (spare == nullptr) std::tie(keep, spare) = allocate<char>(std::ssize(row), scratch());
-          text = undouble(text, spare);
-        }
       }
-      if (count < cells.size()) cells[count] = {text.data(), static_cast<std::uint32_t>(text.size()), quoted};
-      ++count;
+      visit(count++, csv_cell{text.data(), static_cast<std::uint32_t>(text.size()), quoted});
       if (at == row.size()) return count;
     }
   }
 
+  /// Of a cell from `each_cell`.
+  [[nodiscard]] std::string text_of(const csv_cell& cell) const {
+    std::string text(cell.text());
+    if (char* out = text.data(); cell.quoted) text.resize(undouble(cell.text(), out).size());
+    return text;
+  }
+
 private:
+  /// For a row that has quotes or has not all been read. No line ends before `from`.
+  SLUICE_NOINLINE std::size_t find_row_end(record_input& in, std::size_t from, index_t& lines) const {
+    constexpr const char* hint = ": is a quote never closed? If quotes are text, set .quote = 0";
+    std::size_t end = in.find_line_end(from);
+    for (std::size_t start = 0; ends_in_quotes(in.rest().substr(start, end - start), start > 0); ++lines) {
+      if (end == in.rest().size()) in.place().refuse({"the file ends inside quotes: it is cut", hint});
+      start = next_line_start(in.rest(), end);
+      end = in.find_line_end(start, hint);
+    }
+    return end;
+  }
+
   std::string_view undouble(std::string_view text, char*& out) const {
     char* const start = out;
     for (std::size_t at = 0; at < text.size(); at += text[at] == quote ? 2U : 1U) *out++ = text[at];

@@ -37,7 +37,7 @@ public:
   }
 
   [[nodiscard]] csv_request request() const {
-    return {std::string(Name.view()), source_, to_size(shape_.size()), text<value>, std::same_as<value, bool>};
+    return {std::string(Name.view()), source_, to_size(shape_.size()), text<value>};
   }
   [[nodiscard]] std::string describe() const {
     return join(shape_, default_ ? " or " + sluice::to_string(*default_) : "", "; ");

@@ -43,8 +43,7 @@ public:
     std::vector<csv_request> all;
     all.reserve(fields_.size());
     for (const Field& f : fields_)
-      all.push_back(
-          {f.name, f.source, to_size(f.count.value_or(1)), f.type == dtype::string, f.type == dtype::boolean});
+      all.push_back({f.name, f.source, to_size(f.count.value_or(1)), f.type == dtype::string});
     return all;
   }
 

@@ -1,320 +1,291 @@
 #pragma once
-#include <sluice/io/csv/cells.hpp>
-#include <sluice/io/csv/number.hpp>
-#include <sluice/io/stream/records.hpp>
+#include <sluice/io/csv/header.hpp>
+#include <sluice/io/csv/sample.hpp>
 
-// Works out from a file's first rows its delimiter, header, column order and decimal mark.
-namespace sluice {
+// Settles a file's delimiter, header and decimal marks from its first rows. docs/csv.md states the rule.
+namespace sluice::detail {
 
-/// Ordinary files need none of these. An error names the one that would settle a doubt.
-struct csv_options {
-  /// By default a comma, semicolon, tab or `|`, whichever fits the file.
-  char delimiter = 0;
-  /// Whether a header comes before the data. By default, if a column is asked for by name or the first row is not data.
-  std::optional<bool> header{};
-  /// `.` or `,`. By default, what the file's first numbers show.
-  char decimal = 0;
-  /// 0 makes quotes ordinary text.
-  char quote = '"';
-  /// Further spellings of a missing cell, in text columns too.
-  std::vector<std::string> missing{};
-  /// Lines to pass over before looking for the header.
-  detail::integer skip_lines = 0;
-  text_encoding encoding = text_encoding::unicode;
-  detail::integer max_record_bytes = detail::default_record_limit;
-  /// If given, bad records are counted there instead of thrown.
-  std::optional<skipped_records> skip_bad{};
-};
-
-namespace detail {
-
-/// A parameter that takes a column's header, or its position from 0.
-struct column_source {
-  std::optional<std::string> header;
-  index_t position = -1;
-
-  column_source() = default;
-  template <text Name>
-  column_source(const Name& name) : header(std::string_view(name)) {}
-  template <whole_number Position>
-  column_source(Position number) : position(integer(number)) {
-    if (position < 0 || position >= 1 << 24) fail("column: expected a position in [0, 2^24), got ", position);
-  }
-};
-
-/// A run of `count` columns that a schema wants.
-struct csv_request {
-  std::string field;
-  column_source source;
-  std::size_t count;
-  bool is_text;
-  bool is_bool;
-};
+/// No row holds it, so a comma is part of the cell.
+inline constexpr char no_delimiter = '\n';
 
 struct csv_layout {
   csv_syntax syntax;
-  decimal_mark decimal;
-  /// Where each request's run begins.
-  std::vector<std::size_t> starts;
-  std::vector<std::string> headers;
+  /// Its bytes, for messages, and the column that its first cell stands above.
+  std::string header{};
+  std::size_t first_named = 0;
   /// A row has at least `least` cells, and past `most` only empty ones.
   std::size_t least = 0;
   std::size_t most = 0;
+  /// A row is split into its first `kept` cells or, where few of those are wanted, into the `picked` ones.
+  std::size_t kept = 0;
+  std::vector<std::size_t> picked{};
+  /// Where each request's run begins among those.
+  std::vector<std::size_t> starts{};
+  /// By column. The last is for all that follow.
+  std::vector<decimal_mark> decimals{};
+  /// The mark that is decimal in all wanted columns. If none is, a digit, which no parser takes for one.
+  char common_mark = '0';
   /// The header has a space after each delimiter, so that space is not text.
   bool spaced = false;
+  /// Most rows have one cell more than the header.
+  bool one_unnamed = false;
+  /// The line of a first row that may be a header or data.
+  index_t unclear_line = 0;
+
+  [[nodiscard]] std::size_t column_at(std::size_t slot) const { return picked.empty() ? slot : picked[slot]; }
+  [[nodiscard]] const decimal_mark& decimal_of(std::size_t column) const {
+    return decimals[std::min(column, decimals.size() - 1)];
+  }
 };
 
 /// A template, so that only its users compile it.
-template <std::same_as<csv_request> Request>
+template <std::same_as<csv_request> Request, class Row = sampled_row>
 class csv_survey {
+  using Sample = csv_sample<Row>;
+
 public:
   csv_survey(const std::vector<Request>& requests, const csv_options& options, record_input& in)
-      : requests_(requests), options_(options), in_(in) {
-    in.detect_newline();
-    for (index_t line = 0; line < options.skip_lines && in.next_line();) ++line;
-    // Enough for a header and some rows, however wide.
-    while (std::count(in.rest().begin(), in.rest().end(), in.newline) < 8 &&
-           std::cmp_less(in.rest().size(), options.max_record_bytes.value) && !in.at_end() && in.read_more()) {
-    }
-    if (in.rest().substr(0, 4).find('\0') != std::string_view::npos) {
-      in.place().refuse({"it holds NUL bytes: it is not text, or is UTF-16 without a byte-order mark"});
-    }
-    if (in.rest().starts_with("PK\3\4"))
-      in.place().refuse({"it is a ZIP archive or a workbook, not text: save it as CSV"});
-  }
+      : requests_(requests), options_(options), in_(in) {}
 
   /// Takes everything before the first row of data.
   csv_layout take_layout() {
-    std::optional<reading> best;
-    for (const char delimiter : options_.delimiter != 0 ? std::string(1, options_.delimiter) : "\t;,|") {
-      reading next{rows_with({delimiter, options_.quote})};
-      next.layout.syntax = {delimiter, options_.quote};
-      by_name() ? find_header(next) : find_data(next);
-      if (!best || next.score > best->score) best = std::move(next);
-    }
-    if (!best->fault.empty()) fail(in_.place().where, best->fault);
-    finish(*best);
-    return std::move(best->layout);
+    for (index_t line = 0; line < options_.skip_lines && in_.next_line();) ++line;
+    const Sample table = find_table();
+    if (!table.rows.empty()) return by_name() ? find_by_name(table) : find_by_position(table);
+    // The file is empty, or framing its first row says what is wrong.
+    if (table.syntax.next_row(in_)) in_.place().refuse({"no row of the table begins within max_record_bytes"});
+    return {table.syntax};
+  }
+
+  /// For a file that holds only data, in the layout of another.
+  csv_layout continuing(csv_layout layout) {
+    if (layout.most == 0) fail(in_.place().where, ".header_from is ", options_.header_from, ", which has no header");
+    settle_decimals(layout, read_samples({&layout.syntax.delimiter, 1}, layout.syntax.aligned)[0], 0);
+    layout.unclear_line = 0;
+    return layout;
   }
 
 private:
-  struct row {
-    std::vector<std::string> cells;
-    std::size_t end;
-  };
-  /// The file as one delimiter would have it.
-  struct reading {
-    std::vector<row> rows;
-    csv_layout layout{};
-    std::size_t first_data = 0;
-    std::array<std::size_t, 3> score{};
-    std::string fault{};
-  };
-
+  [[nodiscard]] bool all_requests(const auto& test) const {
+    return std::all_of(requests_.begin(), requests_.end(), test);
+  }
   [[nodiscard]] bool by_name() const {
-    return std::any_of(requests_.begin(), requests_.end(),
-                       [](const Request& r) { return r.source.header.has_value(); });
+    return !all_requests([](const Request& request) { return !request.source.header; });
   }
 
-  [[nodiscard]] std::vector<row> rows_with(const csv_syntax& syntax) const {
-    const std::string_view text = in_.rest();
-    std::vector<row> rows;
-    bool inside = false;
-    for (std::size_t start = 0, line = 0; line < text.size() && rows.size() < 200;) {
-      const std::size_t end = std::min(text.find(in_.newline, line), text.size());
-      if (end == text.size() && !in_.at_end()) break;
-      inside = syntax.ends_in_quotes(text.substr(line, end - line), inside);
-      line = std::min(end + 1, text.size());
-      if (inside) continue;
-      std::string_view bytes = text.substr(start, end - start);
-      start = line;
-      if (bytes.ends_with('\r')) bytes.remove_suffix(1);
-      if (syntax.is_blank(bytes)) continue;
-      storage keep;
-      const std::size_t count = syntax.split_with_quotes(bytes, {}, keep);
-      std::vector<csv_cell> cells(count == csv_syntax::malformed ? 0 : count);
-      syntax.split_with_quotes(bytes, cells, keep);
-      rows.push_back({{}, line});
-      for (const csv_cell& cell : cells) rows.back().cells.emplace_back(cell.text());
+  [[nodiscard]] Sample sample_with(char delimiter, bool aligned = false) const {
+    return {text_, whole_, {delimiter, options_.quote, aligned, options_.keep_empty_rows && !aligned}, options_};
+  }
+
+  /// Of 64 KiB, or as much more as a header and some rows need.
+  std::vector<Sample> read_samples(std::string_view delimiters, bool aligned = false) {
+    for (std::size_t size = 64U << 10U;; size *= 2) {
+      text_ = in_.peek(size);
+      whole_ = text_.size() < size && in_.is_sound();
+      if (text_.substr(0, 4).find('\0') != std::string_view::npos)
+        in_.place().refuse({"it holds NUL bytes: it is not text, or is UTF-16 without a byte-order mark"});
+      std::vector<Sample> samples;
+      for (const char delimiter : delimiters) samples.push_back(sample_with(delimiter, aligned));
+      if (text_.size() < size || std::cmp_greater(size, options_.max_record_bytes.value) ||
+          std::all_of(samples.begin(), samples.end(), [](const Sample& each) { return each.rows.size() >= 8; }))
+        return samples;
     }
-    return rows;
   }
 
-  /// Without case, and without spaces, underscores and hyphens.
-  static std::string folded(std::string_view name) {
-    std::string key;
-    for (std::size_t at = 0; at < name.size(); ++at) {
-      const auto next = static_cast<unsigned char>(at + 1 < name.size() ? name[at + 1] : 0);
-      if (name[at] == '\xC2' && next == 0xA0) {  // A no-break space.
-        ++at;
-      } else if (name[at] == '\xC3' && next >= 0x80 && next <= 0x9E) {  // An accented capital.
-        key += {name[at++], static_cast<char>(next + 0x20)};
-      } else if (!is_space(name[at]) && name[at] != '_' && name[at] != '-') {
-        key += to_lower(name[at]);
+  [[nodiscard]] bool is_guessed(const Sample& table) const {
+    return options_.delimiter == 0 && table.syntax.delimiter != no_delimiter;
+  }
+
+  Sample find_table() {
+    if (options_.delimiter != 0) return std::move(read_samples({&options_.delimiter, 1})[0]);
+    std::vector<Sample> all = read_samples("\t;,|");
+    for (Sample& each : all) {
+      if (each.rows.empty() && whole_ && text_.find(options_.quote) == std::string_view::npos) return std::move(each);
+    }
+    std::stable_sort(all.begin(), all.end(), [](const Sample& a, const Sample& b) { return a.rank() > b.rank(); });
+    if (all[0].rank() == all[1].rank()) rival_ = all[1].syntax.delimiter;
+    if (all[0].width > 1) return std::move(all[0]);
+
+    Sample spaced = sample_with(' ', true);
+    const auto has_only_values = [](const sampled_row& row) {
+      return row.width > 1 &&
+             row.all_cells([](const sampled_cell& c) { return c.quoted || c.kind < cell_kind::other; });
+    };
+    if (spaced.width > 1 &&
+        2 * spaced.count_from(spaced.table_start(), has_only_values) + spaced.table_start() >= spaced.rows.size()) {
+      rival_ = 0;
+      return spaced;
+    }
+    return by_name() && all[0].rank()[0] > 0 ? std::move(all[0]) : sample_with(no_delimiter);
+  }
+
+  [[noreturn]] void refuse_delimiter(char one, char other) const {
+    const auto name = [](char c) { return c == no_delimiter ? "none" : c == '\t' ? "a tab" : join('\'', c, '\''); };
+    fail(in_.place().where, "its delimiter may be ", name(one), " or ", name(other), ": set .delimiter",
+         other == no_delimiter ? ", for none to a character that it lacks" : "");
+  }
+  void check_no_rival(const Sample& table) const {
+    if (rival_ != 0 && is_guessed(table)) refuse_delimiter(table.syntax.delimiter, rival_);
+  }
+
+  /// The row above the data that has the names or, with a fault, the most of them.
+  [[nodiscard]] std::pair<std::size_t, header_match> find_header(const Sample& table) const {
+    std::pair<std::size_t, header_match> best{0, {{}, 0, "it has no header, so columns cannot be found by name"}};
+    auto& [header, chosen] = best;
+    for (const std::size_t at : table.possible_headers()) {
+      const std::size_t first = first_named(table, at);
+      if (table.rows[at].width + first == 1 && is_guessed(table)) continue;  // That is the file as one column.
+      header_match match = match_header(requests_, table.rows[at].bytes, table.syntax, first);
+      if (chosen.fault.empty() && match.fault.empty() && match.starts != chosen.starts &&
+          !table.is_lone(table.rows[header])) {
+        fail(in_.place().where, "the header may be line ", in_.number + table.rows[header].line, " or ",
+             in_.number + table.rows[at].line, ": set .skip_lines");
       }
+      if (match.fault.empty() || (!chosen.fault.empty() && match.names_found >= chosen.names_found))
+        best = {at, std::move(match)};
     }
-    return key;
+    return best;
   }
 
-  /// The positions of the cells that spell `name`: exactly, or if there are none, loosely.
-  static std::vector<std::size_t> matches(const std::vector<std::string>& cells, const std::string& name) {
-    std::vector<std::size_t> found;
-    const std::string key = folded(name);
-    for (const bool exact : {true, false}) {
-      for (std::size_t i = 0; i < cells.size(); ++i) {
-        if (exact ? cells[i] == name : folded(cells[i]) == key) found.push_back(i);
-      }
-      if (!found.empty()) break;
+  csv_layout find_by_name(const Sample& table) {
+    auto [header, match] = find_header(table);
+    if (is_guessed(table) && (!match.fault.empty() || table.role_of(header) != row_role::header)) {
+      const Sample column = sample_with(no_delimiter);
+      auto [top, whole] = find_header(column);
+      if (whole.fault.empty() && !match.fault.empty()) return take(column, top, true, std::move(whole.starts));
+      if (whole.fault.empty() && column.rows[top].line != table.rows[header].line)
+        refuse_delimiter(table.syntax.delimiter, no_delimiter);
+      if (match.starts.empty()) match = std::move(whole);
     }
-    return found;
+    if (table.width > 1) check_no_rival(table);
+    if (!match.fault.empty()) fail(in_.place().where, match.fault);
+    return take(table, header, true, std::move(match.starts));
   }
 
-  /// The header is the first row that has the most of the names, so a title above it does no harm.
-  void find_header(reading& file) const {
-    file.fault = "it has no header, so columns cannot be found by name";
-    for (std::size_t at = 0; at < file.rows.size() && !file.fault.empty(); ++at) {
-      const std::vector<std::string>& cells = file.rows[at].cells;
-      std::vector<std::size_t> starts;
-      std::string fault;
-      std::size_t found = 0;
-      for (const Request& request : requests_) {
-        const auto places = request.source.header ? matches(cells, *request.source.header)
-                                                  : std::vector{to_size(request.source.position)};
-        found += places.empty() ? 0U : 1U;
-        starts.push_back(places.empty() ? 0 : places[0]);
-        if (fault.empty()) fault = mismatch(request, places, cells);
-      }
-      if (at > 0 && found <= file.score[0] && !fault.empty()) continue;
-      file.score = {found, fault.empty() ? 1U : 0U, cells.size()};
-      file.fault = fault;
-      file.layout.starts = starts;
-      file.layout.headers = cells;
-      file.first_data = at + 1;
+  /// The last row above the table that heads its values, or else the first that is no comment or lone phrase.
+  [[nodiscard]] std::size_t top_row(const Sample& table) const {
+    const std::size_t start = table.table_start();
+    const auto is_title = [&](std::size_t at) {
+      const sampled_row& row = table.rows[at];
+      const row_role role = table.role_of(at);
+      if (row.is_comment || table.is_prose(row)) return row.width != table.width || role == row_role::undecided;
+      return table.is_lone(row) && row.cells[0].kind > cell_kind::flag &&
+             (row.width < table.width || options_.header == true || role == row_role::header);
+    };
+    for (std::size_t at = start + 1; at-- > 0;) {
+      if (table.role_of(at) == row_role::header && (at == start || !is_title(at))) return at;
     }
+    std::size_t at = 0;
+    while (at < start && is_title(at)) ++at;
+    return at;
   }
 
-  static std::string mismatch(const Request& request, const std::vector<std::size_t>& places,
-                              const std::vector<std::string>& cells) {
-    const std::string name = excerpt(request.source.header.value_or(request.field));
-    if (places.size() > 1)
-      return join("columns ", places[0], " and ", places[1], " are both called ", name, ": ask for one by position");
-    if (!places.empty() && places[0] + request.count <= cells.size()) return {};
-    if (!places.empty())
-      return join(name, " needs ", places[0] + request.count, " columns, but there are ", cells.size());
-    std::string names;
-    for (std::size_t i = 0; i < std::min<std::size_t>(cells.size(), 30); ++i)
-      names += join(i == 0 ? "" : ", ", excerpt(cells[i]));
-    return join("no column is called ", name, "; the likeliest header has ", names,
-                " (see .delimiter and .encoding, or ask by position)");
+  csv_layout find_by_position(const Sample& table) {
+    check_no_rival(table);
+    const bool only_text = all_requests([](const Request& request) { return request.is_text; });
+    // A number that fails to parse would show a wrong choice, but text never fails.
+    if (only_text && !options_.header)
+      fail(in_.place().where,
+           "with only text columns, by position, the first row may be a header or data: set .header");
+    const std::size_t top = options_.header == false ? 0 : top_row(table);
+    const row_role role = table.role_of(top);
+
+    // `1 000`, and `1,5` below a lone word, may be one cell.
+    const auto is_several = [&](const sampled_row& row) {
+      if (!table.syntax.aligned) return top == 0 || !spells_number(row.bytes);
+      const auto is_group = [](const csv_cell& cell) {
+        return cell.size <= 3 && std::all_of(cell.data, cell.data + cell.size, is_digit);
+      };
+      return !only_text &&
+             !(row.all_cells(is_group) && row.bytes.size() > 4 && row.bytes.rfind(' ') == row.bytes.size() - 4);
+    };
+    if (is_guessed(table) && table.count_from(top, is_several) == 0 &&
+        all_requests([](const Request& request) { return request.source.position == 0 && request.count == 1; }))
+      refuse_delimiter(table.syntax.delimiter, no_delimiter);
+
+    std::vector<std::size_t> starts;
+    starts.reserve(requests_.size());
+    for (const Request& request : requests_) starts.push_back(to_size(request.source.position));
+    const index_t line = in_.number + table.rows[top].line;
+    const bool has_header = options_.header.value_or(role == row_role::header || role == row_role::words);
+    csv_layout layout = take(table, top, has_header, std::move(starts));
+    if (!options_.header && role == row_role::unclear) layout.unclear_line = line;
+    return layout;
   }
 
-  /// Calls `visit` with each wanted cell of a row that should not be text.
-  void each_number(const reading& file, const row& line, const auto& visit) const {
-    for (std::size_t r = 0; r < requests_.size(); ++r) {
-      const std::size_t end = std::min(file.layout.starts[r] + requests_[r].count, line.cells.size());
-      for (std::size_t i = file.layout.starts[r]; i < end && !requests_[r].is_text; ++i)
-        visit(line.cells[i], requests_[r]);
+  [[nodiscard]] std::size_t first_named(const Sample& sample, std::size_t header) const {
+    const bool one_unnamed = sample.usual_width(header + 1) == sample.rows[header].width + 1;
+    return one_unnamed && options_.row_names.value_or(sample.shows_row_names(header)) ? 1 : 0;
+  }
+
+  /// `top` is the header, or else the first row of data.
+  csv_layout take(const Sample& sample, std::size_t top, bool has_header, std::vector<std::size_t> starts) {
+    csv_layout layout{.syntax = sample.syntax, .starts = std::move(starts)};
+    const std::size_t first_data = top + (has_header ? 1 : 0);
+    layout.most = layout.least = sample.usual_width(first_data);
+    if (has_header) {
+      const auto& header = sample.rows[top];
+      const auto has_space = [](const csv_cell& cell) { return cell.text().starts_with(' '); };
+      layout.header = header.bytes;
+      layout.first_named = first_named(sample, top);
+      layout.one_unnamed = layout.most == layout.first_named + header.width + 1;
+      layout.least = layout.first_named + header.reach;
+      layout.most = layout.first_named + header.width;
+      layout.spaced = header.width > 1 && !has_space(header.cells[0]) &&
+                      std::all_of(header.cells.begin() + 1, header.cells.end(), has_space);
     }
-  }
-
-  static bool is_value(std::string_view cell, const Request& request) {
-    double number = 0;
-    bool flag = false;
-    if (request.is_bool) return decimal_mark{}.parse(cell, flag).empty();
-    return decimal_mark{'.', true}.parse(cell, number).empty() || decimal_mark{',', true}.parse(cell, number).empty();
-  }
-
-  /// With positions alone, the delimiter is the one under which most cells parse, and a header is a row where none
-  /// does.
-  void find_data(reading& file) const {
-    for (const Request& request : requests_) file.layout.starts.push_back(to_size(request.source.position));
-    bool has_header = false;
-    for (std::size_t at = 0; at < file.rows.size(); ++at) {
-      const std::vector<std::string>& cells = file.rows[at].cells;
-      std::size_t values = 0;
-      std::size_t words = 0;
-      each_number(file, file.rows[at], [&](const std::string& cell, const Request& request) {
-        values += is_value(cell, request) ? 1U : 0U;
-        words += !is_value(cell, request) && !is_missing(cell) ? 1U : 0U;
-      });
-      file.score[0] += values;
-      file.score[1] += cells.size() > 1 && cells.size() == file.rows.back().cells.size() ? 1U : 0U;
-      if (at != file.first_data || has_header || options_.header == false) continue;
-      const auto filled =
-          std::count_if(cells.begin(), cells.end(), [](const std::string& cell) { return !trimmed(cell).empty(); });
-      const bool title = filled == 1 && values == 0 && !is_value(cells[0], {}) && !cells[0].empty() &&
-                         (words > 0 || cells.size() < file.rows.back().cells.size()) &&
-                         file.rows.back().cells.size() > 1;
-      has_header = !title && (options_.header == true || (values == 0 && words > 0));
-      file.first_data += title || has_header ? 1U : 0U;
-    }
-    if (!options_.header &&
-        std::all_of(requests_.begin(), requests_.end(), [](const Request& r) { return r.is_text; })) {
-      file.fault = "with only text columns, by position, the first row may be a header or data: set .header";
-    }
-    if (has_header) file.layout.headers = file.rows[file.first_data - 1].cells;
-  }
-
-  [[nodiscard]] bool is_missing(const std::string& cell) const {
-    return spells_missing(cell) ||
-           std::find(options_.missing.begin(), options_.missing.end(), cell) != options_.missing.end();
-  }
-
-  void finish(reading& file) const {
-    csv_layout& layout = file.layout;
-    const std::span<const row> data = std::span(file.rows).subspan(file.first_data);
-    layout.most = layout.least = layout.headers.empty() ? usual_width(data) : layout.headers.size();
-    while (layout.least > 0 && !layout.headers.empty() && trimmed(layout.headers[layout.least - 1]).empty())
-      --layout.least;
-    for (std::size_t r = 0; r < requests_.size(); ++r)
-      layout.least = std::max(layout.least, layout.starts[r] + requests_[r].count);
+    choose_cells(layout);
+    layout.least = std::max(layout.least, layout.column_at(layout.kept - 1) + 1);
     layout.most = std::max(layout.most, layout.least);
-    if (layout.most == 1 && options_.delimiter == 0) {  // One column has no delimiter, so a comma is part of the cell.
-      layout.syntax.delimiter = '\n';
-      file.rows = rows_with(layout.syntax);
+    settle_decimals(layout, sample, first_data);
+    if (first_data > 0) {
+      in_.take(sample.rows[first_data - 1].end);
+      in_.number += sample.rows[first_data - 1].end_line;
     }
-    const auto has_space = [](const std::string& header) { return header.starts_with(' '); };
-    layout.spaced = layout.headers.size() > 1 && !has_space(layout.headers[0]) &&
-                    std::all_of(layout.headers.begin() + 1, layout.headers.end(), has_space);
-    find_decimal(file);
-
-    const std::string_view taken = in_.take(
-        file.first_data == 0 || file.rows.empty() ? 0 : file.rows[std::min(file.first_data, file.rows.size()) - 1].end);
-    in_.number += std::count(taken.begin(), taken.end(), in_.newline);
+    return layout;
   }
 
-  /// The commonest, so that a bad first row is the one to be refused.
-  static std::size_t usual_width(std::span<const row> rows) {
-    std::size_t usual = 0;
-    std::ptrdiff_t most = 0;
-    for (const row& each : rows) {
-      const auto alike =
-          std::count_if(rows.begin(), rows.end(), [&](const row& r) { return r.cells.size() == each.cells.size(); });
-      if (alike > most) usual = each.cells.size();
-      most = std::max(most, alike);
+  /// So that a row takes memory for the cells that are wanted, and not for millions before them.
+  void choose_cells(csv_layout& layout) const {
+    std::size_t wanted = 0;
+    for (std::size_t r = 0; r < requests_.size(); ++r) {
+      layout.kept = std::max(layout.kept, layout.starts[r] + requests_[r].count);
+      wanted += requests_[r].count;
     }
-    return usual;
+    if (layout.kept <= wanted + (1U << 14U)) return;
+    std::vector<std::size_t>& picked = layout.picked;
+    for (std::size_t r = 0; r < requests_.size(); ++r) {
+      for (std::size_t at = 0; at < requests_[r].count; ++at) picked.push_back(layout.starts[r] + at);
+    }
+    std::sort(picked.begin(), picked.end());
+    picked.erase(std::unique(picked.begin(), picked.end()), picked.end());
+    for (std::size_t& start : layout.starts)
+      start = to_size(std::lower_bound(picked.begin(), picked.end(), start) - picked.begin());
+    layout.kept = picked.size();
   }
 
-  void find_decimal(reading& file) const {
-    std::size_t points = 0;
-    std::size_t commas = 0;
-    for (std::size_t at = file.first_data; at < file.rows.size(); ++at) {
-      each_number(file, file.rows[at], [&](const std::string& cell, const Request& request) {
-        points += implied_mark(trimmed(cell)) == '.' && is_value(cell, request) ? 1U : 0U;
-        commas += implied_mark(trimmed(cell)) == ',' && is_value(cell, request) ? 1U : 0U;
-      });
+  void settle_decimals(csv_layout& layout, const Sample& sample, std::size_t first_data) const {
+    layout.decimals = options_.decimal != 0 ? std::vector{decimal_mark{options_.decimal, decimal_mark::certain}}
+                                            : sample.decimal_marks(first_data);
+    char common = 0;
+    for (std::size_t r = 0; r < requests_.size(); ++r) {
+      for (std::size_t at = 0; at < requests_[r].count && !requests_[r].is_text; ++at) {
+        const decimal_mark& decimal = layout.decimal_of(layout.column_at(layout.starts[r] + at));
+        common =
+            decimal.trust != decimal_mark::doubtful && (common == 0 || common == decimal.mark) ? decimal.mark : '0';
+      }
     }
-    const bool comma = points == commas ? file.layout.syntax.delimiter == ';' : commas > points;
-    // A file that shows both has none of its own, and each cell must speak for itself.
-    file.layout.decimal = options_.decimal != 0 ? decimal_mark{options_.decimal, true}
-                                                : decimal_mark{comma ? ',' : '.', (points == 0) != (commas == 0)};
+    layout.common_mark = common;
   }
 
   const std::vector<Request>& requests_;
   const csv_options& options_;
   record_input& in_;
+  std::string_view text_;
+  /// Whether that is all of the file.
+  bool whole_ = false;
+  /// A delimiter that fits as well as the chosen one.
+  char rival_ = 0;
 };
 
-}  // namespace detail
-}  // namespace sluice
+}  // namespace sluice::detail

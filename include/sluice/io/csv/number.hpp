@@ -49,32 +49,96 @@ inline std::string without_typography(std::string_view number) {
   return plain;
 }
 
-/// A file's decimal mark. Until an option or the file's own numbers settle it, it is only the customary one.
+/// A number with a point as an integer's digits, if it is whole. pandas writes `3.0`, and R `1e+05`.
+inline std::string as_whole_number(const std::string& number) {
+  const std::size_t e = std::min(number.find_first_of("eE"), number.size());
+  int exponent = 0;
+  if (e < number.size() && parse_any_number(number.substr(e + 1), exponent) != std::errc{}) return number;
+  std::string digits = number.substr(0, e);
+  const std::size_t point = std::min(digits.find('.'), e);
+  digits.erase(point, 1);
+  const std::size_t sign = digits.starts_with('-') || digits.starts_with('+') ? 1 : 0;
+  if (digits.size() == sign || digits.find_first_not_of("0123456789", sign) != std::string::npos) return number;
+  // Beyond 40 more zeros, no type fits.
+  const auto whole =
+      to_size(std::clamp(static_cast<index_t>(point) + exponent, static_cast<index_t>(sign), std::ssize(digits) + 40));
+  if (digits.find_first_not_of('0', whole) != std::string::npos) return number;
+  digits.resize(std::max(whole, sign + 1), '0');
+  return digits;
+}
+
+/// A column's decimal mark. Most numbers show their own, but such as `1,234` are read only as far as it is trusted.
 struct decimal_mark {
   char mark = '.';
-  bool settled = false;
+  enum : std::uint8_t {
+    doubtful,
+    /// For floats only. `1,000` as an integer is more likely a thousand.
+    customary,
+    likely,
+    /// The other mark groups thousands.
+    certain,
+  } trust = likely;
 
   /// Empty, or what is wrong with the cell.
   template <arithmetic T>
   SLUICE_NOINLINE std::string parse(std::string_view cell, T& out) const {
-    if (mark == '.' && parse_any_number(cell, out) == std::errc{}) return {};
+    if (mark == '.' && trust != doubtful && parse_any_number(cell, out) == std::errc{}) return {};
     const std::string number = without_typography(trimmed(cell));
     const bool ours = number.find(other_mark(mark)) == std::string_view::npos;
     const char implied = implied_mark(number);
-    std::string plain = plain_number(number, settled || implied == 0 || implied == '?' ? mark : implied);
-    if constexpr (std::integral<T>) {  // pandas writes 3.0 in an integer column that has gaps.
-      const std::size_t point = plain.find('.');
-      if (point > 0 && point != std::string::npos && plain.find_first_not_of('0', point + 1) == std::string::npos)
-        plain.resize(point);
-    }
-    const std::errc fault = parse_any_number(plain, out);
-    if (fault == std::errc{} && !ours && !settled && implied == '?') {
+    std::string plain = plain_number(number, trust == certain || implied == 0 || implied == '?' ? mark : implied);
+    if constexpr (std::integral<T>) plain = as_whole_number(plain);
+    const bool trusted = trust == certain || (ours && trust >= (std::integral<T> ? likely : customary));
+    if (implied == '?' && !trusted && number.find_first_not_of("0123456789+-.,") == std::string_view::npos)
       return join(excerpt(number), " is ambiguous: set .decimal to '.' or ','");
-    }
+    const std::errc fault = parse_any_number(plain, out);
     if (fault == std::errc{}) return {};
     const bool marked = !ours && number.find_first_not_of("0123456789+-.,") == std::string_view::npos;
     return number_fault<T>(fault, cell) +
-           (marked && settled ? join(" in a file whose decimal mark is '", mark, "' (see .decimal)") : "");
+           (marked && trust == certain ? join(" in a file whose decimal mark is '", mark, "' (see .decimal)") : "");
+  }
+};
+
+/// With either mark.
+inline bool spells_number(std::string_view cell) {
+  double number = 0;
+  if (parse_number(cell, number) != std::errc::invalid_argument) return true;
+  if (cell.size() > 100 || !is_digit(cell.back()) ||
+      cell.find_first_not_of("0123456789+-.,eE\u2212\u00A0\u202F") != std::string_view::npos)
+    return false;
+  const std::string plain = without_typography(cell);
+  return parse_any_number(plain_number(plain, implied_mark(plain) == '.' ? '.' : ','), number) == std::errc{};
+}
+
+/// What the numbers of a column, or of a file, show of their decimal mark.
+struct mark_evidence {
+  index_t points = 0;
+  index_t commas = 0;
+  /// Such as `35`, and such as `1,500`. Whoever writes the first would write a fraction as `1,5`.
+  bool has_bare = false;
+  bool has_padded = false;
+
+  void add(std::string_view number) {
+    const char implied = implied_mark(number);
+    const bool has_both = number.find('.') != std::string_view::npos && number.find(',') != std::string_view::npos;
+    if (implied == '.' || implied == ',') (implied == '.' ? points : commas) += has_both ? 2 : 1;
+    has_bare = has_bare || implied == 0;
+    has_padded = has_padded || (implied == '?' && number.ends_with('0'));
+  }
+
+  /// For this column. One cell more or less can make an error of a value, but never another value.
+  [[nodiscard]] decimal_mark settle(const mark_evidence& file, char delimiter) const {
+    const char customary = delimiter == ';' ? ',' : '.';
+    const bool own = points + commas > 1;
+    const mark_evidence& shown = own ? *this : file;
+    const auto [fewer, more] = std::minmax(shown.points, shown.commas);
+    if (more == 0 && (delimiter == ',' || delimiter == ' ')) return {customary, decimal_mark::likely};
+    if (more == 0) return {customary, has_bare && has_padded ? decimal_mark::doubtful : decimal_mark::customary};
+    if (fewer == more) return {customary, decimal_mark::doubtful};
+    const char mark = shown.points == more ? '.' : ',';
+    // Other columns may hold lists or versions, so they do not overrule the custom of a comma or a semicolon.
+    const bool overrules = more > 1 && (own || (delimiter != ',' && delimiter != ';'));
+    return {mark, fewer == 0 && (mark == customary || overrules) ? decimal_mark::certain : decimal_mark::likely};
   }
 };
 

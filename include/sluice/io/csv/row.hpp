@@ -1,7 +1,8 @@
 #pragma once
 #include <sluice/io/csv/layout.hpp>
+#include <sluice/io/text/unicode.hpp>
 
-// Turns a row of CSV into the values that a schema wants.
+// CSV as a format of records: from a row's bytes to its cells, and from those to values.
 namespace sluice::detail {
 
 /// One row, split, whose cells convert on request.
@@ -17,7 +18,7 @@ public:
   template <class T>
   SLUICE_INLINE bool read(std::size_t column, T& out, bool required) const {
     if constexpr (arithmetic<T>) {
-      if (plain_ && parse_short_number(cells_[column].text(), out, layout_.decimal.mark)) [[likely]]
+      if (plain_ && parse_short_number(cells_[column].text(), out, layout_.common_mark)) [[likely]]
         return true;
       T value{};  // So that `out` can stay in a register.
       const bool present = read_number(column, value, required);
@@ -36,8 +37,12 @@ public:
   }
 
   [[noreturn]] SLUICE_COLD void refuse(std::size_t column, std::string_view reason) const {
-    const bool named = column < layout_.headers.size() && !layout_.headers[column].empty();
-    place_.refuse({"column ", named ? excerpt(layout_.headers[column]) : join(column), ": ", reason});
+    const std::size_t position = layout_.column_at(column);
+    std::string name = join(position);
+    layout_.syntax.each_cell(layout_.header, [&](std::size_t at, const csv_cell& cell) {
+      if (layout_.first_named + at == position && cell.size > 0) name = excerpt(layout_.syntax.text_of(cell));
+    });
+    place_.refuse({"column ", name, ": ", reason});
   }
 
 private:
@@ -52,7 +57,8 @@ private:
     if ((text.empty() || !is_digit(text.back())) && spells_missing(text) &&
         !(required && std::floating_point<T> && is_one_of(text, {"nan"})))
       return false;
-    if (const std::string fault = layout_.decimal.parse(text, out); !fault.empty()) refuse(column, fault);
+    const std::string fault = layout_.decimal_of(layout_.column_at(column)).parse(text, out);
+    if (!fault.empty()) refuse(column, fault);
     return true;
   }
 
@@ -68,10 +74,14 @@ template <class Schema>
 struct csv_format {
   csv_options options;
   Schema schema;
+  input_settings settings;
 
   csv_layout open(record_input& in) const {
     const auto requests = schema.requests();
-    return csv_survey(requests, options, in).take_layout();
+    csv_survey survey(requests, options, in);
+    if (options.header_from.empty() || in.is_same_file(options.header_from)) return survey.take_layout();
+    record_input first(settings, options.header_from, nullptr);
+    return survey.continuing(csv_survey(requests, options, first).take_layout());
   }
 
   [[nodiscard]] std::string describe() const {
@@ -79,6 +89,9 @@ struct csv_format {
     for (const csv_request& request : schema.requests())
       text += join(request.source.header.value_or(join(request.source.position)), "; ");
     for (const std::string& word : options.missing) text += join("missing ", word, "; ");
+    if (options.keep_empty_rows) text += "empty rows; ";
+    if (!options.header_from.empty()) text += "one header; ";
+    if (options.row_names) text += join("row names ", *options.row_names, "; ");
     return join(text, +options.delimiter, ' ', +options.decimal, ' ', +options.quote, ' ',
                 options.header ? join(*options.header) : "any", ' ', options.skip_lines.value);
   }
@@ -91,17 +104,29 @@ struct csv_format {
                                          storage& keep) const {
     std::array<csv_cell, 128> few;
     std::pair<storage, csv_cell*> many{{}, few.data()};
-    const std::size_t room = std::min(layout.most, row.size() + 1);
+    const std::size_t room = std::min(layout.kept, row.size() + 1);
     if (room > few.size()) many = allocate<csv_cell>(static_cast<index_t>(room), scratch());
-    const std::size_t count = layout.syntax.split(row, {many.second, room}, keep);
+    const std::size_t count = layout.picked.empty()
+                                  ? layout.syntax.split(row, {many.second, room}, keep)
+                                  : layout.syntax.split_with_quotes(row, {many.second, room}, keep, layout.picked);
     if (count < layout.least || count > layout.most) [[unlikely]]
-      check_count(row, count, layout, place);
-    return schema.read(csv_row(many.second, layout, options, place));
+      check_row(row, count, layout, place);
+    const csv_row cells(many.second, layout, options, place);
+    if (place.number == layout.unclear_line) [[unlikely]]
+      refuse_unclear(row, cells, place);
+    return schema.read(cells);
   }
 
 private:
-  SLUICE_NOINLINE static void check_count(std::string_view row, std::size_t count, const csv_layout& layout,
-                                          const record_place& place) {
+  /// A wanted cell that does not parse says more.
+  [[noreturn]] SLUICE_COLD void refuse_unclear(std::string_view row, const csv_row& cells,
+                                               const record_place& place) const {
+    (void)schema.read(cells);
+    place.refuse({excerpt(row), " may be a header or data: set .header"});
+  }
+
+  SLUICE_NOINLINE static void check_row(std::string_view row, std::size_t count, const csv_layout& layout,
+                                        const record_place& place) {
     if (count == csv_syntax::malformed)
       place.refuse({"text follows a closing quote. If quotes are text, set .quote = 0"});
     // Trailing delimiters are harmless.
@@ -110,7 +135,10 @@ private:
          row.remove_suffix(1)) {
       extra -= row.back() == layout.syntax.delimiter ? 1U : 0U;
     }
-    if (extra > 0) place.refuse({"expected ", layout.most, " cells, got ", count});
+    if (extra == 0) return;
+    const char* hint = layout.syntax.delimiter == no_delimiter ? ": no delimiter was found, so set .delimiter" : "";
+    if (layout.one_unnamed && count == layout.most + 1) hint = ": if rows start with row names, set .row_names";
+    place.refuse({"expected ", layout.most, " cells, got ", count, hint});
   }
 };
 
@@ -122,6 +150,8 @@ auto make_csv_dataset(file_list files, const csv_options& options, Schema schema
       (options.delimiter == options.quote || options.delimiter == '\n' || options.delimiter == '\r')) {
     fail("csv_dataset: the delimiter cannot be the quote or a line's end");
   }
+  if (options.header == false && !options.header_from.empty())
+    fail("csv_dataset: .header_from needs a header, but .header is false");
   for (const csv_request& request : schema.requests()) {
     if (options.header == false && request.source.header)
       fail("csv_dataset: with no header, \"", request.field, "\" needs a position");
@@ -130,7 +160,8 @@ auto make_csv_dataset(file_list files, const csv_options& options, Schema schema
   }
   const input_settings settings{"csv_dataset", "line", std::min<index_t>(options.max_record_bytes, UINT32_MAX),
                                 options.encoding};
-  return records_dataset(std::move(files), settings, options.skip_bad, csv_format<Schema>{options, std::move(schema)});
+  return records_dataset(std::move(files), settings, options.skip_bad,
+                         csv_format<Schema>{options, std::move(schema), settings});
 }
 
 }  // namespace sluice::detail

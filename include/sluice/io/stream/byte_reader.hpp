@@ -66,16 +66,16 @@ struct file_section {
   std::uint32_t crc;
 };
 
-/// The bytes of a file, inflated if it is compressed, whatever its name. A request to `stop` makes a wait for a pipe
-/// throw `failed_precondition`.
+/// The bytes of a file, inflated if it is compressed, whatever its name. A request to `stop` ends a wait for a pipe.
 class byte_reader {
 public:
   SLUICE_COLD byte_reader(const char* operation, const path& location,
-                          bool (*is_compressed)(std::string_view start) = starts_compressed, std::stop_token stop = {})
+                          bool (*is_compressed)(std::string_view start) = starts_compressed,
+                          const stop_signal* stop = nullptr)
       : file_(operation, location, O_RDONLY | O_NONBLOCK),  // Or opening a pipe would wait for its writer.
         where_(file_.where()),
         size_(file_.size()),
-        stop_(std::move(stop)),
+        stop_(stop),
         input_(buffer_size, '\0') {
     pending_ = {input_.data(), read_start(input_, &byte_reader::read_stored)};
     if (is_compressed(pending_)) inflater_ = std::make_unique<inflater>(inflater::gzip_or_zlib);
@@ -213,7 +213,7 @@ private:
   file file_;
   std::string where_;
   std::optional<std::uint64_t> size_;
-  std::stop_token stop_;
+  const stop_signal* stop_ = nullptr;
   std::uint64_t unread_ = UINT64_MAX;
   std::optional<std::uint32_t> expected_crc_;
   uLong crc_ = 0;

@@ -1,5 +1,6 @@
 #pragma once
 #include <sluice/core/file.hpp>
+#include <sluice/core/threads/stop_signal.hpp>
 
 #include <poll.h>
 
@@ -8,7 +9,6 @@
 #include <cstdlib>
 #include <map>
 #include <mutex>
-#include <stop_token>
 
 // What sets a pipe apart from a file: its bytes must be waited for, and they come only once.
 namespace sluice::detail {
@@ -22,14 +22,14 @@ inline bool has_input(const file& source, int milliseconds = 0) {
 }
 
 /// Waits for some bytes, or the end. A stop throws, since an end would pass half a line off as the last.
-inline std::size_t read_arrived(const file& source, char* out, std::size_t count, const std::stop_token& stop) {
-  while (!stop.stop_requested()) {
-    if (!has_input(source, stop.stop_possible() ? 10 : -1)) continue;
+inline std::size_t read_arrived(const file& source, char* out, std::size_t count, const stop_signal* stop) {
+  while (stop == nullptr || !stop->is_requested()) {
+    if (!has_input(source, stop != nullptr ? 10 : -1)) continue;
     const ssize_t got = ::read(source.descriptor(), out, count);
     if (got >= 0) return static_cast<std::size_t>(got);
     if (errno != EINTR && errno != EAGAIN) source.refuse("read");
   }
-  fail<failed_precondition>(source.where(), "the read was stopped");
+  throw abandoned{};
 }
 
 /// The pipes that one dataset has opened.

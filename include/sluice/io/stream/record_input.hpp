@@ -1,7 +1,8 @@
 #pragma once
+#include <sluice/core/shared.hpp>
+#include <sluice/io/text/line_ends.hpp>
 #include <sluice/io/text/text_decoder.hpp>
 #include <sluice/tensor/memory/pool.hpp>
-#include <sluice/core/shared.hpp>
 
 #include <cstring>
 #include <span>
@@ -48,11 +49,11 @@ public:
   static constexpr std::size_t slack = 64;
 
   /// `stop` is as for `byte_reader`.
-  record_input(const input_settings& settings, const std::string& name, pool* buffers, std::stop_token stop = {})
+  record_input(const input_settings& settings, const std::string& name, pool* buffers,
+               const stop_signal* stop = nullptr)
       : number(settings.unit[0] == 'l' ? 1 : 0),
         settings_(settings),
-        in_(settings.operation, settings.pipes->first_pass(settings.operation, name), settings.is_compressed,
-            std::move(stop)),
+        in_(settings.operation, settings.pipes->first_pass(settings.operation, name), settings.is_compressed, stop),
         text_(in_, settings.encoding),
         buffers_(buffers) {
     if (settings.unit[0] == 'l') in_.refuse_foreign_format();  // Anything can be cut into lines.
@@ -107,16 +108,37 @@ public:
     if (target > offset()) take(target - offset());
   }
 
-  /// Lines end in CR alone if the start of the file has some and no LF.
-  void detect_newline() {
-    if (read_more() && rest_.find('\n') == std::string_view::npos && rest_.find('\r') < rest_.size() - 1)
-      newline = '\r';
+  /// The first `count` bytes of `rest()`, reading as needed. Fewer at the end, or at a fault, which is left for later.
+  std::string_view peek(std::size_t count) {
+    try {
+      while (rest_.size() < count && read_more()) {
+      }
+    } catch (const data_loss&) {
+      if (is_sound()) throw;
+    }
+    return rest_.substr(0, count);
   }
+  [[nodiscard]] bool is_sound() const { return text_.fault().empty(); }
+
+  [[nodiscard]] bool is_same_file(const std::string& name) const {
+    struct stat ours{};
+    struct stat named{};
+    return ::fstat(in_.source().descriptor(), &ours) == 0 && ::stat(name.c_str(), &named) == 0 &&
+           ours.st_dev == named.st_dev && ours.st_ino == named.st_ino;
+  }
+
+  /// Whether the first 64 KiB have a CR, and no LF before their last byte. A pipe is not waited for.
+  [[nodiscard]] bool starts_without_lf() {
+    const std::string_view start = in_.is_pipe() ? "" : peek(64U << 10U);
+    return start.find('\r') != std::string_view::npos && start.find('\n') >= start.size() - 1;
+  }
+  /// From here on only LF and CRLF end a line.
+  void treat_cr_as_text() { other_end_ = '\n'; }
 
   /// The next line, without its end, or nothing at the end of the file.
   SLUICE_INLINE std::optional<framed_record> next_line() {
-    std::size_t end = rest_.find(newline);
-    if (end == std::string_view::npos) [[unlikely]] {
+    std::size_t end = find_lf_or(rest_, 0, other_end_);
+    if (!is_line_end(rest_, end)) [[unlikely]] {
       end = find_line_end(0);
       if (rest_.empty()) return std::nullopt;
     }
@@ -126,10 +148,9 @@ public:
   /// The place of the first line end from `from` on, reading as needed; the size of `rest()` if the file ends first.
   SLUICE_NOINLINE std::size_t find_line_end(std::size_t from, const char* hint = "") {
     for (;;) {
-      const std::size_t end = rest_.find(newline, from);
-      if (end != std::string_view::npos) return end;
-      from = rest_.size();
-      check_record_size(from - (rest_.ends_with('\r') ? 1 : 0), hint);
+      from = find_lf_or(rest_, from, other_end_);
+      if (is_line_end(rest_, from)) return from;
+      check_record_size(rest_.size() - (rest_.ends_with('\r') ? 1 : 0), hint);
       if (!read_more()) return from;
     }
   }
@@ -138,13 +159,12 @@ public:
     std::string_view bytes(rest_.data(), end);
     if (bytes.ends_with('\r')) bytes.remove_suffix(1);
     check_record_size(bytes.size());
-    rest_.remove_prefix(std::min(end + 1, rest_.size()));
+    rest_.remove_prefix(next_line_start(rest_, end));
     return {bytes, std::exchange(number, number + lines)};
   }
 
   /// Of the record that comes next.
   index_t number;
-  char newline = '\n';
 
 private:
   /// Puts `rest()` just before some `room_`. A pipe gives little at a time, so its chunk is filled bit by bit.
@@ -176,6 +196,7 @@ private:
   std::span<char> room_;
   std::uint64_t read_ = 0;
   bool ended_ = false;
+  char other_end_ = '\r';
 };
 
 }  // namespace sluice::detail

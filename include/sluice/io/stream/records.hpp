@@ -117,7 +117,8 @@ struct records_node : root_node {
     }
 
     SLUICE_NOINLINE void open_next() {
-      input_.emplace(given_.settings, given_.files.names[begun_++], where_.buffers());
+      input_.emplace(given_.settings, given_.files.names[begun_++], where_.buffers(),
+                     where_.ahead != nullptr ? &where_.ahead->signal() : nullptr);
       file_ =
           shared<const opened_file>::make(opened_file{std::string(input_->place().where), given_.format.open(*input_)});
     }

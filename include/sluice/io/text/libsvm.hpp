@@ -1,7 +1,7 @@
 #pragma once
 #include <sluice/io/text/text_lines.hpp>
 
-// Labels and sparse features from LIBSVM files.
+// LIBSVM's sparse rows.
 namespace sluice {
 
 /// The number of a file's first column. LIBSVM writes `one`, and scikit-learn by default `zero`.
@@ -11,13 +11,11 @@ namespace detail {
 
 template <class T>
 struct libsvm_format {
+  static constexpr bool may_hold_cr = false;
   index_t width;
   index_t base;
 
-  static no_layout open(record_input& in) {
-    in.detect_newline();
-    return {};
-  }
+  static no_layout open(record_input&) { return {}; }
   [[nodiscard]] std::string describe() const { return join("width ", width, ", base ", base); }
 
   static std::optional<framed_record> frame(record_input& in, no_layout) {

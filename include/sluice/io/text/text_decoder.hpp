@@ -1,15 +1,14 @@
 #pragma once
-#include <sluice/core/bytes.hpp>
 #include <sluice/io/stream/byte_reader.hpp>
-#include <sluice/io/text/unicode.hpp>
+#include <sluice/io/text/utf8_converter.hpp>
 
-// A file's bytes as UTF-8 text.
+// Turns the bytes of a file into UTF-8.
 namespace sluice {
 
 enum class text_encoding : std::uint8_t {
   /// UTF-8, or UTF-16 if the file starts with its byte-order mark. A mark is dropped.
   unicode,
-  /// What Excel calls CSV in western Europe and the Americas. It covers Latin-1.
+  /// What Excel calls CSV in western Europe and the Americas. It covers the printable part of Latin-1.
   windows_1252,
   /// Nothing is converted, dropped or checked.
   bytes,
@@ -58,46 +57,22 @@ private:
   }
 
   bool decode_more() {
+    constexpr std::array charsets{"UTF-8", "UTF-16LE", "UTF-16BE", "WINDOWS-1252"};
+    const char* const charset = charsets[static_cast<std::size_t>(from_)];
+    if (!converter_) converter_.emplace(in_.where(), charset);
     const bool more = read_raw(std::size_t{1} << 16U) > 0;
-    raw_.erase(0, from_ == form::windows ? decode_windows() : decode_utf16());
-    if (!more && !raw_.empty()) fault_ = "the file is cut: it ends inside a UTF-16 character";
+    if (!converter_->convert(raw_, decoded_)) {
+      fault_ = join("it holds bytes that are not ", charset, " (see .encoding)");
+    } else if (!more && !raw_.empty()) {
+      fault_ = join("the file is cut: it ends inside a ", charset, " character");
+    }
     return more;
-  }
-
-  std::size_t decode_windows() {
-    constexpr std::u16string_view from_0x80 = u"€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8DŽ\x8F\x90‘’“”•–—˜™š›œ\x9DžŸ";
-    static_assert(from_0x80.size() == 32);
-    for (const char c : raw_) {
-      const auto byte = static_cast<unsigned char>(c);
-      append_utf8(decoded_, byte >> 5U == 4 ? char32_t{from_0x80[byte - 0x80U]} : char32_t{byte});
-    }
-    return raw_.size();
-  }
-
-  std::size_t decode_utf16() {
-    const auto unit = [&](std::size_t at) -> char32_t {
-      const auto value = load_little<char16_t>(&raw_[at]);
-      return from_ == form::big ? swap_bytes(value) : value;
-    };
-    std::size_t at = 0;
-    for (; at + 2 <= raw_.size(); at += 2) {
-      char32_t code = unit(at);
-      if (code >> 10U == 0x36) {
-        if (at + 4 > raw_.size()) break;
-        if (unit(at + 2) >> 10U == 0x37) code = 0x10000 + ((code & 0x3FFU) << 10U) + (unit(at += 2) & 0x3FFU);
-      }
-      if (!is_code_point(code)) {
-        fault_ = "its UTF-16 holds half of a surrogate pair";
-        break;
-      }
-      append_utf8(decoded_, code);
-    }
-    return at;
   }
 
   byte_reader& in_;
   form from_;
   std::size_t mark_ = 0;
+  std::optional<utf8_converter> converter_;
   std::string raw_;
   std::string decoded_;
   std::string fault_;

@@ -1,18 +1,18 @@
 #pragma once
-#include <cstddef>
+#include <boost/locale/utf.hpp>
+
+#include <iterator>
 #include <string>
 #include <string_view>
 
-// Reading and checking UTF-8.
+// UTF-8 in memory, by the header-only part of Boost.Locale.
 namespace sluice::detail {
 
-constexpr bool is_code_point(char32_t code) { return code < 0xD800 || (code > 0xDFFF && code <= 0x10FFFF); }
+using utf8_traits = boost::locale::utf::utf_traits<char>;
 
-inline void append_utf8(std::string& out, char32_t code) {
-  const unsigned more = unsigned{code >= 0x80} + unsigned{code >= 0x800} + unsigned{code >= 0x10000};
-  out += static_cast<char>(more == 0 ? code : (0xFF80U >> more) | (code >> (6 * more)));
-  for (unsigned left = more; left > 0; --left) out += static_cast<char>(0x80U | ((code >> (6 * (left - 1))) & 0x3FU));
-}
+inline bool is_code_point(char32_t code) { return boost::locale::utf::is_valid_codepoint(code); }
+
+inline void append_utf8(std::string& out, char32_t code) { utf8_traits::encode(code, std::back_inserter(out)); }
 
 struct utf8_character {
   char32_t code = 0;
@@ -20,26 +20,15 @@ struct utf8_character {
   std::size_t length = 0;
 };
 
-/// `text` must not be empty.
-constexpr utf8_character first_character(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return {lead, 1};
-  const std::size_t length = 2U + unsigned{lead >= 0xE0} + unsigned{lead >= 0xF0};
-  if (lead < 0xC2 || lead > 0xF4 || length > text.size()) return {};
-  char32_t code = lead & (0x7FU >> length);
-  for (std::size_t i = 1; i < length; ++i) {
-    const auto next = static_cast<unsigned char>(text[i]);
-    if (next >> 6U != 2) return {};
-    code = (code << 6U) | (next & 0x3FU);
-  }
-  const bool overlong = code < (length == 4 ? 0x10000 : 0x800) && length > 2;
-  return is_code_point(code) && !overlong ? utf8_character{code, length} : utf8_character{};
+inline utf8_character first_character(std::string_view text) {
+  const char* end = text.data();
+  const char32_t code = utf8_traits::decode(end, text.data() + text.size());
+  return is_code_point(code) ? utf8_character{code, static_cast<std::size_t>(end - text.data())} : utf8_character{};
 }
 
-constexpr bool is_utf8(std::string_view text) {
-  for (std::size_t length = 0; !text.empty(); text.remove_prefix(length)) {
-    length = first_character(text).length;
-    if (length == 0) return false;
+inline bool is_utf8(std::string_view text) {
+  for (const char *at = text.data(), *end = at + text.size(); at != end;) {
+    if (!is_code_point(utf8_traits::decode(at, end))) return false;
   }
   return true;
 }

@@ -1,0 +1,58 @@
+#pragma once
+#include <sluice/io/stream/records.hpp>
+
+// What a caller says about a CSV file: its options, and the columns that are wanted.
+namespace sluice {
+
+/// Ordinary files need none of these. An error names the one that would settle a doubt.
+struct csv_options {
+  /// By default a comma, semicolon, tab or `|`, or spaces between numbers.
+  char delimiter = 0;
+  /// Whether a header comes before the data. By default, if a column is asked for by name or the first row is not data.
+  std::optional<bool> header{};
+  /// `.` or `,`. By default, what the file's first numbers show.
+  char decimal = 0;
+  /// 0 makes quotes ordinary text.
+  char quote = '"';
+  /// Further spellings of a missing cell, in text columns too.
+  std::vector<std::string> missing{};
+  /// Lines to pass over before looking for the header.
+  detail::integer skip_lines = 0;
+  text_encoding encoding = text_encoding::unicode;
+  detail::integer max_record_bytes = detail::default_record_limit;
+  /// If given, bad records are counted there instead of thrown.
+  std::optional<skipped_records> skip_bad{};
+  /// A row of nothing but delimiters is a row of missing cells, as pandas means it, and not a blank.
+  bool keep_empty_rows = false;
+  /// The path of the one file that has a header. The others hold only data, in its layout.
+  std::string header_from{};
+  /// Whether rows start with a cell that the header leaves out, as R writes them. By default, if quoted as R does.
+  std::optional<bool> row_names{};
+};
+
+namespace detail {
+
+/// A parameter that takes a column's header, or its position from 0.
+struct column_source {
+  std::optional<std::string> header;
+  index_t position = -1;
+
+  column_source() = default;
+  template <text Name>
+  column_source(const Name& name) : header(std::string_view(name)) {}
+  template <whole_number Position>
+  column_source(Position number) : position(integer(number)) {
+    if (position < 0 || position >= 1 << 24) fail("column: expected a position in [0, 2^24), got ", position);
+  }
+};
+
+/// A run of `count` columns that a schema wants.
+struct csv_request {
+  std::string field;
+  column_source source;
+  std::size_t count;
+  bool is_text;
+};
+
+}  // namespace detail
+}  // namespace sluice
