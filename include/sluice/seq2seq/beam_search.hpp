@@ -143,9 +143,17 @@ public:
                               fresh(at.log_probs), fresh(at.lengths), fresh(at.finished)};
     for (index_t row = 0; row < at.tokens.extent(0); ++row) {
       candidates_.clear();
-      for (std::int32_t beam = 0; beam < width_; ++beam)
-        propose(at, row, beam, detail::row_span(logits, (row * width_) + beam));
-      std::partial_sort(candidates_.begin(), candidates_.begin() + width_, candidates_.end());
+      if (all(at.finished[row])) {
+        // Alone, the row would have stopped. Its scores still take in the end token, but that must not reorder it.
+        for (std::int32_t beam = 0; beam < width_; ++beam) {
+          const float total = at.log_probs(row, beam);
+          candidates_.push_back({total / penalty_at(at.lengths(row, beam)), total, beam, at.end_token});
+        }
+      } else {
+        for (std::int32_t beam = 0; beam < width_; ++beam)
+          propose(at, row, beam, detail::row_span(logits, (row * width_) + beam));
+        std::partial_sort(candidates_.begin(), candidates_.begin() + width_, candidates_.end());
+      }
       for (index_t beam = 0; beam < width_; ++beam) {
         const auto [score, total, parent, token] = candidates_[detail::to_size(beam)];
         next.tokens(row, beam) = token;
@@ -162,6 +170,10 @@ public:
   }
 
 private:
+  [[nodiscard]] float penalty_at(index_t length) const {
+    return std::pow((5 + static_cast<float>(length)) / 6, penalty_);
+  }
+
   /// A beam's tokens but the last share one penalty, so only its likeliest few and the end token can be kept.
   void propose(const auto& at, index_t row, std::int32_t beam, std::span<const float> logits) {
     const bool finished = at.finished(row, beam);
@@ -174,16 +186,13 @@ private:
       log_sum = std::log(sluice::sum(sluice::exp(borrow<dyn>(logits.data(), logits.size()) - largest)));
       detail::find_top(logits, std::span(best_));
     }
-    const auto penalty = [&](index_t added) {
-      return std::pow((5 + static_cast<float>(at.lengths(row, beam) + added)) / 6, penalty_);
-    };
     const auto add = [&](std::int32_t token, float log_prob, float divisor) {
       const float total = at.log_probs(row, beam) + log_prob;
       candidates_.push_back({total / divisor, total, beam, token});
     };
     const auto log_prob = [&](std::int32_t token) { return logits[detail::to_size(token)] - largest - log_sum; };
-    add(at.end_token, finished ? 0 : log_prob(at.end_token), penalty(0));
-    const float divisor = penalty(finished ? 0 : 1);
+    add(at.end_token, finished ? 0 : log_prob(at.end_token), penalty_at(at.lengths(row, beam)));
+    const float divisor = penalty_at(at.lengths(row, beam) + (finished ? 0 : 1));
     for (const std::int32_t token : best_) {
       if (token != at.end_token) add(token, finished ? std::numeric_limits<float>::lowest() : log_prob(token), divisor);
     }
@@ -216,7 +225,9 @@ template <detail::instance_of<beam_search_decoder> Decoder, class Inputs, class 
   const auto [scores, tokens, parents] =
       detail::stack_steps("dynamic_decode", steps, {at.log_probs, at.tokens, at.tokens}, at.tokens.extent(0), true);
   const auto laid_out = [&](const auto& x) { return options.output_time_major ? x : eval(transpose<1, 0, 2>(x)); };
-  return {laid_out(gather_tree(tokens, parents, max<1>(at.lengths), at.end_token)),
+  // From the last step, and not from each row's longest length, since beams change places until the row is finished.
+  const auto all_steps = full<index_t, dyn>(std::ssize(steps), at.tokens.extent(0));
+  return {laid_out(gather_tree(tokens, parents, all_steps, at.end_token)),
           laid_out(scores),
           laid_out(tokens),
           laid_out(parents),
