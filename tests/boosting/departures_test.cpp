@@ -65,3 +65,21 @@ TEST_CASE("a split refuses no updates, a bucket past the boundaries, and mixed d
   CHECK_FAILS("invalid_argument: best_splits: row 1: expected one dimension*",
               sl::best_splits(stats.flush(0, 1), {1, 2, 3}));
 }
+
+TEST_CASE("sums that are not finite give an error, not a split") {
+  const float endless = std::numeric_limits<float>::infinity();
+  for (const float bad : {std::nanf(""), endless, -endless}) {
+    sl::stats_accumulator<> stats(0);
+    stats.add(0, 7, {{0, 0}, {1, 0}}, {1.f, bad}, {1.f, 1.f});
+    CHECK_FAILS("invalid_argument: best_splits: partition 7: expected finite gradients, got *",
+                sl::best_splits(stats.flush(0, 1), {0, 1}));
+    stats.add(1, 7, {{0, 0}, {1, 0}}, {1.f, 1.f}, {bad, 1.f});
+    CHECK_FAILS("*partition 7: expected finite hessians, got *",
+                sl::best_splits(stats, sl::bucketizer<>({sl::tensor<float, dyn>{0, 1}})));
+    CHECK_FAILS("invalid_argument: leaf_weight: expected finite gradients*", sl::leaf_weight(bad, 1.f));
+    CHECK_FAILS("*expected finite hessians*", sl::leaf_weight(floats{1, 1}, floats{1, bad}));
+    CHECK_FAILS("*finite tree_complexity*",
+                sl::best_splits(with_one_row().flush(0, 1), {0, 1, 2}, {.tree_complexity = bad}));
+  }
+  CHECK_FAILS("invalid_argument: leaf_weight: a leaf's weight is not finite*", sl::leaf_weight(1e30f, 1e-30f));
+}

@@ -34,7 +34,7 @@ class leaf_solver {
 
 public:
   leaf_solver(const char* operation, layout rows, const leaf_options& options)
-      : layout_(rows), options_(options), weights_(to_size(rows.classes)) {
+      : operation_(operation), layout_(rows), options_(options), weights_(to_size(rows.classes)) {
     if (!(options.l1 >= 0 && options.l2 >= 0 && options.min_node_weight >= 0))
       fail(operation, ": expected l1, l2 and min_node_weight of 0 or more, got ", options.l1, ", ", options.l2, " and ",
            options.min_node_weight);
@@ -56,8 +56,22 @@ public:
     }
   }
 
+  /// One gradient or hessian that is not finite makes every sum that holds it so.
+  void check_finite(const double* sums, const auto& place) const {
+    for (index_t i = 0; i < layout_.width(); ++i) {
+      if (!std::isfinite(sums[i]))
+        fail(operation_, ": ", place(), "expected finite ", i < layout_.classes ? "gradients" : "hessians", ", got ",
+             sums[i]);
+    }
+  }
+
   leaf_value<weight_for<Gradient>> solve(const double* sums, double scale) {
+    check_finite(sums, [] { return ""; });
     const double found = gain(sums, scale);
+    const auto fits_float = [](double weight) { return std::abs(weight) <= std::numeric_limits<float>::max(); };
+    if (!std::isfinite(found) || !fits_float(scalar_weight_) ||
+        !std::all_of(weights_.begin(), weights_.end(), fits_float))
+      fail(operation_, ": a leaf's weight is not finite, since its hessian is too small: raise l2 or min_node_weight");
     if constexpr (layout::is_scalar) {
       return {static_cast<float>(scalar_weight_), found};
     } else {
@@ -104,6 +118,7 @@ private:
     return -g.dot(w) * scale;
   }
 
+  const char* operation_;
   layout layout_;
   leaf_options options_;
   std::vector<double> weights_;

@@ -60,12 +60,13 @@ public:
         missing_(missing),
         threads_(thread_count("best_splits", options.threads)),
         updated_(num_updates > 0 || !average) {
+    if (!std::isfinite(complexity_)) fail("best_splits: expected a finite tree_complexity, got ", complexity_);
     if constexpr (!layout::is_scalar) zero_.resize(to_size(rows.width()));
   }
 
   /// `cells(visit)` calls `visit(bucket, sums)` in rising order.
   template <class Cells>
-  SLUICE_FLATTEN void consider(std::int32_t dimension, const Cells& cells) {
+  SLUICE_FLATTEN void consider(index_t partition, std::int32_t dimension, const Cells& cells) {
     sums total = zero_;
     sums missing = zero_;
     bool any_missing = false;
@@ -74,6 +75,7 @@ public:
       if (bucket == missing_) add(missing, cell);
       any_missing = any_missing || bucket == missing_;
     });
+    solver_.check_finite(total.data(), [&] { return join("partition ", partition, ": "); });
     const double root = solver_.gain(total.data(), scale_);
     sums left = zero_;
     sums right = zero_;
@@ -121,8 +123,8 @@ private:
     sums right;
   };
 
-  void check_and_consider(std::int32_t dimension, const auto& boundaries_of, const auto& cells) {
-    consider(dimension, [&, count = boundaries_of(dimension).size()](const auto& visit) {
+  void check_and_consider(index_t partition, std::int32_t dimension, const auto& boundaries_of, const auto& cells) {
+    consider(partition, dimension, [&, count = boundaries_of(dimension).size()](const auto& visit) {
       cells([&](index_t bucket, const double* cell) {
         if (to_size(bucket) >= to_size(count) && bucket != missing_)
           fail("best_splits: expected buckets in [0, ", count, "), got ", bucket);
@@ -147,7 +149,7 @@ private:
       for (std::size_t i = to_size(from); i < to_size(to); ++i) {
         const double* cells = table.cells_of(used[i]);
         for (std::int32_t dimension = 0; dimension < table.bounds->dimensions; ++dimension, cells += buckets * width) {
-          search.check_and_consider(dimension, boundaries_of, [&](const auto& visit) {
+          search.check_and_consider(used[i], dimension, boundaries_of, [&](const auto& visit) {
             for (index_t bucket = 0; bucket < buckets; ++bucket) {
               if (is_used(cells + (bucket * width))) visit(bucket, cells + (bucket * width));
             }
@@ -170,7 +172,7 @@ private:
       to = std::find_if(from, all.end(), [&](const auto& each) {
         return each.key.partition != key.partition || each.key.dimension != key.dimension;
       });
-      check_and_consider(key.dimension, boundaries_of, [&](const auto& visit) {
+      check_and_consider(key.partition, key.dimension, boundaries_of, [&](const auto& visit) {
         std::for_each(from, to, [&](const auto& each) { visit(each.key.feature, each.sums); });
       });
       if (to == all.end() || to->key.partition != key.partition) finish(key.partition, splits, boundaries_of);
