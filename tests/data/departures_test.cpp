@@ -87,3 +87,19 @@ TEST_CASE("rank 1 slices, and batches of short sparse batches take the largest e
   CHECK_READS("sparse[]{[]: 1} sparse[]{}", scalars | sl::batch(2) | sl::take(1) | sl::unbatch());
   CHECK_READS("sparse[2, 4]{[0, 0]: 1, [1, 0]: 2}", scalars | sl::batch(4) | sl::batch(2));
 }
+
+TEST_CASE("a bucket's boundary leaves a field's own rule alone") {
+  const auto rows = sl::range(1, 3) | sl::map([](auto n) {
+                      return sl::record{"a"_f = sl::full<int, dyn>(1, n), "b"_f = sl::full<int, dyn>(2, n)};
+                    });
+  const auto padded = [&](const auto& rules) {
+    const auto length = [](const auto& row) { return row["a"_f].size(); };
+    return test::read(rows | sl::bucket_by_sequence_length(length, {4}, {2, 2}, rules, {.pad_to_boundary = true}));
+  };
+  CHECK(padded(sl::record{"b"_f = sl::pad_to_longest(9)}) == "{a: [[1, 0, 0], [1, 1, 0]], b: [[2, 9], [2, 2]]}");
+  CHECK(padded(sl::record{"a"_f = sl::pad_with(8), "b"_f = sl::pad_to(dyn, 9)}) ==
+        "{a: [[1, 8, 8], [1, 1, 8]], b: [[2, 9], [2, 2]]}");
+  // With a rule for every field, the option can only mean them all.
+  CHECK(padded(sl::record{"a"_f = sl::pad_to_longest(8), "b"_f = sl::pad_to_longest(9)}) ==
+        "{a: [[1, 8, 8], [1, 1, 8]], b: [[2, 9, 9], [2, 2, 9]]}");
+}

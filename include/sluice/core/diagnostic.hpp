@@ -43,6 +43,8 @@ template <class Object>
 struct cannot_be_saved;
 template <class Function>
 struct function_is_called_as_const_use_scan;
+template <class Function>
+struct eigen_expression_may_dangle_call_eval;
 template <class Source>
 struct source_needs_const_size_and_at_or_const_start;
 template <class Stage>

@@ -147,6 +147,8 @@ public:
 
 private:
   friend access;
+  template <class, index_t...>
+  friend class tensor_view;
 
   SLUICE_INLINE tensor(detail::storage owner, T* data, const shape_type& shape)
       : base(data, shape), owner_(std::move(owner)) {}

@@ -1,4 +1,5 @@
 #pragma once
+#include <sluice/core/storage.hpp>
 #include <sluice/tensor/shape.hpp>
 
 #include <algorithm>
@@ -130,6 +131,11 @@ public:
   SLUICE_INLINE tensor_view(T* data, const sluice::shape<Extents...>& shape) : base(data, shape) {}
   template <detail::viewable_as<T, sluice::shape<Extents...>> X>
   SLUICE_INLINE tensor_view(const X& x) : base(x.data(), {detail::unchecked{}, x.shape().extents()}) {}
+  /// As a reference does, a view of a temporary keeps it alive.
+  template <class U, index_t... Others>
+    requires detail::viewable_as<tensor<U, Others...>, T, sluice::shape<Extents...>>
+  tensor_view(const tensor<U, Others...>&& x)
+      : base(x.data(), {detail::unchecked{}, x.shape().extents()}), temporary_(x.owner_) {}
 
   tensor_view(const tensor_view&) = default;
   /// Rebinds, so a temporary cannot be assigned to: `assign` writes values.
@@ -145,6 +151,9 @@ public:
   }
 
   [[nodiscard]] tensor<std::remove_const_t<T>, Extents...> clone() const { return *this; }
+
+private:
+  detail::storage temporary_;
 };
 
 /// A view of the caller's row-major memory: `borrow<dyn, 3>(pointer, rows)`.

@@ -13,7 +13,8 @@ struct padded_batch_options {
 };
 
 struct length_bucket_options {
-  /// Pad to one less than the bucket's boundary, not to the longest, and refuse the last bucket's elements.
+  /// Pad to one less than the bucket's boundary, not to the longest, and refuse the last bucket's elements. A field's
+  /// own `pad_to_longest` or `pad_to` still holds, unless no other field is left to pad.
   bool pad_to_boundary = false;
   /// Whether the buckets that are part-filled at the end are left out.
   bool drop_remainder = false;
@@ -205,7 +206,8 @@ auto bucket_stage(Length length, Rules rules, bucketing rule) {
     using verdict = check_all<refused_t<plan>, call_check<Length, item_t<held>>,
                               check<whole_number<result>, diagnostic::function_returns<result, diagnostic::integer>>>;
     if constexpr (passes<verdict>) {
-      return bucket_node<held, Length, plan>{{}, settle(input), function, plan_padding<element_of<Input>>(rules), rule};
+      return bucket_node<held, Length, plan>{
+          {}, settle(input), function, plan_bucket_padding<element_of<Input>>(rules), rule};
     } else {
       return refusal<verdict>{};
     }

@@ -19,11 +19,13 @@ struct padding {
   Value value;
   extents<Target::rank> lengths;
   bool truncate = false;
+  /// How many leading axes it speaks of. A bucket's boundary is for the others.
+  std::size_t axes = Target::rank;
 
   /// The field becomes a record of `"values"` and `"lengths"`: each row's extent on axis 0 before padding.
-  [[nodiscard]] padding<Value, Target, Given, true> with_lengths() const { return {value, lengths, truncate}; }
+  [[nodiscard]] padding<Value, Target, Given, true> with_lengths() const { return {value, lengths, truncate, axes}; }
   /// A row that is too long is cut rather than refused.
-  [[nodiscard]] padding truncating() const { return {value, lengths, true}; }
+  [[nodiscard]] padding truncating() const { return {value, lengths, true, axes}; }
 };
 
 template <class T>
@@ -32,7 +34,7 @@ template <class Value, class Target, bool Given, bool WithLengths>
 inline constexpr bool is_padding<padding<Value, Target, Given, WithLengths>> = true;
 
 using default_padding = padding<default_pad, shape<dyn>, false>;
-inline constexpr default_padding no_rule{{}, {dyn}};
+inline constexpr default_padding no_rule{{}, {dyn}, false, 0};
 
 template <class Value>
 concept pad_value = scalar<Value> || std::same_as<Value, default_pad>;
@@ -42,7 +44,13 @@ concept pad_value = scalar<Value> || std::same_as<Value, default_pad>;
 /// Pads to the batch's longest row, with `value`: by default 0 or the empty string.
 template <detail::pad_value Value = detail::default_pad>
 [[nodiscard]] detail::padding<detail::pad_value_t<Value>, shape<dyn>, false> pad_to_longest(const Value& value = {}) {
-  return {value, {dyn}};
+  return {value, {dyn}, false, SIZE_MAX};
+}
+
+/// Gives only the value. The length is the batch's longest or, with `.pad_to_boundary`, the bucket's boundary.
+template <detail::pad_value Value>
+[[nodiscard]] detail::padding<detail::pad_value_t<Value>, shape<dyn>, false> pad_with(const Value& value) {
+  return {value, {dyn}, false, 0};
 }
 
 /// Pads each axis to a length, or with `dyn` to the batch's longest: `pad_to({32, dyn})`.
@@ -78,6 +86,8 @@ template <class Leaf>
 struct unpadded {
   static void check(const char*, const auto&, index_t, const auto&) {}
   static void describe(std::string&) {}
+  static bool has_axis_without_rule() { return false; }
+  static void let_rule_win() {}
 
   struct builder : leaf_builder<Leaf> {
     builder(const unpadded&, index_t) {}
@@ -95,6 +105,12 @@ struct padded {
   /// Axes that are dynamic and have no length, and so follow a bucket's boundary.
   std::array<bool, rank> free;
   bool truncate;
+  std::size_t ruled_axes;
+
+  [[nodiscard]] bool has_axis_without_rule() const {
+    return std::find(free.begin() + ruled_axes, free.end(), true) != free.end();
+  }
+  void let_rule_win() { std::fill_n(free.begin(), ruled_axes, false); }
 
   [[nodiscard]] extents<rank> limits(index_t boundary) const {
     extents<rank> all = lengths;
@@ -189,7 +205,7 @@ auto plan_leaf(const padding<Value, Target, Given, WithLengths>& rule) {
   } else {
     using T = value_of<Leaf>;
     padded<T, shape_with<padded_extents<shape_of<Leaf>, Target, Given>()>, WithLengths> plan{
-        T{}, per_axis<Leaf::rank>(rule.lengths), {}, rule.truncate};
+        T{}, per_axis<Leaf::rank>(rule.lengths), {}, rule.truncate, std::min(rule.axes, Leaf::rank)};
     if constexpr (!std::same_as<Value, default_pad>) plan.value = scalar_as<T>("padded_batch", rule.value);
     for (std::size_t axis = 0; axis < Leaf::rank; ++axis)
       plan.free[axis] = plan.lengths[axis] == dyn && shape_of<Leaf>::static_extents[axis] == dyn;
@@ -250,6 +266,16 @@ auto plan_padding(const Rules& rules) {
   } else {
     return plan_leaf<owned_t<Element>>(rules);
   }
+}
+
+/// A bucket's boundary leaves alone the fields that have rules, unless it would then apply to nothing.
+template <class Element, class Rules>
+auto plan_bucket_padding(const Rules& rules) {
+  auto plan = plan_padding<Element>(rules);
+  bool has_other_use = false;
+  for_each_leaf([&](const auto& leaf) { has_other_use = has_other_use || leaf.has_axis_without_rule(); }, plan);
+  if (has_other_use) for_each_leaf([](auto& leaf) { leaf.let_rule_win(); }, plan);
+  return plan;
 }
 
 }  // namespace detail

@@ -1,5 +1,5 @@
 #pragma once
-#include <sluice/data/engine/element.hpp>
+#include <sluice/data/engine/dangling.hpp>
 
 // How a user's function is stored and called.
 namespace sluice::detail {
@@ -119,15 +119,24 @@ using predicate_check =
     check_all<call_check<F, Item>, check<std::is_constructible_v<bool, result_t<F, Item>>,
                                          diagnostic::function_returns<owned_t<result_t<F, Item>>, bool>>>;
 
+template <class F, class X, class Sink>
+SLUICE_INLINE void pass_on(const F& f, const X& x, const Sink& sink) {
+  if constexpr (refers_to_matrix<plain<decltype(detail::call(f, x))>>) {
+    pass_on_unless_dangling([&]() -> decltype(auto) { return detail::call(f, x); }, sink);
+  } else {
+    sink(detail::call(f, x));
+  }
+}
+
 /// Hands `f(item)` to `sink`. The result may refer to the lent item, so it is passed on, not returned.
 template <class F, class Item, class Sink>
 SLUICE_INLINE void call_into(const F& f, const Item& item, const Sink& sink) {
   if constexpr (calling<F, Item>::owned) {
     const auto copy = own(item, scratch());
-    sink(detail::call(f, copy));
+    pass_on(f, copy, sink);
   } else {
     const auto& lent = lend(item);
-    sink(detail::call(f, lent));
+    pass_on(f, lent, sink);
   }
 }
 

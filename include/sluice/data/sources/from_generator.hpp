@@ -6,9 +6,9 @@
 namespace sluice {
 namespace detail {
 
-/// It takes a stop token, and cannot do without.
+/// It takes a stop token, and cannot do without. An Eigen matrix claims to take anything.
 template <class F>
-concept stoppable = !std::invocable<F&> && std::invocable<F&, stop_token>;
+concept stoppable = !eigen_dense<F> && !std::invocable<F&> && std::invocable<F&, stop_token>;
 
 template <class F>
 decltype(auto) call_generator(F& f, [[maybe_unused]] const stop_token& stop) {

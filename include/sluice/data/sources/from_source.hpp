@@ -61,7 +61,12 @@ struct indexable_source_node : indexed_node {
     return count;
   }
   SLUICE_INLINE void visit(index_t i, const auto& sink) const {
-    sink((*source).at(static_cast<plain<decltype((*source).size())>>(i)));
+    const auto position = static_cast<plain<decltype((*source).size())>>(i);
+    if constexpr (refers_to_matrix<item>) {
+      pass_on_unless_dangling([&]() -> decltype(auto) { return (*source).at(position); }, sink);
+    } else {
+      sink((*source).at(position));
+    }
   }
   void describe(summary& out) const {
     describe_custom<owned_t<item>>(out, "from_source", source);

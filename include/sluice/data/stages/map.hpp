@@ -40,9 +40,10 @@ struct map_node : adaptor_node<Input> {
 };
 
 template <class F, class Item, class Shown = F>
-using map_check =
-    check_all<call_check<F, Item, Shown>,
-              check<!std::is_void_v<result_t<F, Item>>, diagnostic::function_returns<void, diagnostic::an_element>>>;
+using map_check = check_all<
+    call_check<F, Item, Shown>,
+    check<!std::is_void_v<result_t<F, Item>>, diagnostic::function_returns<void, diagnostic::an_element>>,
+    check<!surely_dangles<Shown, Item, result_t<F, Item>>, diagnostic::eigen_expression_may_dangle_call_eval<Shown>>>;
 
 template <bool Threaded, class F>
 auto map_stage(F f, index_t threads) {

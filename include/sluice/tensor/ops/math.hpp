@@ -1,9 +1,10 @@
 #pragma once
+#include <sluice/tensor/expr/exponential.hpp>
 #include <sluice/tensor/ops/operators.hpp>
 
 #include <cmath>
 
-// Element-wise functions.
+// Mathematical functions, value by value.
 namespace sluice {
 namespace detail {
 
@@ -12,14 +13,26 @@ struct floating_op : vectorized_op {
   using domain = floating_domain<T>;
 };
 
-/// One of Eigen's functions. Its packet and scalar forms round differently, so a lone value goes through
-/// the packet form too: a result's bits then do not depend on its place in a row or batch.
+/// The sign bits of a packet of floats, and the rest.
+template <class P>
+SLUICE_INLINE std::pair<P, P> sign_and_magnitude(P x) {
+  using bits = packet<unsigned_of<sizeof(lane_of<P>)>, lanes_in<P>>;
+  return {P(bits(x) & bits(-P{})), P(bits(x) & ~bits(-P{}))};
+}
+
+/// One of Eigen's functions, mended where it is wrong. Its packet and scalar forms round differently, so a lone value
+/// goes through the packet form too: a result's bits then do not depend on its place in a row or batch.
 template <template <class...> class Functor>
 struct eigen_op : floating_op {
   static constexpr const char* name = "function";
+  template <template <class...> class Other>
+  static constexpr bool is = std::same_as<Functor<float>, Other<float>>;
+  template <class T>
+  static constexpr bool is_ours = std::same_as<T, float> && (is<eigen::scalar_exp_op> || is<eigen::scalar_expm1_op> ||
+                                                             is<eigen::scalar_logistic_op>);
   template <class T>
   static constexpr bool vectorizes =
-      packable<T> && sizeof(eigen::packet<T>) == packet_bytes && eigen::has_packet_form<Functor<T>>;
+      is_ours<T> || (packable<T> && sizeof(eigen::packet<T>) == packet_bytes && eigen::has_packet_form<Functor<T>>);
 
   template <class T>
   SLUICE_INLINE T operator()(T x) const noexcept {
@@ -41,14 +54,23 @@ private:
     using T = lane_of<P>;
     using limits = std::numeric_limits<T>;
     constexpr auto ln_2 = static_cast<T>(0.693147180559945309417);
-    const auto function = [](P y) SLUICE_INLINE_LAMBDA {
+    const auto function = [](auto y) SLUICE_INLINE_LAMBDA {
       return std::bit_cast<P>(Functor<T>().packetOp(std::bit_cast<eigen::packet<T>>(y)));
     };
-    if constexpr (std::same_as<Functor<T>, eigen::scalar_exp_op<T>> ||
-                  std::same_as<Functor<T>, eigen::scalar_logistic_op<T>>) {
+    if constexpr (is_ours<T> && is<eigen::scalar_exp_op>) {
+      return float_exp(x);
+    } else if constexpr (is_ours<T> && is<eigen::scalar_expm1_op>) {
+      return float_expm1(x);
+    } else if constexpr (is_ours<T>) {
+      return float_sigmoid(x);
+    } else if constexpr (is<eigen::scalar_floor_op> || is<eigen::scalar_ceil_op>) {
+      // Without SSE4.1, Eigen's lose the sign of a zero.
+      using bits = decltype(x < x);
+      return P(bits(function(x)) | bits(sign_and_magnitude(x).first));
+    } else if constexpr (is<eigen::scalar_exp_op> || is<eigen::scalar_logistic_op>) {
       // Eigen's never reach 0, which would give a masked logit a chance.
       return select_lanes(mask{x < ln_2 * (limits::min_exponent - 1)}, P{}, function(x));
-    } else if constexpr (std::same_as<Functor<T>, eigen::scalar_log_op<T>>) {
+    } else if constexpr (is<eigen::scalar_log_op>) {
       // Eigen's takes every subnormal for the smallest normal number.
       const mask tiny{x < limits::min()};
       if (!any_lane(tiny)) return function(x);
@@ -58,13 +80,6 @@ private:
     }
   }
 };
-
-/// The sign bits of a packet of floats, and the rest.
-template <class P>
-SLUICE_INLINE std::pair<P, P> sign_and_magnitude(P x) {
-  using bits = packet<unsigned_of<sizeof(lane_of<P>)>, lanes_in<P>>;
-  return {P(bits(x) & bits(-P{})), P(bits(x) & ~bits(-P{}))};
-}
 
 struct sqrt_op : floating_op {
   static constexpr const char* name = "sqrt";
