@@ -12,8 +12,9 @@ inline std::filesystem::path cases_folder() { return folder_from("SLUICE_CASES",
 /// What a case's interpreter throws for anything that it does not know, so that no case is skipped.
 [[noreturn]] inline void unknown(const std::string& what) { throw std::runtime_error("unknown: " + what); }
 
-/// Runs `check` on each case of each file whose name starts with `stem`.
+/// Runs `check` on each case of each file whose name starts with `stem`. There must be one.
 inline void run_cases(std::string_view stem, void (*check)(const json&)) {
+  int files = 0;
   for (const auto& entry : std::filesystem::directory_iterator(cases_folder())) {
     const std::string name = entry.path().filename();
     if (!name.starts_with(stem) || !name.ends_with(".jsonl")) continue;
@@ -27,9 +28,11 @@ inline void run_cases(std::string_view stem, void (*check)(const json&)) {
       ++count;
     }
     CHECK(count > 0);
+    ++files;
     std::cout << name << ": " << count << " cases\n";
   }
-  SUCCEED("every file of this kind was run");
+  INFO(stem << ".jsonl is missing from " << cases_folder());
+  CHECK(files > 0);
 }
 
 /// `{"dtype", "shape", "data"}`.
