@@ -26,24 +26,45 @@ require() {
   fi
 }
 
+# require_conda NAME PACKAGE...: installs conda-forge's packages into a folder of their own, and sets `conda_prefix`.
+require_conda() {
+  conda_prefix=$root/.build/conda/$1
+  [[ ! -e $conda_prefix/.complete ]] || return 0
+  if ! command -v micromamba >/dev/null; then
+    echo "This needs micromamba, to install from conda-forge: ${*:2}" >&2
+    return 1
+  fi
+  echo "Installing from conda-forge: ${*:2}" >&2
+  micromamba create -y -q -p "$conda_prefix" --override-channels -c conda-forge "${@:2}" >&2
+  touch "$conda_prefix/.complete"
+}
+
+# Lets CMake find libtorch, unless Torch_DIR names another. Its libstdc++ is newer than the compiler's, and must come first.
+require_torch() {
+  [[ -z ${Torch_DIR:-} ]] || return 0
+  require_conda torch 'libtorch=2.9=cpu_generic*'
+  export Torch_DIR=$conda_prefix/share/cmake/Torch Protobuf_DIR=$conda_prefix/lib/cmake/protobuf
+  export LDFLAGS="${LDFLAGS:-} -Wl,-rpath,$conda_prefix/lib $conda_prefix/lib/libstdc++.so.6"
+}
+
 # require_for NAME...: installs what programs or labels that end in torch or mpi need, and sets `components`.
 require_for() {
   local name
   components=
   for name in "$@"; do
     case $name in
-      *torch) require libtorch-dev && components+='torch;' ;;
+      *torch) require_torch && components+='torch;' ;;
       *mpi) require libopenmpi-dev openmpi-bin && components+='mpi;' ;;
     esac
   done
 }
 
-# configure NAME [CMAKE_OPTION...]: sets build_dir to a folder of its own for this compiler and these CXXFLAGS.
+# configure NAME [CMAKE_OPTION...]: sets build_dir to a folder of its own for this compiler and these flags.
 configure() {
   local generator=()
   build_dir=$root/.build/$1
-  if [[ -n ${CXX:-}${CXXFLAGS:-} ]]; then
-    build_dir+=-$(cksum <<<"${CXX:-} ${CXXFLAGS:-}" | cut -d ' ' -f 1)
+  if [[ -n ${CXX:-}${CXXFLAGS:-}${LDFLAGS:-} ]]; then
+    build_dir+=-$(cksum <<<"${CXX:-} ${CXXFLAGS:-}${LDFLAGS:-}" | cut -d ' ' -f 1)
   fi
   shift
   if [[ ! -e $build_dir/CMakeCache.txt ]] && command -v ninja >/dev/null; then

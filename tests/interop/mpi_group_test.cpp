@@ -1,3 +1,5 @@
+#include <thread>
+
 #include "interop/ranks.hpp"
 #include "support/lanes.hpp"
 
@@ -166,4 +168,17 @@ TEST_CASE("a job that some ranks saved goes on with the same steps on all, and t
     is_first = false;
     MPI_Barrier(MPI_COMM_WORLD);
   }
+}
+
+// Hidden, since it must be the one to start MPI.
+TEST_CASE("another thread is refused where MPI grants only one", "[.thread_level]") {
+  int level = 0;
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &level);
+  {
+    const sl::mpi_group group;
+    std::string refusal;
+    std::thread([&] { refusal = test::error_of([] { const sl::mpi_group other; }); }).join();
+    CHECK(refusal.starts_with("failed_precondition: mpi_group: MPI grants less") == (level < MPI_THREAD_SERIALIZED));
+  }
+  MPI_Finalize();
 }

@@ -54,17 +54,22 @@ TEST_CASE("what comes from libtorch is checked") {
               sl::sparse_from_torch<float, 1>(at::sparse_coo_tensor(at::zeros({1, 2}, at::kLong), at::ones({2}), {3})));
 }
 
-TEST_CASE("sparse tensors are shared both ways") {
+TEST_CASE("a sparse tensor's values are shared both ways") {
   const sl::sparse_tensor<float, 2> ours({{0, 2}, {1, 0}, {1, 1}}, {1, 2, 3}, {2, 3});
   const at::Tensor theirs = sl::to_torch(ours);
-  CHECK((theirs.values().data_ptr() == ours.values().data() && theirs.indices().data_ptr() == ours.indices().data()));
+  CHECK((theirs.values().data_ptr() == ours.values().data() && theirs.indices().is_contiguous()));
   CHECK_SHOWS("[[0, 0, 1], [2, 3, 0]]", sl::from_torch(theirs.to_dense()));
   CHECK_SHOWS("[[2], [3]]", sl::from_torch(at::mm(theirs, at::arange(3.f).reshape({3, 1}))));
 
   const auto back = sl::sparse_from_torch<float, 2>(theirs);
-  CHECK((back.values().data() == ours.values().data() && back.indices().data() == ours.indices().data()));
+  CHECK((back.values().data() == ours.values().data() && to_string(back) == to_string(ours)));
   CHECK(to_string(sl::sparse_from_torch<float, 2>(theirs.to_dense().to_sparse())) == to_string(ours));
   CHECK(sl::sparse_from_torch<float, 2>(sl::to_torch(sl::sparse_tensor<float, 2>())).nnz() == 0);
+}
+
+TEST_CASE("libtorch's kernels read a sparse tensor's indices rightly") {
+  const sl::sparse_tensor<float, 2> ours({{0, 1}, {0, 3}, {2, 0}, {3, 2}, {3, 3}}, {1, 2, 3, 4, 5}, {4, 4});
+  CHECK_SHOWS("[7, 0, 0, 23]", sl::from_torch(sl::to_torch(ours).to_sparse_csr().matmul(at::arange(4.f))));
 }
 
 TEST_CASE("libtorch's DLPack tensors and ours are the same") {

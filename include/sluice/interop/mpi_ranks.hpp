@@ -14,7 +14,10 @@ public:
   explicit mpi_ranks(MPI_Comm from) : line_(mpi_runtime::open(from)) {}
   mpi_ranks(const mpi_ranks&) = delete;
   mpi_ranks& operator=(const mpi_ranks&) = delete;
-  ~mpi_ranks() { line_->leave(std::uncaught_exceptions() > 0); }
+  /// On a thread that may not call MPI, the group is left when MPI ends.
+  ~mpi_ranks() {
+    if (!mpi_is_over() && may_call_mpi()) line_->leave(std::uncaught_exceptions() > 0);
+  }
 
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
@@ -23,6 +26,7 @@ public:
   /// Runs `prepare`, which returns what must be the same on all ranks. Throws on all of them, or on none.
   template <class Prepare>
   void agree(const char* operation, const Prepare& prepare) {
+    if (!mpi_is_over()) check_thread_level(operation);
     const index_t failures = failures_;
     answer mine;
     try {

@@ -29,6 +29,21 @@ inline bool mpi_is_over() {
   return over != 0;
 }
 
+/// Below `MPI_THREAD_SERIALIZED`, only the thread that started MPI may call it.
+inline bool may_call_mpi() {
+  int level = 0;
+  int is_main = 0;
+  MPI_Query_thread(&level);
+  MPI_Is_thread_main(&is_main);
+  return level >= MPI_THREAD_SERIALIZED || is_main != 0;
+}
+
+inline void check_thread_level(const char* operation) {
+  if (may_call_mpi()) return;
+  fail<failed_precondition>(
+      operation, ": MPI grants less than MPI_THREAD_SERIALIZED, so only the thread that started it may call it");
+}
+
 /// A group's own communicator, and its roll calls.
 struct mpi_line {
   /// Each becomes the largest of all ranks' answers.
@@ -65,6 +80,7 @@ public:
   static shared<mpi_line> open(MPI_Comm from) {
     if (mpi_is_over()) fail<failed_precondition>("mpi_group: MPI has been finalized, and cannot start again");
     static lines* const all = start();
+    check_thread_level("mpi_group");
     std::erase_if(*all, [](const auto& line) {
       int done = 0;
       return line.owner().unique() && MPI_Test(&line->request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && done != 0 &&

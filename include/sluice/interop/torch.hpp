@@ -35,8 +35,9 @@ struct torch_converter {
       const sparse_tensor<value_of<X>, plain<X>::rank> kept = std::forward<X>(x);
       const std::array extents = kept.dense_shape();
       const at::Tensor values = share_with_torch(kept.values());
-      return at::_sparse_coo_tensor_unsafe(share_with_torch(kept.indices()).t(), values, extents,
-                                           values.options().layout(at::kSparse))
+      // Some of libtorch 2's kernels ignore the strides of indices.
+      return at::_sparse_coo_tensor_unsafe(share_with_torch(kept.indices()).t().clone(at::MemoryFormat::Contiguous),
+                                           values, extents, values.options().layout(at::kSparse))
           ._coalesced_(true);
     } else if constexpr (std::same_as<plain<X>, tensor_map>) {
       std::map<std::string, at::Tensor> named;
@@ -69,7 +70,7 @@ inline any_tensor share_from_torch(const char* operation, const at::Tensor& give
 }  // namespace detail
 
 /// An `at::Tensor` over the same memory, which lives as long as either side holds it. A tuple, record or struct gives
-/// one for each field, and a sparse tensor a coalesced COO tensor, whose indices must not be written to. A read-only
+/// one for each field, and a sparse tensor a coalesced COO tensor, with a copy of its indices. A read-only
 /// tensor, a view or an expression is copied.
 template <class X>
   requires tensor_like<X> || detail::sparse<X> || detail::structure<X> || std::same_as<detail::plain<X>, tensor_map>
@@ -89,8 +90,8 @@ template <detail::number T, index_t... Extents>
   return detail::any_access::typed<T, shape<Extents...>>("from_torch", from_torch(x));
 }
 
-/// From a coalesced COO tensor. The values are shared. So are indices that lie entry by entry, as those from `to_torch`
-/// do; libtorch's own lie axis by axis, and are copied.
+/// From a coalesced COO tensor. The values are shared. The indices, which libtorch lays out axis by axis, are
+/// copied.
 template <detail::number T, std::size_t Rank>
 [[nodiscard]] sparse_tensor<T, Rank> sparse_from_torch(const at::Tensor& x) {
   constexpr const char* operation = "sparse_from_torch";
