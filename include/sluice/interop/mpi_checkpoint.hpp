@@ -21,7 +21,8 @@ public:
       id = fresh_seed();
     });
     id = ranks_.from_first_rank(id);
-    ranks_.attempt("save", [&] { sluice::save(next_name("save", current_), id, ranks_.rank(), ranks_.size(), encode()); });
+    ranks_.attempt("save",
+                   [&] { sluice::save(next_name("save", current_), id, ranks_.rank(), ranks_.size(), encode()); });
     ranks_.attempt("save", [&] { promote("save", current_); });
   }
 
