@@ -37,8 +37,9 @@ TEST_CASE("no element or batch allocates in steady state") {
 }
 
 TEST_CASE("threads allocate for the depth of their queue, not for each batch") {
-  const auto batches =
-      prepared(sl::from_tensor_slices(counting<float, dyn, 8>(5000))) | sl::batch(2, {.threads = 2}) | sl::prefetch(2);
+  // Without a budget, the depth would follow how long a batch is measured to take.
+  const auto batches = prepared(sl::from_tensor_slices(counting<float, dyn, 8>(5000))) |
+                       sl::batch(2, {.threads = 2, .read_ahead_bytes = 1024}) | sl::prefetch(2);
   CHECK(test::steady_allocations(batches, 1000) < 60);
 }
 
