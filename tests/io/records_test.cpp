@@ -71,6 +71,10 @@ TEST_CASE("a TFRecord file cut anywhere but between records is an error, and any
   CHECK_READS(R"("" "abc" "" "de")", sl::tfrecord_dataset({"b.tfrecord", "a.tfrecord"}, {.skip_bad = skipped}));
   CHECK(skipped.count() == 2);
   CHECK(sl::detail::portable_crc32c("123456789") == 0xE3069283);
+  std::string bytes;
+  for (sl::philox random; bytes.size() < 1300; bytes += static_cast<char>(random())) {
+    REQUIRE(sl::detail::masked_crc32c(bytes) == std::rotr(sl::detail::portable_crc32c(bytes), 15) + 0xA282EAD8U);
+  }
 }
 
 TEST_CASE("a plain TFRecord file whose first length looks like gzip is read as plain") {

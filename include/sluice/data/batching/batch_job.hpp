@@ -91,8 +91,8 @@ private:
     bool fetches = fetches_.load(std::memory_order_relaxed);
     walk(
         input, std::span(tokens_).first(end), at,
-        [&](const token_t<Input>& held) {
-          input.visit(held, [&](const auto& item) {
+        [&](const token_t<Input>& held) SLUICE_INLINE_LAMBDA {
+          input.visit(held, [&](const auto& item) SLUICE_INLINE_LAMBDA {
             if (is_first) [[unlikely]] {
               fetches = input.footprint() <= 1024 || !is_small_crop(item);
               fetches_.store(fetches, std::memory_order_relaxed);
