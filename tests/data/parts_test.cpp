@@ -134,7 +134,7 @@ TEST_CASE("branches of one shuffle stay paired, in every epoch") {
   CHECK(distinct(gaps(drawn(ids), drawn(ids))) == 1);
   const numbers nested = parts_of(3, [](auto) { return mixed(9, {}); });
   CHECK(distinct(gaps(nested, nested)) == 1);
-  const numbers captured = parts_of(3, [ids](auto) { return ids; });
+  const numbers captured = parts_of(3, [ids](auto) { return numbers(ids); });
   CHECK_FAILS("failed_precondition: zip: *make that stage inside the function", values_of(gaps(captured, captured)));
 }
 

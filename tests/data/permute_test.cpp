@@ -39,6 +39,7 @@ TEST_CASE("all orders of five elements are equally likely") {
   std::map<ints, double> counts;
   for (std::int64_t seed = 0; seed < 6000; ++seed) ++counts[order_of(5, seed)];
   std::vector<double> cells;
+  cells.reserve(counts.size());
   for (const auto& entry : counts) cells.push_back(entry.second);
   CHECK(cells.size() == 120);
   CHECK(unevenness(cells) < 4);

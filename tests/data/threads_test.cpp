@@ -185,7 +185,7 @@ TEST_CASE("a source that waits is told when its pass is abandoned") {
   };
   leave(cached | sl::prefetch(2));
   leave(cached | sl::prefetch(2) | sl::batch(1, {.threads = 4}) | sl::unbatch());
-  leave(sl::range(1) | sl::interleave([&](auto) { return live; }, 2, 1, {.threads = 2}));
+  leave(sl::range(1) | sl::interleave([&](auto) { return sl::pipeline(live); }, 2, 1, {.threads = 2}));
   CHECK(!cached.size());
 }
 #endif

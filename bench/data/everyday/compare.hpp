@@ -14,7 +14,7 @@ using sl::index_t;
 template <class T, index_t... Row>
 auto random_rows(std::uint64_t bound, auto... sizes) {
   const index_t count = 48'000'000 / (sl::shape<Row...>(sizes...).size() * index_t{sizeof(T)});
-  const auto x = sl::zeros<T, dyn, Row...>(count, sizes...);
+  auto x = sl::zeros<T, dyn, Row...>(count, sizes...);
   for (index_t i = 0; i < x.size(); ++i) x.data()[i] = static_cast<T>(below(1, i, bound));
   return x;
 }

@@ -173,7 +173,7 @@ private:
     }
     const index_t stride = buckets;
     const pair* const following = cells + (Width * stride);
-    const index_t reach = std::min(4 * stride, end - following);
+    const index_t reach = std::min<index_t>(4 * stride, end - following);
     for (index_t i = 0; i < count; ++i) {
       prefetch_line(following + std::min(2 * i, reach));  // With few rows, the histograms are what is slow to come.
       const pair value = values[i];

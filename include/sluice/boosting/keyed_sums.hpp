@@ -33,7 +33,7 @@ public:
   SLUICE_FLATTEN void update(index_t count, const Key& key, const Add& add) {
     std::array<index_t, 128> offsets{};
     for (index_t first = 0; first < count; first += std::ssize(offsets)) {
-      const index_t length = std::min(std::ssize(offsets), count - first);
+      const index_t length = std::min<index_t>(std::ssize(offsets), count - first);
       for (index_t i = 0; i < length; ++i) {
         const stats_key each = key(first + i);
         const page_key page{

@@ -74,8 +74,8 @@ public:
   template <saveable... Objects>
   void restore(const detail::path& path, Objects&... objects) {
     const detail::rank_files files(ranks_, path);
-    const std::string bytes = files.read();
-    restore_everywhere("restore", files.where(), [&] { return bytes; }, objects...);
+    std::string bytes = files.read();
+    restore_everywhere("restore", files.where(), [&] { return std::move(bytes); }, objects...);
   }
   /// As `sluice::restore_lanes`, from what `save` wrote on any number of ranks. Each rank must see all the files.
   template <saveable... Objects>

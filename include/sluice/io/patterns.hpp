@@ -182,7 +182,7 @@ private:
     };
     for (const std::string& root : roots) add(root);
     for (std::size_t next = 0; next < all.size(); ++next) {
-      const std::string folder = all[next];
+      const std::string folder = all[next];  // NOLINT(performance-unnecessary-copy-initialization): `all` grows
       for (const entry& each : entries_of(folder)) {
         if (each.type == DT_REG || !matches("*", folder, each.name) || !is_folder(folder + each.name, each.type))
           continue;

@@ -39,7 +39,7 @@ private:
   friend ordered_queue;
 
   void reset() {
-    for (index_t unit = 0; unit < std::min(units_ + 1, std::ssize(ready_)); ++unit)
+    for (index_t unit = 0; unit < std::min<index_t>(units_ + 1, std::ssize(ready_)); ++unit)
       ready_[to_size(unit)].store(false, std::memory_order_relaxed);
     items_ = claimed_ = units_ = 0;
     is_awaited_ = is_pulled_ = false;

@@ -26,7 +26,8 @@ public:
       gathered_.push_back({next.value->from, next.value->first, taken});
       count_ += taken;
       next.value->first += taken;
-      if ((next.value->count -= taken) == 0) pending_.take();
+      next.value->count -= taken;
+      if (next.value->count == 0) pending_.take();
     }
   }
   void drop_gathered() {

@@ -71,6 +71,7 @@ struct context {
     if (ahead != nullptr) ahead->wait_for_readers(serial);
   }
   /// Call before using such a state. Returns the part for which it was made, if any.
+  // NOLINTNEXTLINE(modernize-use-nodiscard): few callers need the part
   part_scope* note_use(std::uint64_t serial) const {
     part_scope* scope = part;
     for (; scope != nullptr && serial < scope->serial; scope = scope->outer) scope->note_captured(serial);

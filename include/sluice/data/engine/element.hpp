@@ -100,7 +100,7 @@ std::size_t bytes_held([[maybe_unused]] const X& x) {
   } else if constexpr (untyped<X>) {
     if (x.dtype() != dtype::string) return any_access::bytes(x).size();
     for (const std::string& value : std::span(any_access::values<const std::string>(x), to_size(x.size())))
-      bytes += sizeof value + value.size();
+      bytes += sizeof(std::string) + value.size();
   } else if constexpr (named_tensors<X>) {
     for (const auto& entry : x) bytes += bytes_held(entry.second);
   } else if constexpr (instance_of<X, std::optional>) {

@@ -10,7 +10,7 @@ class box {
 public:
   explicit box(F f) : function_(shared<const F>::make(std::move(f))) {}
   SLUICE_INLINE const F& operator*() const { return *function_; }
-  [[nodiscard]] const void* identity() const { return function_.get(); }
+  [[nodiscard]] const void* identity() const { return static_cast<const void*>(function_.get()); }
 
 private:
   shared<const F> function_;

@@ -210,6 +210,7 @@ private:
 
   void write_pass(state_writer& out, const lane_layout& layout, const rank_state& lead) const {
     std::vector<rank_state::lane> lanes;
+    lanes.reserve(layout.count());
     for (std::size_t turn = 0; turn < layout.count(); ++turn)
       lanes.push_back(holder_of(layout.lane_at(turn)).lanes[to_size(layout.lane_at(turn)) / ranks_.size()]);
     const auto progress = [](const auto& each) {

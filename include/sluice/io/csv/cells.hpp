@@ -121,7 +121,7 @@ struct csv_syntax {
   }
 
   /// Calls `visit` with each column's number and cell, whose quotes are still doubled. Returns as `split` does.
-  SLUICE_INLINE std::size_t each_cell(std::string_view row, const auto& visit) const {
+  [[nodiscard]] SLUICE_INLINE std::size_t each_cell(std::string_view row, const auto& visit) const {
     if (aligned) row = trimmed(row);
     for (std::size_t count = 0, at = 0;; ++at) {
       std::size_t first = at;

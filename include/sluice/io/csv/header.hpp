@@ -43,7 +43,7 @@ header_match match_header(const std::vector<Request>& requests, std::string_view
   std::vector<std::vector<std::size_t>> loose(requests.size());
   std::string names;
   std::size_t width = 0;
-  syntax.each_cell(header, [&](std::size_t column, const csv_cell& cell) {
+  (void)syntax.each_cell(header, [&](std::size_t column, const csv_cell& cell) {
     const std::string name = syntax.text_of(cell);
     if (column < 30) names += join(column == 0 ? "" : ", ", excerpt(name));
     for (auto [at, end] = wanted.equal_range(folded_name(name)); at != end; ++at) {

@@ -120,7 +120,10 @@ private:
   }
 
   [[noreturn]] void refuse_delimiter(char one, char other) const {
-    const auto name = [](char c) { return c == no_delimiter ? "none" : c == '\t' ? "a tab" : join('\'', c, '\''); };
+    const auto name = [](char c) -> std::string {
+      if (c == no_delimiter) return "none";
+      return c == '\t' ? "a tab" : join('\'', c, '\'');
+    };
     fail(in_.place().where, "its delimiter may be ", name(one), " or ", name(other), ": set .delimiter",
          other == no_delimiter ? ", for none to a character that it lacks" : "");
   }

@@ -60,8 +60,8 @@ inline std::string as_whole_number(const std::string& number) {
   const std::size_t sign = digits.starts_with('-') || digits.starts_with('+') ? 1 : 0;
   if (digits.size() == sign || digits.find_first_not_of("0123456789", sign) != std::string::npos) return number;
   // Beyond 40 more zeros, no type fits.
-  const auto whole =
-      to_size(std::clamp(static_cast<index_t>(point) + exponent, static_cast<index_t>(sign), std::ssize(digits) + 40));
+  const auto whole = to_size(
+      std::clamp<index_t>(static_cast<index_t>(point) + exponent, static_cast<index_t>(sign), std::ssize(digits) + 40));
   if (digits.find_first_not_of('0', whole) != std::string::npos) return number;
   digits.resize(std::max(whole, sign + 1), '0');
   return digits;
@@ -101,13 +101,12 @@ struct decimal_mark {
 
 /// With either mark.
 inline bool spells_number(std::string_view cell) {
-  double number = 0;
-  if (parse_number(cell, number) != std::errc::invalid_argument) return true;
+  if (spells_float(cell)) return true;
   if (cell.size() > 100 || !is_digit(cell.back()) ||
       cell.find_first_not_of("0123456789+-.,eE\u2212\u00A0\u202F") != std::string_view::npos)
     return false;
   const std::string plain = without_typography(cell);
-  return parse_any_number(plain_number(plain, implied_mark(plain) == '.' ? '.' : ','), number) == std::errc{};
+  return spells_float(plain_number(plain, implied_mark(plain) == '.' ? '.' : ','));
 }
 
 /// What the numbers of a column, or of a file, show of their decimal mark.

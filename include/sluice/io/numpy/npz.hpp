@@ -31,7 +31,7 @@ inline index_t inflated_bytes(const any_tensor& x, bool deflated) {
   if (x.dtype() != dtype::string) return deflated ? x.size() * static_cast<index_t>(facts_of(x.dtype()).size) : 0;
   index_t bytes = 0;
   for (const std::string& text : std::span(any_access::values<const std::string>(x), to_size(x.size())))
-    bytes += index_t{sizeof text} + (deflated ? std::ssize(text) : 0);
+    bytes += index_t{sizeof(std::string)} + (deflated ? std::ssize(text) : 0);
   return bytes;
 }
 

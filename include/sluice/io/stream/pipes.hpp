@@ -36,7 +36,7 @@ inline std::size_t read_arrived(const file& source, char* out, std::size_t count
 class pipe_log {
 public:
   /// Gives `name` back, unless it is a pipe that has been read before.
-  SLUICE_COLD const std::string& first_pass(const char* operation, const std::string& name) {
+  SLUICE_COLD std::string first_pass(const char* operation, const std::string& name) {
     struct stat status{};
     if (::stat(name.c_str(), &status) != 0 || !S_ISFIFO(status.st_mode)) return name;
     // A named pipe can get a new writer, for a new dataset. One with no name is spent for the whole process.

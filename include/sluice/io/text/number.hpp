@@ -62,6 +62,28 @@ SLUICE_INLINE bool parse_short_number(std::string_view text, T& out, char mark =
   return true;
 }
 
+/// Whether the text is written as a float, of any size.
+inline bool spells_float(std::string_view text) {
+  const auto skip_one = [&](std::string_view of) {
+    const bool is_there = !text.empty() && of.find(text[0]) != std::string_view::npos;
+    text.remove_prefix(is_there ? 1 : 0);
+    return is_there;
+  };
+  const auto skip_digits = [&] {
+    const std::size_t count = to_size(std::find_if_not(text.begin(), text.end(), is_digit) - text.begin());
+    text.remove_prefix(count);
+    return count > 0;
+  };
+  text = trimmed(text);
+  skip_one("+-");
+  if (is_one_of(text, {"inf", "infinity", "nan"})) return true;
+  const bool has_whole = skip_digits();
+  if (!(skip_one(".") && skip_digits()) && !has_whole) return false;
+  if (!skip_one("eE")) return text.empty();
+  skip_one("+-");
+  return skip_digits() && text.empty();
+}
+
 /// Of a number beyond a float's range, whether it is beyond the small end.
 inline bool is_tiny(std::string_view number) {
   const std::size_t e = std::min(number.find_first_of("eE"), number.size());

@@ -1,6 +1,6 @@
 #pragma once
 #include <sluice/io/tfrecord/example_wire.hpp>
-#include <sluice/tensor/any_tensor.hpp>
+#include <sluice/tensor/codec.hpp>
 #include <sluice/tensor/input.hpp>
 
 // Writes `tf.train.Example` in the wire format of protocol buffers.

@@ -69,6 +69,7 @@ public:
       std::size_t next;
     } cache{};
     line.count = std::min(line.count, width);
+    // NOLINTNEXTLINE(readability-qualified-auto): not a pointer in every standard library
     auto found = std::find_if(cache.known.begin(), cache.known.end(), [&](const byte_shuffle& each) {
       return each.line_ == line && each.group_ == group && each.size_ == size;
     });
@@ -176,7 +177,7 @@ private:
 
     for (index_t line = 0; line < lines.count; ++line, in += lines.stride, out += out_stride) {
       const index_t readable = (bounds.in_end - in) - starts.back() - width;
-      const index_t writable = std::min(bounds.out_end - out, spill) - width;
+      const index_t writable = std::min<index_t>(bounds.out_end - out, spill) - width;
       const auto gather = [&](const auto& load) SLUICE_INLINE_LAMBDA SLUICE_SHUFFLE_TARGET {
         shuffled_bytes x{};
         SLUICE_UNROLL

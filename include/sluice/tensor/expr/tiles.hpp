@@ -45,7 +45,8 @@ SLUICE_INLINE tile_plan<Rank> plan_tiles(Sources& sources, const extents<Rank>& 
     for_each_axis_outwards<Rank>([&](std::size_t axis) SLUICE_INLINE_LAMBDA {
       const index_t most = axis < first ? room * least[axis] : run_room;
       // A cut axis keeps whole packets, and leaves no room for the axes around it within the run.
-      plan.tile[axis] = count[axis] <= most ? count[axis] : most > 64 ? most & -64 : most;
+      const index_t cut = most > 64 ? most & -64 : most;
+      plan.tile[axis] = count[axis] <= most ? count[axis] : cut;
       run_room = plan.tile[axis] < count[axis] ? 1 : std::max<index_t>(run_room / plan.tile[axis], 1);
       room = std::max<index_t>(room * least[axis] / plan.tile[axis], 1);
     });

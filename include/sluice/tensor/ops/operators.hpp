@@ -147,7 +147,7 @@ private:
 
 /// `Compare::of` compares values and packets alike.
 template <class Compare>
-struct comparison_op {
+struct comparison_op {  // NOLINT(bugprone-crtp-constructor-accessibility): operations are aggregates
   static constexpr const char* name = "comparison";
   template <class T>
   using domain = any_domain<T>;
