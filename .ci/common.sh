@@ -44,6 +44,7 @@ require_torch() {
   [[ -z ${Torch_DIR:-} ]] || return 0
   require_conda torch 'libtorch=2.9=cpu_generic*'
   export Torch_DIR=$conda_prefix/share/cmake/Torch Protobuf_DIR=$conda_prefix/lib/cmake/protobuf
+  export absl_DIR=$conda_prefix/lib/cmake/absl utf8_range_DIR=$conda_prefix/lib/cmake/utf8_range
   export LDFLAGS="${LDFLAGS:-} -Wl,-rpath,$conda_prefix/lib $conda_prefix/lib/libstdc++.so.6"
 }
 

@@ -1,5 +1,5 @@
 // Tells which collection a fortune is from, by a bag of its words.
-#include <sluice/lookup.hpp>
+#include "fortunes/corpus.hpp"
 
 #include <cstdio>
 
@@ -8,25 +8,7 @@ using namespace sl::literals;
 
 namespace {
 
-constexpr std::array topics{"computers", "definitions", "politics", "science", "songs-poems", "startrek"};
-constexpr sl::index_t classes = topics.size();
-
-/// Fortunes are parted by lines that hold only `%`.
-auto read_fortunes(const std::string& folder) {
-  std::vector<std::string> texts;
-  std::vector<sl::index_t> labels;
-  for (std::size_t topic = 0; topic < topics.size(); ++topic) {
-    std::string text;
-    for (const std::string& line : sl::text_line_dataset(folder + '/' + topics[topic])) {
-      if (line != "%") text += line + ' ';
-      if (line == "%") texts.push_back(std::exchange(text, {}));
-    }
-    labels.resize(texts.size(), static_cast<sl::index_t>(topic));
-  }
-  return sl::from_tensor_slices(std::move(texts), std::move(labels));
-}
-
-auto words_of(std::string_view text) { return sl::split_words(text, {.separators = ".,;:!?\"()-", .lowercase = true}); }
+using corpus::classes, corpus::words_of;
 
 /// Each word votes for each class.
 struct bag_of_words {
@@ -35,16 +17,14 @@ struct bag_of_words {
   [[nodiscard]] auto scores(const auto& ids, const auto& lengths) const {
     auto sums = sl::zeros<float, sl::dyn, classes>(lengths.size());
     for (sl::index_t row = 0; row < lengths.size(); ++row) {
-      for (sl::index_t at = 0; at < lengths(row); ++at)
-        sl::assign(sums[row], sums[row] + votes[ids(row, at)] / scale(lengths(row)));
+      for (sl::index_t at = 0; at < lengths(row); ++at) sums[row] += votes[ids(row, at)] / scale(lengths(row));
     }
     return sums;
   }
   void learn(const auto& ids, const auto& lengths, const auto& labels) const {
     const auto step = sl::eval((sl::softmax(scores(ids, lengths)) - sl::one_hot<classes>(labels)) * 0.5f);
     for (sl::index_t row = 0; row < lengths.size(); ++row) {
-      for (sl::index_t at = 0; at < lengths(row); ++at)
-        sl::assign(votes[ids(row, at)], votes[ids(row, at)] - step[row] / scale(lengths(row)));
+      for (sl::index_t at = 0; at < lengths(row); ++at) votes[ids(row, at)] -= step[row] / scale(lengths(row));
     }
   }
   static float scale(sl::index_t length) { return std::sqrt(static_cast<float>(length)); }
@@ -53,7 +33,7 @@ struct bag_of_words {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const auto fortunes = read_fortunes(argc > 1 ? argv[1] : "/usr/share/games/fortunes");
+  const auto fortunes = corpus::read_fortunes(argc > 1 ? argv[1] : "/usr/share/games/fortunes");
   const auto [fit, held_out] = sl::split(fortunes, *fortunes.size() * 4 / 5, {.seed = 1});
 
   const auto vocabulary = sl::build_vocabulary(fit | sl::map([](const auto& text, auto) { return words_of(text); }),
@@ -70,7 +50,7 @@ int main(int argc, char** argv) try {
   const sl::tensor<float, classes> seen;
   for (const auto& [words, labels] : fit | sl::shuffle(sl::everything, {.seed = 2}) | sl::repeat(10) | batched) {
     model.learn(words["values"_f], words["lengths"_f], labels);
-    sl::assign(seen, seen + sl::sum<0>(sl::one_hot<classes>(labels)));
+    seen += sl::sum<0>(sl::one_hot<classes>(labels));
   }
 
   sl::index_t right = 0;

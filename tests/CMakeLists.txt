@@ -28,7 +28,7 @@ function(add_test_program label)
   endforeach()
 endfunction()
 
-foreach(label core tensor data io lookup feed seq2seq boosting allocation conformance samples formats fuzz)
+foreach(label core tensor data io lookup feed seq2seq boosting operations allocation conformance samples formats fuzz)
   file(GLOB sources CONFIGURE_DEPENDS ${label}/*_test.cpp)
   add_test_program(${label} ${sources})
 endforeach()

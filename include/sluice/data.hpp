@@ -1,5 +1,8 @@
 #pragma once
-#include <sluice/core/diagnostic.hpp>  // First: errors print the chain of includes that led to it.
+// These come first, since errors print the chain of includes that led to them.
+#include <sluice/core/diagnostic.hpp>
+#include <sluice/tensor/axis.hpp>
+#include <sluice/tensor/tensor.hpp>
 
 // Sources, stages and iterators.
 #include <sluice/data/batching/batch.hpp>

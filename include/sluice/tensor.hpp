@@ -1,5 +1,8 @@
 #pragma once
-#include <sluice/core/diagnostic.hpp>  // First: errors print the chain of includes that led to it.
+// These come first, since errors print the chain of includes that led to them.
+#include <sluice/core/diagnostic.hpp>
+#include <sluice/tensor/axis.hpp>
+#include <sluice/tensor/tensor.hpp>
 
 // Shapes, dense and sparse tensors, expressions and input concepts.
 #include <sluice/core.hpp>
@@ -8,24 +11,33 @@
 #include <sluice/tensor/eigen.hpp>
 #include <sluice/tensor/input.hpp>
 #include <sluice/tensor/ops/apply.hpp>
+#include <sluice/tensor/ops/arange.hpp>
 #include <sluice/tensor/ops/assign.hpp>
 #include <sluice/tensor/ops/broadcast.hpp>
 #include <sluice/tensor/ops/cast.hpp>
 #include <sluice/tensor/ops/concat.hpp>
+#include <sluice/tensor/ops/cumsum.hpp>
+#include <sluice/tensor/ops/einsum.hpp>
 #include <sluice/tensor/ops/flip.hpp>
+#include <sluice/tensor/ops/gather.hpp>
+#include <sluice/tensor/ops/like.hpp>
 #include <sluice/tensor/ops/math.hpp>
 #include <sluice/tensor/ops/matmul.hpp>
+#include <sluice/tensor/ops/names.hpp>
 #include <sluice/tensor/ops/one_hot.hpp>
 #include <sluice/tensor/ops/operators.hpp>
 #include <sluice/tensor/ops/pad.hpp>
+#include <sluice/tensor/ops/random.hpp>
+#include <sluice/tensor/ops/rearrange.hpp>
 #include <sluice/tensor/ops/reduce.hpp>
 #include <sluice/tensor/ops/reshape.hpp>
 #include <sluice/tensor/ops/slice.hpp>
 #include <sluice/tensor/ops/softmax.hpp>
+#include <sluice/tensor/ops/sort.hpp>
+#include <sluice/tensor/ops/squeeze.hpp>
 #include <sluice/tensor/ops/transpose.hpp>
 #include <sluice/tensor/ops/where.hpp>
 #include <sluice/tensor/print.hpp>
 #include <sluice/tensor/sparse/matrix.hpp>
 #include <sluice/tensor/sparse/operations.hpp>
 #include <sluice/tensor/sparse/sparse_tensor.hpp>
-#include <sluice/tensor/tensor.hpp>

@@ -148,3 +148,13 @@ TEST_CASE("each add lands whole in exactly one flush, or is reported stale") {
   flush();
   CHECK(flushed == applied);
 }
+
+TEST_CASE("gradients and hessians may each be floats or doubles") {
+  sl::stats_accumulator<> stats(0);
+  const sl::tensor<float, dyn> floats{1};
+  const std::vector<double> doubles{2};
+  CHECK(stats.add(0, 0, 0, floats, doubles));
+  CHECK(stats.add(0, 0, 0, sl::any_tensor(sl::to_tensor(doubles)), sl::any_tensor(floats)));
+  const auto sums = stats.flush(0, 1);
+  CHECK_SHOWS("([3], [3])", std::tuple(sums.gradients, sums.hessians));
+}

@@ -13,10 +13,25 @@ extern const sl::any_tensor any;
 extern const sl::tensor<std::uint8_t, dyn, 28, 28> images;
 extern const sl::tensor<std::uint8_t, dyn> labels;
 
+constexpr auto B = sl::axis<"batch">;
+constexpr auto T = sl::axis<"time">;
+extern const sl::tensor<float, B, T, 8> btd;
+extern const sl::tensor<float, B, T> bt;
+extern const sl::tensor<float, T, B> tb;
+extern const sl::tensor<int, B> lengths;
+
+void takes_four(const sl::tensor<float, dyn, 4>&);
+void takes_bt(const sl::shaped<float, B, T> auto&);
+
 template <sl::index_t Width>
 using rows_of = sl::tensor<float, dyn, Width>;
 template <sl::index_t Width>
 using steps_of = sl::tensor<float, dyn, dyn, Width>;
+
+struct source_that_is_not_const {
+  int size();
+  int at(int);
+};
 
 struct never_ending_stage {
   struct pass {

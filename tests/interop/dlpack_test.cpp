@@ -83,3 +83,9 @@ TEST_CASE("a versioned tensor may be read-only") {
   CHECK_SHOWS("[0, 1]", sl::from_dlpack<const float, 2>(managed));
 }
 #endif
+
+TEST_CASE("bfloat16 has DLPack's code") {
+  DLManagedTensor* managed = sl::to_dlpack(sl::cast<sl::bfloat16>(counting<float, 2>()));
+  CHECK((managed->dl_tensor.dtype.code == kDLBfloat && managed->dl_tensor.dtype.bits == 16));
+  CHECK_SHOWS("[0, 1]", sl::from_dlpack<sl::bfloat16, 2>(managed));
+}

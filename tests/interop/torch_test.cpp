@@ -78,3 +78,9 @@ TEST_CASE("libtorch's DLPack tensors and ours are the same") {
   CHECK((theirs.data_ptr() == ours.data() && theirs[1][0].item<int>() == 2));
   CHECK(sl::from_dlpack<std::int64_t, 2, 2>(at::toDLPack(theirs)).data() == ours.data());
 }
+
+TEST_CASE("bfloat16 is libtorch's") {
+  const at::Tensor shared = sl::to_torch(sl::cast<sl::bfloat16>(counting<float, 2>()));
+  CHECK(shared.scalar_type() == at::kBFloat16);
+  CHECK_SHOWS("[0, 2]", sl::from_torch<sl::bfloat16, 2>(shared + shared));
+}

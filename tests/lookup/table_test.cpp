@@ -125,3 +125,12 @@ TEST_CASE("a vocabulary is built, written and read back") {
   CHECK_SHOWS(R"(["a", "é", "水", "🌊"])", sl::split_characters("aé水🌊"));
   CHECK_FAILS("invalid_argument: split_characters: byte 1 *", sl::split_characters("a\xC0\x80"));
 }
+
+TEST_CASE("tensor initializers compare and print") {
+  const sl::lookup_table_tensor_initializer first(std::vector<std::string>{"a"}, ints{1});
+  CHECK(first == sl::lookup_table_tensor_initializer(std::vector<std::string>{"a"}, ints{1}));
+  CHECK(first != sl::lookup_table_tensor_initializer(std::vector<std::string>{"a"}, ints{2}));
+  std::ostringstream out;
+  out << first;
+  CHECK(out.str() == R"(lookup_table_tensor_initializer(["a"], [1]))");
+}

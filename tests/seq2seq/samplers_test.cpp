@@ -146,3 +146,14 @@ TEST_CASE("a wide enough beam equals exhaustive search") {
     CHECK_SHOWS(to_string(tokens), sl::transpose(found.predicted_ids[0])[beam++]);
   }
 }
+
+TEST_CASE("samplers of functions know their ids") {
+  const auto never = [](const auto& ids) { return sl::zeros<bool, dyn>(ids.extent(0)); };
+  const sl::inference_sampler spelled_out([](const sl::tensor<float, dyn, 3>& outputs) { return outputs; }, never);
+  CHECK((spelled_out.sample_ids_dtype() == sl::dtype::float32 && spelled_out.sample_ids_shape() == ints{3}));
+
+  sl::custom_sampler generic([] {}, [](auto, const auto& outputs, auto) { return outputs > 0; }, [] {});
+  CHECK((generic.sample_ids_dtype() == sl::dtype::int32 && generic.sample_ids_shape().empty()));
+  (void)generic.sample(sl::any_tensor(sl::tensor<index_t>(0)), sl::zeros<float, dyn, dyn>(2, 5), 0);
+  CHECK((generic.sample_ids_dtype() == sl::dtype::boolean && generic.sample_ids_shape() == ints{5}));
+}

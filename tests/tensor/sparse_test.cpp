@@ -45,3 +45,9 @@ TEST_CASE("CSR arrays and Eigen's matrices convert both ways") {
   CHECK_SHOWS(to_string(gappy()),
               sl::to_sparse_tensor(sl::to_eigen<Eigen::SparseMatrix<float, Eigen::RowMajor>>(gappy())));
 }
+
+TEST_CASE("a sparse dataset with another name still has its tensor") {
+  const sl::sparse_output_slices_dataset rows(sl::sparse_tensor<float, 2>({{0, 2}}, {1.5f}, {3, 4}));
+  const auto renamed = rows.with_name("mine");
+  CHECK((renamed.name() == "mine" && renamed.tensor().nnz() == 1));
+}

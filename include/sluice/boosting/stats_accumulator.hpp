@@ -98,8 +98,8 @@ class stats_accumulator {
   using table = detail::stats_table<layout>;
   using stamp_argument = detail::stamp_argument;
 
-  template <class Gradients>
-  using rows = detail::stats_rows<Gradient, Hessian, detail::stats_value<Gradients>>;
+  template <class G, class H>
+  using rows = detail::stats_rows<Gradient, Hessian, detail::stats_value<G, H>>;
   template <class Shape>
   using column = detail::tensor_of<float, detail::stacked_shape<dyn, Shape>>;
 
@@ -124,7 +124,7 @@ public:
             tensor_like G = column<Gradient>, tensor_like H = column<Hessian>>
     requires detail::passes<columns_check<P, F, G, H>>
   bool add(stamp_argument stamp, const P& partition_ids, const F& feature_ids, const G& gradients, const H& hessians) {
-    const rows<G> given("add", state_->blank, partition_ids, feature_ids, gradients, hessians);
+    const rows<G, H> given("add", state_->blank, partition_ids, feature_ids, gradients, hessians);
     return state_->update("add", stamp.value, [&] { given.add_to(state_->table); });
   }
   template <tensor_like P, tensor_like F, tensor_like G, tensor_like H>
@@ -137,7 +137,7 @@ public:
     requires detail::passes<columns_check<P, F, G, H>>
   [[nodiscard]] scheduled_add schedule_add(const P& partition_ids, const F& feature_ids, const G& gradients,
                                            const H& hessians) {
-    rows<G> given("schedule_add", state_->blank, partition_ids, feature_ids, gradients, hessians);
+    rows<G, H> given("schedule_add", state_->blank, partition_ids, feature_ids, gradients, hessians);
     given.own();
     return [to = state_, given](stamp_argument stamp) {
       return to->update("add", stamp.value, [&] { given.add_to(to->table); });
@@ -156,8 +156,8 @@ public:
     const table& blank = state_->blank;
     if (!blank.bounds) detail::fail<failed_precondition>("add_binned: ", name(), " has no .bounds");
     const index_t threads = detail::thread_count("add_binned", options.threads);
-    const detail::stats_values<Gradient, Hessian, detail::stats_value<G>> values("add_binned", blank.layout, gradients,
-                                                                                 hessians);
+    const detail::stats_values<Gradient, Hessian, detail::stats_value<G, H>> values("add_binned", blank.layout,
+                                                                                    gradients, hessians);
     const auto matrix = detail::readable(bins);
     values.expect_rows("add_binned", "bins", matrix.extent(0));
     if (matrix.extent(1) != blank.bounds->dimensions)
@@ -171,7 +171,7 @@ public:
         return detail::row_groups(ids.data(), values.size(), options, blank.bounds->partitions);
       }
     }();
-    const detail::binned_adder<layout, detail::input_value<B>, detail::stats_value<G>> adder{
+    const detail::binned_adder<layout, detail::input_value<B>, detail::stats_value<G, H>> adder{
         blank.layout,           matrix.data(), matrix.extent(1), blank.bounds->buckets, values.gradients.data(),
         values.hessians.data(), groups};
     adder.check_bins();
@@ -234,7 +234,7 @@ public:
                    const G& gradients, const H& hessians) {
     if (num_updates < 0) detail::fail("deserialize: expected num_updates of 0 or more, got ", num_updates.value);
     table sums = state_->blank;
-    rows<G>("deserialize", sums, partition_ids, feature_ids, gradients, hessians).add_to(sums);
+    rows<G, H>("deserialize", sums, partition_ids, feature_ids, gradients, hessians).add_to(sums);
     state_->replace(stamp.value, num_updates, std::move(sums));
   }
   void deserialize(const serialized_stats<Gradient, Hessian>& from) {
@@ -293,8 +293,8 @@ private:
   }
 
   [[nodiscard]] std::string label() const {
-    return detail::join("stats_accumulator of ", state_->blank.layout.gradient(), " and ",
-                        state_->blank.layout.hessian());
+    return detail::join("stats_accumulator of ", state_->blank.layout.gradient().extents(), " and ",
+                        state_->blank.layout.hessian().extents());
   }
 
   template <class T = double>

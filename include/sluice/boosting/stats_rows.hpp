@@ -42,22 +42,36 @@ private:
     if constexpr (whole_number<X>) {
       return scalar_as<std::int64_t>("stamp", x);
     } else {
-      return readable_integers<std::int64_t>("stamp", "stamp", reshape_any(readable(x)))(0);
+      return only_integer("stamp", x);
     }
-  }
-  static any_tensor reshape_any(const any_tensor& x) {
-    if (x.rank() != 0) fail("stamp: expected one integer, got ", describe(x));
-    return any_access::wrap(any_access::owner(x), x.data(), x.dtype(), extents<1>{1}, true);
   }
 };
 
-/// Gradients are read as doubles if they are typed so, and otherwise as floats.
 template <class X>
-using stats_value = std::conditional_t<typed_input<X> && std::same_as<input_value<X>, double>, double, float>;
+concept may_be_double = !typed_input<X> || std::same_as<input_value<X>, double>;
+
+/// Gradients and hessians are read as floats, unless one of them may be of doubles.
+template <class... Xs>
+using stats_value = std::conditional_t<(may_be_double<Xs> || ...), double, float>;
 
 template <class Gradient, class Hessian, class Gradients, class Hessians>
 using stats_check = check_all<input_check<Gradients, stats_value<Gradients>, stacked_shape<dyn, Gradient>>,
-                              input_check<Hessians, stats_value<Gradients>, stacked_shape<dyn, Hessian>>>;
+                              input_check<Hessians, stats_value<Hessians>, stacked_shape<dyn, Hessian>>>;
+
+/// As `readable_as`, and floats are widened if `T` is double.
+template <class T, class Shape, class X>
+tensor_of<const T, Shape> readable_floats(const char* operation, const X& x) {
+  if constexpr (!typed_input<X>) {
+    const any_tensor any = readable(x);
+    if (any.dtype() == dtype::float32)
+      return readable_floats<T, Shape>(operation, readable_as<float, Shape>(operation, any));
+    return readable_as<T, Shape>(operation, any);
+  } else if constexpr (std::same_as<input_value<X>, T>) {
+    return readable_as<T, Shape>(operation, x);
+  } else {
+    return materialize(sluice::cast<T>(readable_as<float, Shape>(operation, x)), scratch());
+  }
+}
 
 template <class Ids, class Shape>
 using ids_check = std::conditional_t<whole_number<Ids>, void, integers_check<Ids, Shape>>;
@@ -69,8 +83,8 @@ struct stats_values {
   tensor_of<const T, stacked_shape<dyn, Hessian>> hessians;
 
   stats_values(const char* operation, const stats_layout<Gradient, Hessian>& layout, const auto& g, const auto& h)
-      : gradients(readable_as<T, stacked_shape<dyn, Gradient>>(operation, g)),
-        hessians(readable_as<T, stacked_shape<dyn, Hessian>>(operation, h)) {
+      : gradients(readable_floats<T, stacked_shape<dyn, Gradient>>(operation, g)),
+        hessians(readable_floats<T, stacked_shape<dyn, Hessian>>(operation, h)) {
     const auto wanted = std::pair(insert_axis(layout.gradient().extents(), 0, size()),
                                   insert_axis(layout.hessian().extents(), 0, size()));
     if (gradients.shape().extents() != wanted.first || hessians.shape().extents() != wanted.second) {

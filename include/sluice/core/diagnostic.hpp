@@ -21,12 +21,36 @@ template <class Found, class Wanted>
 struct wrong_element_type;
 template <class Shape, class Wanted>
 struct wrong_rank;
-template <int Axis, class Shape>
+template <auto Left, auto Right>
+struct axes_differ;
+template <class Left, class Right>
+struct axes_are_in_another_order;
+template <class Operand, class Shape>
+struct axes_line_up_in_two_ways_use_rename;
+template <auto Axis, class Shape>
 struct no_such_axis;
-template <class Shape, int... Axes>
+template <auto Axis, class Shape>
+struct two_axes_have_this_name_use_rename;
+template <class Shape, class Axes>
 struct not_a_permutation_of_axes;
-template <long long Count, int Axis, class Shape>
+template <class Axes>
+struct axis_is_given_twice;
+template <class Axes>
+struct takes_one_axis;
+template <auto Axis, class Shape>
+struct extent_is_not_1;
+template <long long Count, auto Axis, class Shape>
 struct slice_is_longer_than_axis;
+template <auto Pattern>
+struct malformed_pattern;
+template <auto Pattern, class... Shapes>
+struct pattern_does_not_fit;
+template <auto Pattern>
+struct pattern_needs_an_extent_to_split_an_axis;
+template <auto Pattern, class Given>
+struct pattern_has_no_such_axis;
+template <char Label, long long Left, long long Right>
+struct extents_of_label_differ;
 template <class Destination>
 struct not_writable;
 template <class Shape, int Given>
@@ -51,6 +75,16 @@ template <class Stage>
 struct stage_needs_const_start_whose_next_returns_an_optional;
 template <class Element>
 struct input_is_a_stream_use_shuffle;
+template <class Available>
+struct field_name_needs_the_suffix_f;
+template <class... Arguments>
+struct sampler_cannot_be_initialized_with;
+struct stage_needs_parentheses;
+struct n_classes_is_an_integer_use_classes_or_raw_labels;
+
+/// A shape or a list of axes, with its names as text.
+template <auto... Axes>
+struct axes;
 
 // The `Wanted` side of the messages above.
 template <int Rank>
@@ -76,8 +110,25 @@ namespace sluice::detail {
 template <class Check>
 concept passes = std::is_void_v<Check>;
 
+/// A diagnostic in the user's terms. Modules specialise it for types that compilers would print badly.
+template <class Diagnostic>
+struct reworded {
+  using type = Diagnostic;
+};
+
+template <bool Condition>
+struct verdict_of {
+  template <class>
+  using type = void;
+};
+template <>
+struct verdict_of<false> {
+  template <class Diagnostic>
+  using type = typename reworded<Diagnostic>::type;
+};
+
 template <bool Condition, class Diagnostic>
-using check = std::conditional_t<Condition, void, Diagnostic>;
+using check = typename verdict_of<Condition>::template type<Diagnostic>;
 
 template <class... Checks>
 struct first_failure {

@@ -92,10 +92,12 @@ SLUICE_COLD inline std::string join_pieces(std::initializer_list<piece> pieces) 
 
 inline piece printable(const char* chars) { return chars; }
 
-/// A shape stands for its extents.
+/// A shape stands for its extents, unless it has names to show.
 template <class Part>
 decltype(auto) printable(const Part& part) {
-  if constexpr (requires { part.extents(); }) {
+  if constexpr (requires { message_text(part); }) {
+    return message_text(part);
+  } else if constexpr (requires { part.extents(); }) {
     return part.extents();
   } else {
     return part;

@@ -102,6 +102,9 @@ constexpr std::uint64_t operation_seed(std::int64_t seed) {
   return static_cast<std::uint64_t>(((seed % modulus) + modulus) % modulus);
 }
 
+/// TensorFlow's uniform float in [0, 1) from one word.
+constexpr float unit_float(std::uint32_t word) { return static_cast<float>(word & 0x7FFFFFU) * 0x1p-23F; }
+
 /// TensorFlow's uniform double in [0, 1) from two words.
 constexpr double unit_double(std::uint32_t first, std::uint32_t second) {
   return static_cast<double>(from_halves(second, first & 0xFFFFFU)) * 0x1p-52;
@@ -128,7 +131,7 @@ public:
     return block_[position_++ % 4];
   }
   /// TensorFlow's uniform float in [0, 1), from one word.
-  constexpr float uniform() { return static_cast<float>((*this)() & 0x7FFFFFU) * 0x1p-23F; }
+  constexpr float uniform() { return detail::unit_float((*this)()); }
 
   constexpr void discard(std::uint64_t words) {
     position_ += words;

@@ -82,10 +82,11 @@ public:
   /// True if a pass is known never to end.
   [[nodiscard]] bool is_endless() const { return node().size() == detail::endless; }
 
-  /// Iterators with the same non-empty name are one cursor.
+  /// Iterators with the same non-empty `shared_name` are one cursor. `label` is only what the iterator's `name()`
+  /// gives.
   [[nodiscard]] dataset_iterator<element, Node::resumable> create_initializable_iterator(
-      const std::string& shared_name = "") const {
-    return {{std::in_place, node()}, shared_name};
+      const std::string& shared_name = "", const std::string& label = "") const {
+    return {{std::in_place, node()}, shared_name, label.empty() ? name() : label};
   }
   /// This dataset with its type erased. Reads no element.
   [[nodiscard]] any_dataset<element> create_handle() const { return *this; }
@@ -124,7 +125,7 @@ public:
   /// Such as `batch<{x: float32[?, 3], y: int64[?]}>`.
   template <class Traits>
   friend std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, const pipeline& shown) {
-    return out << detail::join(shown.name(), '<', detail::type_name<element>(), '>');
+    return out << detail::join(shown.name(), '<', detail::type_name<element, true>(), '>');
   }
 
 protected:

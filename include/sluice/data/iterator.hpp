@@ -55,13 +55,18 @@ template <class Element, bool Resumable = true>
 class dataset_iterator {
 public:
   /// Made by `dataset.create_initializable_iterator()`. Reads no data.
-  dataset_iterator(detail::erased_node<Element> node, const std::string& shared_name)
-      : source_(detail::shared<const source>::make(std::move(node))), cursor_(detail::shared<cursor>::make()) {
+  dataset_iterator(detail::erased_node<Element> node, const std::string& shared_name, std::string label = "")
+      : source_(detail::shared<const source>::make(std::move(node))),
+        cursor_(detail::shared<cursor>::make()),
+        label_(std::move(label)) {
     if (shared_name.empty()) return;
     name_ = detail::shared<const detail::cursor_name>::make(shared_name, cursor_.owner(), &detail::type<Element>,
                                                             detail::type_name<Element>());
     cursor_ = detail::shared<cursor>(name_->cursor());
   }
+
+  /// A label, without effect on the elements or on saved state. By default the dataset's.
+  [[nodiscard]] const std::string& name() const { return label_; }
 
   /// Starts a new pass, at any point.
   void initialize() {
@@ -149,6 +154,7 @@ private:
   detail::shared<const source> source_;
   detail::shared<cursor> cursor_;
   detail::shared<const detail::cursor_name> name_;
+  std::string label_;
 };
 
 namespace detail {

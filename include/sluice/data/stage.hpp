@@ -1,5 +1,6 @@
 #pragma once
 #include <sluice/data/dataset.hpp>
+#include <sluice/data/engine/direct_call.hpp>
 
 // What stands on the right of `|`.
 namespace sluice {
@@ -48,8 +49,7 @@ struct calls;
 template <class Node, bool Settles>
 using seen_t = const lent_t<std::conditional_t<Settles && Node::deferred, element_of<Node>, item_t<Node>>>&;
 
-template <class T>
-using never = std::enable_if_t<!std::is_same_v<T, T>>;
+struct uncalled;
 
 /// Stages put after such a node go through it, so that it can time them.
 template <class Node>
@@ -77,26 +77,72 @@ stage<node_maker<Make, Calls>> node_stage(Make make) {
   return {{std::move(make)}};
 }
 
+/// The call that a stage makes of a user's generic function, or `void`.
+template <class D, class F>
+struct generic_call : std::type_identity<void> {};
+template <dataset D, class Make, class F, bool Settles>
+  requires is_generic_call<direct_call_on<F, seen_t<node_t<D>, Settles>>>
+struct generic_call<D, node_maker<Make, calls<F, Settles>>> : call_on<F, plain<seen_t<node_t<D>, Settles>>> {};
+
+template <class D, class F>
+using generic_call_t = typename generic_call<D, F>::type;
+
+// An error inside a generic function should have a short trace and come once. So the function is first compiled by an
+// overload of `|`, and not many templates deep. Clang falls silent after it only if that is the overload that it chose.
+// GCC can choose it afterwards, which keeps the stage's own refusals on the user's line.
+#ifdef __clang__
+template <class D, class F>
+concept calls_directly = !std::is_void_v<generic_call_t<D, F>>;
+#else
+template <class D, class F>
+concept calls_directly =
+    !std::is_void_v<generic_call_t<D, F>> && !requires { detail::make_call(generic_call_t<D, F>{}); };
+#endif
+
+/// Not a requires-clause: Clang would look at a return type first, and so compile the user's function.
+template <class D, class F>
+using unless_direct = std::enable_if_t<!calls_directly<D, F>, int>;
+
+/// `Result` is only there to be compiled first.
+template <class Result, class D, class F>
+  requires(!instance_of<applied_t<F, D>, refusal>)
+auto apply_stage(const D& input, const F& function) {
+  return function(input);
+}
+template <class Result, class D, class F>
+auto apply_stage(const D&, const F&) -> typename applied_t<F, D>::type;
+
 }  // namespace detail
 
-// Never chosen. It has the compiler meet a user's function here, before the real overload does many
-// templates deep, so that an error inside the function comes with a short trace.
-template <class Node, class Make, class F, bool Settles>
-auto operator|(const pipeline<Node>&, const stage<detail::node_maker<Make, detail::calls<F, Settles>>>&)
-    -> detail::never<decltype(detail::call(std::declval<const F&>(), std::declval<detail::seen_t<Node, Settles>>()))>;
-
-template <dataset D, class F>
+template <dataset D, class F, detail::unless_direct<D, F> = 0>
   requires(!detail::instance_of<detail::applied_t<F, D>, detail::refusal>)
 [[nodiscard]] auto operator|(const D& input, const stage<F>& next) {
   return next.function(input);
 }
-template <dataset D, class F>
+template <dataset D, class F, detail::unless_direct<D, F> = 0>
 auto operator|(const D&, const stage<F>&) -> typename detail::applied_t<F, D>::type;
 
-// The same again, since compilers differ in which end of the overloads they start from.
-template <class Node, class F, class Make, bool Settles>
-auto operator|(const pipeline<Node>&, const stage<detail::node_maker<Make, detail::calls<F, Settles>>>&)
-    -> detail::never<decltype(detail::call(std::declval<const F&>(), std::declval<detail::seen_t<Node, Settles>>()))>;
+template <dataset D, class F>
+  requires detail::calls_directly<D, F>
+[[nodiscard]] auto operator|(const D& input, const stage<F>& next) {
+  using call = detail::generic_call_t<D, F>;
+  using f = typename call::function;
+  using detail::argument, detail::apply_stage, std::declval;
+  if constexpr (call::arity == 1) {
+    return apply_stage<decltype(declval<f>()(argument<call, 0>()))>(input, next.function);
+  } else if constexpr (call::arity == 2) {
+    return apply_stage<decltype(declval<f>()(argument<call, 0>(), argument<call, 1>()))>(input, next.function);
+  } else {
+    return apply_stage<decltype(declval<f>()(argument<call, 0>(), argument<call, 1>(), argument<call, 2>()))>(
+        input, next.function);
+  }
+}
+
+// A stage's function, not called. The common ones that have overloads also declare one that takes `uncalled`.
+template <class Node, class F, class... Parameters>
+auto operator|(const pipeline<Node>&, stage<F> (*)(Parameters...)) -> diagnostic::stage_needs_parentheses;
+template <class Node>
+auto operator|(const pipeline<Node>&, void (*)(detail::uncalled)) -> diagnostic::stage_needs_parentheses;
 
 template <class First, class Second>
 [[nodiscard]] stage<detail::joined_stages<First, Second>> operator|(stage<First> first, stage<Second> second) {

@@ -13,7 +13,7 @@ namespace detail {
 /// Whether converting does no more than round between floats, or cut a float's fraction.
 template <number To, number From>
 bool can_hold(From x) {
-  if constexpr (std::same_as<From, float16>) {
+  if constexpr (short_float<From>) {
     return can_hold<To>(static_cast<float>(x));
   } else if constexpr (std::integral<To> && std::integral<From>) {
     return fits<To>(x);

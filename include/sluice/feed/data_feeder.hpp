@@ -33,6 +33,8 @@ public:
         steps_(std::max<index_t>(detail::ceil_div(rows, batch_size), 1)),
         batch_size_(batch_size) {}
 
+  [[nodiscard]] const std::string& name() const { return batches_.name(); }
+
   void initialize() {
     batches_.initialize();
     *calls_ = 0;
@@ -120,7 +122,8 @@ auto feed_arrays(const Arrays& arrays, const example_feeder<Rule>& feed, const f
       positive("data_feeder", "a batch size", options.batch_size.value_or(std::max<index_t>(rows.size(), 1)));
   return make_dataset(
              permutation_node<plain<decltype(rows)>>{{rows}, orders, shared<epoch_counter>::make(options.seed.value)}) |
-         map(feed) | batch(size) | repeat(repeat_count("data_feeder", options.epochs));
+         map(feed) | batch_stage<leading_name<Arrays>(), false>(size, {}) |
+         repeat(repeat_count("data_feeder", options.epochs));
 }
 
 template <class Arrays, class Rule>
@@ -129,7 +132,7 @@ using array_feeder_base = decltype(feed_arrays(std::declval<Arrays>(), std::decl
 }  // namespace detail
 
 /// Batches of arrays, in NumPy's shuffle order: `x`, or `(x, y)`. No batch spans two epochs. Each pass goes on
-/// with the next orders of one generator.
+/// with the next orders of one generator. Axes keep their names, the first too.
 template <class Arrays, class Rule>
 class data_feeder : public detail::array_feeder_base<Arrays, Rule> {
   using base = detail::array_feeder_base<Arrays, Rule>;
@@ -156,8 +159,9 @@ public:
     return feeder_iterator<element_t<base>>(base::create_initializable_iterator(), rows(),
                                             std::max<index_t>(batch_size(), 1));
   }
-  [[nodiscard]] auto create_initializable_iterator(const std::string& shared_name) const {
-    return base::create_initializable_iterator(shared_name);
+  [[nodiscard]] auto create_initializable_iterator(const std::string& shared_name,
+                                                   const std::string& label = "") const {
+    return base::create_initializable_iterator(shared_name, label);
   }
 
 private:

@@ -94,8 +94,10 @@ consteval auto find_labels_fault() {
   } else {
     constexpr bool at_run_time =
         (untyped<Part> && whole_number<Rule>) || (named_tensors<Part> && (whole_number<Rule> || named_counts<Rule>));
-    return type<check<std::same_as<Rule, raw_labels_t> || (counted_classes<Rule> && !sparse<Part>) || at_run_time,
-                      diagnostic::elements_differ<Part, Rule>>>;
+    return type<
+        check<std::same_as<Rule, raw_labels_t> || (counted_classes<Rule> && !sparse<Part>) || at_run_time,
+              std::conditional_t<whole_number<Rule>, diagnostic::n_classes_is_an_integer_use_classes_or_raw_labels,
+                                 diagnostic::elements_differ<Part, Rule>>>>;
   }
 }
 

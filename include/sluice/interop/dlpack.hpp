@@ -21,15 +21,14 @@ inline constexpr std::uint8_t dlpack_bool = 6;
 inline constexpr std::uint64_t dlpack_read_only = 1;
 
 inline DLDataType dlpack_type(dtype type) {
-  std::uint8_t code = dlpack_bool;
-  if (type >= dtype::int8) code = kDLInt;
-  if (type >= dtype::uint8) code = kDLUInt;
-  if (type >= dtype::float16) code = kDLFloat;
-  return {code, static_cast<std::uint8_t>(8 * facts_of(type).size), 1};
+  constexpr std::array<std::uint8_t, 5> code_of_kind{dlpack_bool, kDLInt, kDLUInt, kDLFloat, kDLBfloat};
+  const dtype_facts facts = facts_of(type);
+  return {code_of_kind.at(static_cast<std::size_t>(facts.kind)), static_cast<std::uint8_t>(8 * facts.size), 1};
 }
 
 inline dtype dtype_from(DLDataType given) {
-  for (int number = 0; number < static_cast<int>(dtype::string); ++number) {
+  for (int number = 0; number < dtype_count; ++number) {
+    if (static_cast<dtype>(number) == dtype::string) continue;
     const DLDataType known = dlpack_type(static_cast<dtype>(number));
     if (known.code == given.code && known.bits == given.bits && given.lanes == 1) return static_cast<dtype>(number);
   }

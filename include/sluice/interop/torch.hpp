@@ -10,15 +10,16 @@ namespace sluice {
 namespace detail {
 
 /// The types that every release of libtorch has.
-inline constexpr std::array<std::pair<dtype, at::ScalarType>, 9> torch_types{{{dtype::boolean, at::kBool},
-                                                                              {dtype::int8, at::kChar},
-                                                                              {dtype::int16, at::kShort},
-                                                                              {dtype::int32, at::kInt},
-                                                                              {dtype::int64, at::kLong},
-                                                                              {dtype::uint8, at::kByte},
-                                                                              {dtype::float16, at::kHalf},
-                                                                              {dtype::float32, at::kFloat},
-                                                                              {dtype::float64, at::kDouble}}};
+inline constexpr std::array<std::pair<dtype, at::ScalarType>, 10> torch_types{{{dtype::boolean, at::kBool},
+                                                                               {dtype::int8, at::kChar},
+                                                                               {dtype::int16, at::kShort},
+                                                                               {dtype::int32, at::kInt},
+                                                                               {dtype::int64, at::kLong},
+                                                                               {dtype::uint8, at::kByte},
+                                                                               {dtype::float16, at::kHalf},
+                                                                               {dtype::bfloat16, at::kBFloat16},
+                                                                               {dtype::float32, at::kFloat},
+                                                                               {dtype::float64, at::kDouble}}};
 
 inline at::Tensor share_with_torch(const any_tensor& x) {
   const auto* found = std::ranges::find(torch_types, x.dtype(), &decltype(torch_types)::value_type::first);

@@ -90,7 +90,7 @@ SLUICE_INLINE auto make_values(const Shape& shape, const ValueShape& each, const
     fill(any_access::values<T>(made));
     return made;
   } else if constexpr (ValueShape::rank > 0) {
-    using joined = shape_with<followed_by(Shape::static_extents, ValueShape::static_extents)>;
+    using joined = shape_with<followed_by(Shape::axes, ValueShape::axes)>;
     return make_values<T>(joined(unchecked{}, followed_by(shape.extents(), each.extents())), sluice::shape<>{}, fill);
   } else if constexpr (Shape::rank == 0) {
     T value{};

@@ -27,8 +27,7 @@ class mutable_hash_table
 
   /// Of the values that go with these keys, as far as the compiler knows it.
   template <class Keys>
-  using shape_for =
-      detail::shape_with<detail::followed_by(detail::input_shape<Keys>::static_extents, each::static_extents)>;
+  using shape_for = detail::shape_with<detail::followed_by(detail::input_shape<Keys>::axes, each::axes)>;
 
   template <class Keys, class Values>
   using entries_check = detail::check_all<
@@ -154,8 +153,8 @@ private:
   [[nodiscard]] each value_shape() const { return state_->default_value.shape(); }
   [[nodiscard]] index_t width() const { return value_shape().size(); }
   [[nodiscard]] std::string label() const {
-    return detail::join("mutable_hash_table<", detail::type_name<Key>(), ", ", detail::type_name<T>(), value_shape(),
-                        '>');
+    return detail::join("mutable_hash_table<", detail::type_name<Key>(), ", ", detail::type_name<T>(),
+                        value_shape().extents(), '>');
   }
 
   /// Calls `use(keys, their shape, values)` once the shapes are seen to agree.

@@ -35,6 +35,18 @@ std::span<const T> flat_values(const std::string& where, const char* what, const
   return {static_cast<const T*>(x.data()), to_size(x.size())};
 }
 
+template <class X>
+bool same_contents(const X& a, const X& b) {
+  if constexpr (untyped<X>) {
+    return a.dtype() == b.dtype() && std::ranges::equal(a.shape(), b.shape()) &&
+           visit_dtype(a.dtype(), [&]<class T>(std::type_identity<T>) {
+             return std::ranges::equal(flat_values<T>("", "", a), flat_values<T>("", "", b));
+           });
+  } else {
+    return a.shape() == b.shape() && std::ranges::equal(a, b);
+  }
+}
+
 }  // namespace detail
 
 /// Fills a table from keys and values of one shape, which is read flat. A key may repeat with an equal value.
@@ -78,6 +90,17 @@ public:
   template <class Key, class Value>
     requires(!detail::passes<table_check<Key, Value>>)
   [[nodiscard]] auto initialize(const hash_table<Key, Value>&, std::string_view = "") const -> table_check<Key, Value>;
+
+  /// Equal keys and values, in the same order and shape.
+  friend bool operator==(const lookup_table_tensor_initializer& a, const lookup_table_tensor_initializer& b) {
+    return detail::same_contents(a.keys_, b.keys_) && detail::same_contents(a.values_, b.values_);
+  }
+  /// Such as `lookup_table_tensor_initializer(["a", "b"], [0, 1])`.
+  template <class Traits>
+  friend std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out,
+                                                      const lookup_table_tensor_initializer& shown) {
+    return out << "lookup_table_tensor_initializer" + sluice::to_string(std::tuple(shown.keys_, shown.values_));
+  }
 
 private:
   Keys keys_;

@@ -103,10 +103,13 @@ public:
 
   /// The state has a row for each start token. `embedding` is a table, or a function of int32 ids.
   template <class State, class Embedding, tensor_like Tokens = detail::token_ids>
-    requires detail::passes<detail::integers_check<Tokens>>
+    requires detail::passes<detail::row_integers_check<Tokens, State>>
   [[nodiscard]] auto initialize(State&& initial_state, Embedding&& embedding, Tokens&& start_tokens,
                                 detail::integer end_token) const {
-    using inputs = typename decltype(detail::find_embedded<detail::plain<Embedding>>())::type;
+    using embedded = typename decltype(detail::find_embedded<detail::plain<Embedding>>())::type;
+    using inputs = detail::tensor_of<detail::value_of<embedded>,
+                                     detail::stacked_shape<detail::batch_name<detail::plain<State>, Tokens>,
+                                                           detail::row_shape<detail::shape_of<embedded>>>>;
     const detail::token_ids start = detail::integers_as<std::int32_t>("initialize", "start tokens", start_tokens);
     const index_t rows = start.size();
     const index_t count = shape<dyn, dyn>(rows, width_).size();
@@ -127,11 +130,15 @@ public:
     }
     return first;
   }
+  template <class State, class Embedding, tensor_like Tokens>
+    requires(!detail::passes<detail::row_integers_check<Tokens, State>>)
+  auto initialize(State&&, Embedding&&, Tokens&&, detail::integer) const -> detail::row_integers_check<Tokens, State>;
 
   /// The beams one token on.
   template <class Inputs, class State>
   [[nodiscard]] beams<Inputs, State> step(const beams<Inputs, State>& at) {
-    const auto [outputs, state] = detail::run_cell(cell_, layer_, at.embedding(reshape<dyn>(at.tokens)), at.state);
+    const auto [outputs, state] = detail::run_cell(
+        cell_, layer_, detail::conform<Inputs>("embedding", at.embedding(reshape<dyn>(at.tokens))), at.state);
     const auto logits = detail::readable_as<float, shape<dyn, dyn>>("beam_search_decoder", outputs);
     detail::check_rows("beam_search_decoder", "logits", logits.extent(0), at.tokens.size());
     if (at.end_token < 0 || at.end_token >= logits.extent(1)) {

@@ -6,6 +6,30 @@
 
 // Runs a cell and a sampler, step by step, until every row has finished.
 namespace sluice {
+namespace detail {
+
+template <class Sampler, class... Arguments>
+consteval auto find_initialize_fault() {
+  if constexpr (requires(Sampler& s) { type<decltype(s.initialize(std::declval<Arguments>()...))>; }) {
+    using result = decltype(std::declval<Sampler&>().initialize(std::declval<Arguments>()...));
+    return type<check<requires { sizeof(result); }, result>>;
+  } else {
+    return type<diagnostic::sampler_cannot_be_initialized_with<kept_t<Arguments>...>>;
+  }
+}
+
+/// The sampler's own refusal, if it gives one.
+template <class Sampler, class... Arguments>
+using initialize_check = typename decltype(find_initialize_fault<Sampler, Arguments...>())::type;
+
+/// What a sampler makes of a first argument in braces.
+template <class Sampler>
+struct braced_sequences : std::type_identity<tensor<float, dyn, dyn>> {};
+template <class Sampler>
+  requires requires { typename Sampler::sequences_type; }
+struct braced_sequences<Sampler> : std::type_identity<typename Sampler::sequences_type> {};
+
+}  // namespace detail
 
 /// A cell, a sampler, and optionally a layer over the cell's outputs. A sampler that is given as an lvalue is
 /// referred to, so that its draws and settings carry on; everything else is copied or moved in.
@@ -18,18 +42,31 @@ public:
 
   /// Where decoding starts: the state, and what the sampler's `initialize(arguments...)` gives.
   template <class State, class... Arguments>
+    requires(sizeof...(Arguments) < 2 && detail::passes<detail::initialize_check<Sampler, Arguments...>>)
   [[nodiscard]] auto initialize(State&& initial_state, Arguments&&... arguments) {
-    auto [finished, inputs] = sampler_.initialize(std::forward<Arguments>(arguments)...);
-    return next_step<decltype(inputs), detail::kept_t<State>>{finished, std::move(inputs),
-                                                              detail::keep(std::forward<State>(initial_state))};
+    return start(std::forward<State>(initial_state), std::forward<Arguments>(arguments)...);
   }
+  /// The sequences, and the lengths or start tokens, may be in braces.
+  template <class State, class First = typename detail::braced_sequences<detail::plain<Sampler>>::type,
+            class Second = tensor<index_t, dyn>, class... Rest>
+    requires detail::passes<detail::initialize_check<Sampler, First, Second, Rest...>>
+  [[nodiscard]] auto initialize(State&& initial_state, First&& first, Second&& second, Rest&&... rest) {
+    return start(std::forward<State>(initial_state), std::forward<First>(first), std::forward<Second>(second),
+                 std::forward<Rest>(rest)...);
+  }
+  template <class State, class First, class Second = tensor<index_t, dyn>, class... Rest>
+    requires(!detail::passes<detail::initialize_check<Sampler, First, Second, Rest...>>)
+  auto initialize(State&&, First&&, Second&&, Rest&&...) -> detail::initialize_check<Sampler, First, Second, Rest...>;
+  template <class State, class... Arguments>
+    requires(sizeof...(Arguments) < 2 && !detail::passes<detail::initialize_check<Sampler, Arguments...>>)
+  auto initialize(State&&, Arguments&&...) -> detail::initialize_check<Sampler, Arguments...>;
 
   /// A tuple of the outputs, the sample ids and the `next_step`.
   template <class Inputs, class State>
-  [[nodiscard]] auto step(detail::integer time, const Inputs& inputs, const State& state) {
+  [[nodiscard]] auto step(detail::step_time time, const Inputs& inputs, const State& state) {
     auto [outputs, computed] = run(inputs, state);
-    auto ids = sampler_.sample(time, outputs, computed);
-    auto [finished, following, handed] = sampler_.next_inputs(time, outputs, computed, ids);
+    auto ids = sampler_.sample(time.value, outputs, computed);
+    auto [finished, following, handed] = sampler_.next_inputs(time.value, outputs, computed, ids);
     next_step<Inputs, State> next{finished, detail::conform<Inputs>("next_inputs", following),
                                   detail::conform<State>("next_inputs", handed)};
     return std::tuple(std::move(outputs), std::move(ids), std::move(next));
@@ -44,6 +81,13 @@ public:
   [[nodiscard]] std::remove_reference_t<Sampler>& sampler() { return sampler_; }
 
 private:
+  template <class State, class... Arguments>
+  auto start(State&& initial_state, Arguments&&... arguments) {
+    auto [finished, inputs] = sampler_.initialize(std::forward<Arguments>(arguments)...);
+    return next_step<decltype(inputs), detail::kept_t<State>>{finished, std::move(inputs),
+                                                              detail::keep(std::forward<State>(initial_state))};
+  }
+
   Cell cell_;
   Sampler sampler_;
   OutputLayer layer_;
@@ -115,7 +159,8 @@ struct decoding<basic_decoder<Cell, Sampler, Layer>, Inputs, State> {
       using next = decltype(std::declval<Sampler&>().next_inputs(
           0, std::declval<outputs>(), std::declval<const State&>(), std::declval<const ids&>()));
       if constexpr (requires { sizeof(next); }) {
-        return type<conformity_check<Inputs, decltype(next::inputs)>>;
+        return type<check_all<names_check<leading_name<Inputs>(), leading_name<State>()>,
+                              conformity_check<Inputs, decltype(next::inputs)>>>;
       } else {
         return type<next>;
       }

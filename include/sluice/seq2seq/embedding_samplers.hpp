@@ -65,7 +65,8 @@ private:
 template <detail::owning Step>
 class greedy_embedding_sampler {
   template <class Embedding, class Tokens>
-  using arguments_check = detail::check_all<detail::embedding_check<Step, Embedding>, detail::integers_check<Tokens>>;
+  using arguments_check =
+      detail::check_all<detail::embedding_check<Step, Embedding>, detail::row_integers_check<Tokens, Step>>;
 
 public:
   using input_type = Step;
@@ -89,14 +90,14 @@ public:
 
   template <tensor_like Outputs>
     requires detail::passes<detail::logits_check<Outputs>>
-  [[nodiscard]] detail::token_ids sample(detail::integer, const Outputs& outputs, const auto&) const {
+  [[nodiscard]] detail::token_ids sample(detail::step_time, const Outputs& outputs, const auto&) const {
     return detail::argmax_ids("sample", detail::logit_rows("sample", outputs));
   }
 
   /// If all rows end on this step, the inputs are the first ones again.
   template <class State, tensor_like Ids = detail::token_ids>
     requires detail::passes<detail::integers_check<Ids>>
-  [[nodiscard]] next_step<Step, detail::kept_t<State>> next_inputs(detail::integer, const auto&, State&& state,
+  [[nodiscard]] next_step<Step, detail::kept_t<State>> next_inputs(detail::step_time, const auto&, State&& state,
                                                                    const Ids& sample_ids) const {
     const detail::token_ids ids = detail::integers_as<std::int32_t>("next_inputs", "sample ids", sample_ids);
     detail::check_rows("next_inputs", "sample ids", ids.size(), batch_size());
@@ -138,7 +139,7 @@ public:
 
   template <tensor_like Outputs>
     requires detail::passes<detail::logits_check<Outputs>>
-  detail::token_ids sample(detail::integer, const Outputs& outputs, const auto&) {
+  detail::token_ids sample(detail::step_time, const Outputs& outputs, const auto&) {
     return draws_.categorical("sample", detail::logit_rows("sample", outputs), rule_);
   }
 
@@ -196,7 +197,7 @@ public:
   /// A drawn token for each sampled row, and -1 for the others.
   template <tensor_like Outputs>
     requires detail::passes<detail::logits_check<Outputs>>
-  detail::token_ids sample(detail::integer, const Outputs& outputs, const auto&) {
+  detail::token_ids sample(detail::step_time, const Outputs& outputs, const auto&) {
     const auto logits = detail::logit_rows("sample", outputs);
     detail::check_rows("sample", "outputs", logits.extent(0), this->batch_size());
     detail::draw_stream moved = draws_;
@@ -208,7 +209,7 @@ public:
 
   template <class State, tensor_like Ids = detail::token_ids>
     requires detail::passes<detail::integers_check<Ids>>
-  [[nodiscard]] next_step<Step, detail::kept_t<State>> next_inputs(detail::integer time, const auto&, State&& state,
+  [[nodiscard]] next_step<Step, detail::kept_t<State>> next_inputs(detail::step_time time, const auto&, State&& state,
                                                                    const Ids& sample_ids) const {
     const index_t next = this->following(time);
     const detail::token_ids slots = detail::integers_as<std::int32_t>("next_inputs", "sample ids", sample_ids);

@@ -1,5 +1,5 @@
 #pragma once
-#include <sluice/seq2seq/steps.hpp>
+#include <sluice/seq2seq/layout.hpp>
 
 // Follows each beam back through its parents, to get whole sequences.
 namespace sluice {
@@ -17,6 +17,7 @@ template <tensor_like Ids, tensor_like Parents, tensor_like Lengths = tensor<ind
   requires detail::passes<detail::tree_check<Ids, Parents, Lengths>>
 [[nodiscard]] tensor<std::int32_t, dyn, dyn, dyn> gather_tree(Ids&& step_ids, Parents&& parent_ids,
                                                               Lengths&& max_lengths, detail::integer end) {
+  detail::check_layout<detail::batch_name<Lengths>>("gather_tree", true, step_ids, parent_ids);
   const auto end_token = detail::scalar_as<std::int32_t>("gather_tree", end.value);
   const auto ids = detail::readable_as<std::int32_t, shape<dyn, dyn, dyn>>("gather_tree", step_ids);
   const auto parents = detail::readable_as<std::int32_t, shape<dyn, dyn, dyn>>("gather_tree", parent_ids);

@@ -19,7 +19,7 @@ T largest_logit(const char* operation, index_t row, std::span<const T> logits) {
 template <class X>
 auto argmax_ids(const char* operation, const X& logits) {
   const auto all = logits.shape().extents();
-  using result = shape_with<drop_axis(shape_of<X>::static_extents, X::rank - 1)>;
+  using result = shape_with<drop_axis(shape_of<X>::axes, X::rank - 1)>;
   auto ids = tensor_access::allocate<std::int32_t>(result(unchecked{}, drop_axis(all, X::rank - 1)), scratch());
   for (index_t at = 0; at < ids.size(); ++at) {
     const std::span<const value_of<X>> row(logits.data() + (at * all.back()), to_size(all.back()));

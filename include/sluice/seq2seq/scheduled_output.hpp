@@ -122,12 +122,12 @@ public:
       : base(std::move(probability), options.seed, options.time_major), function_(std::move(next_inputs_fn)) {}
 
   /// 1 for each row that is to be fed its output, else 0.
-  detail::token_ids sample(detail::integer, const auto&, const auto&) { return this->flip(); }
+  detail::token_ids sample(detail::step_time, const auto&, const auto&) { return this->flip(); }
 
   /// `outputs` may also be a range of rows, and `sample_ids` a `sampled_rows`.
   template <class Outputs, class State, class Ids = detail::token_ids>
     requires detail::passes<step_check<Outputs, Ids>>
-  [[nodiscard]] next_step<input_type, detail::kept_t<State>> next_inputs(detail::integer time, const Outputs& outputs,
+  [[nodiscard]] next_step<input_type, detail::kept_t<State>> next_inputs(detail::step_time time, const Outputs& outputs,
                                                                          State&& state, const Ids& sample_ids) const {
     const index_t next = this->following(time);
     const detail::token_ids slots = slots_for(sample_ids);
@@ -137,7 +137,7 @@ public:
   }
   template <class Outputs, class State, class Ids>
     requires(!detail::passes<step_check<Outputs, Ids>>)
-  [[nodiscard]] auto next_inputs(detail::integer, const Outputs&, State&&, const Ids&) const
+  [[nodiscard]] auto next_inputs(detail::step_time, const Outputs&, State&&, const Ids&) const
       -> step_check<Outputs, Ids>;
 
   [[nodiscard]] std::int64_t seed() const { return this->coins_.seed(); }

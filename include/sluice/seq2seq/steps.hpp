@@ -33,6 +33,15 @@ namespace detail {
 
 using token_ids = tensor<std::int32_t, dyn>;
 
+/// A parameter that takes an integer, or a tensor of one.
+struct step_time : integer {
+  using integer::integer;
+  step_time(integer time) : integer(time) {}
+  template <tensor_like X>
+    requires(!scalar<X> && passes<integers_check<X, shape<>>>)
+  step_time(const X& x) : integer(only_integer("time", x)) {}
+};
+
 template <class Leaf>
 using kept_leaf = std::conditional_t<typed_input<Leaf> && !scalar<Leaf>, tensor_t<Leaf>,
                                      std::conditional_t<text<Leaf>, std::string, Leaf>>;
@@ -154,7 +163,7 @@ index_t row_size(const X& x) {
 /// A tensor like `x`, with `rows` rows that the caller writes.
 template <class X>
 auto with_rows(const X& x, index_t rows, pool* from = scratch()) {
-  using result = stacked_shape<dyn, row_shape<shape_of<X>>>;
+  using result = stacked_shape<leading_name<X>(), row_shape<shape_of<X>>>;
   return tensor_access::allocate<value_of<X>>(result(unchecked{}, replace_extent(x.shape().extents(), 0, rows)), from);
 }
 

@@ -1,4 +1,5 @@
 #pragma once
+#include <sluice/seq2seq/layout.hpp>
 #include <sluice/seq2seq/logits.hpp>
 #include <sluice/seq2seq/sequences.hpp>
 
@@ -49,8 +50,10 @@ protected:
         has_auxiliary == std::same_as<detail::plain<Others>, detail::no_auxiliary>,
         diagnostic::elements_differ<detail::plain<Others>, Auxiliary>,
         std::conditional_t<has_auxiliary, detail::conformity_check<sequences<others>, Others>, void>>;
-    return detail::type<
-        detail::check_all<detail::conformity_check<sequences<Step>, Inputs>, detail::integers_check<Lengths>, given>>;
+    return detail::type<detail::check_all<
+        detail::conformity_check<sequences<Step>, Inputs>, detail::row_integers_check<Lengths, Step>, given,
+        detail::layout_check<detail::batch_name<Step, Lengths>,
+                             std::tuple<detail::plain<Inputs>, detail::plain<Others>>>>>;
   }
   template <class Inputs, class Lengths, class Others>
   using arguments_check = typename decltype(find_arguments_fault<Inputs, Lengths, Others>())::type;
@@ -58,14 +61,18 @@ protected:
 public:
   /// What the cell is given.
   using input_type = detail::with_leaves<fields, detail::joined_of>;
+  /// What `initialize` makes of sequences in braces.
+  using sequences_type = sequences<Step>;
 
   explicit training_sampler(const training_sampler_options& options = {}) : time_major_(options.time_major) {}
 
-  /// Keeps the sequences, sharing tensors, and gives step 0. Rows of length 0 are finished.
+  /// Keeps the sequences, sharing tensors, and gives step 0. Rows of length 0 are finished. Sequences whose names
+  /// contradict `time_major` throw `invalid_argument`.
   template <class Inputs = sequences<Step>, tensor_like Lengths = tensor<index_t, dyn>,
             class Others = detail::no_auxiliary>
     requires detail::passes<arguments_check<Inputs, Lengths, Others>>
   first_step<input_type> initialize(Inputs&& inputs, Lengths&& sequence_length, Others&& auxiliary_inputs = {}) {
+    detail::check_layout<detail::batch_name<Step, Lengths>>("initialize", time_major_, inputs, auxiliary_inputs);
     fields given{};
     const auto take = [&](auto& to, const auto& values) { to = {values, time_major_}; };
     detail::for_each_leaf([&](auto& field, const auto& values) { take(field.main, values); }, given,
@@ -93,7 +100,7 @@ public:
   /// The argmax along the outputs' last axis.
   template <class Outputs>
     requires detail::passes<typename decltype(detail::find_training_outputs_fault<Outputs>())::type>
-  [[nodiscard]] auto sample(detail::integer, const Outputs& outputs, const auto&) const {
+  [[nodiscard]] auto sample(detail::step_time, const Outputs& outputs, const auto&) const {
     return detail::transform_leaves(
         []<class X>(const X& x) {
           if constexpr (detail::typed_input<X>) {
@@ -107,7 +114,7 @@ public:
 
   /// Slice `time + 1`, or `zero_inputs()` once all rows are finished.
   template <class State>
-  [[nodiscard]] next_step<input_type, detail::kept_t<State>> next_inputs(detail::integer time, const auto&,
+  [[nodiscard]] next_step<input_type, detail::kept_t<State>> next_inputs(detail::step_time time, const auto&,
                                                                          State&& state, const auto&) const {
     const index_t next = following(time);
     return {finished_at(next), teacher_inputs(next), detail::keep(std::forward<State>(state))};
@@ -126,6 +133,7 @@ public:
   template <class Inputs>
     requires detail::passes<detail::conformity_check<sequences<input_type>, Inputs>>
   void set_inputs(Inputs&& joined) {
+    detail::check_layout<detail::leading_name<Step>()>("set_inputs", time_major_, joined);
     replace("set_inputs", detail::conform<sequences<input_type>>("set_inputs", std::forward<Inputs>(joined)),
             time_major_);
   }

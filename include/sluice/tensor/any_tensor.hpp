@@ -154,7 +154,7 @@ struct any_access {
     extents<Shape::rank> all{};
     for (std::size_t axis = 0; axis != all.size() && axis != x.shape().size(); ++axis) all[axis] = x.shape()[axis];
     if (x.dtype_ != dtype_of<T> || x.rank_ != Shape::rank || !trailing_axes_agree(Shape::static_extents, all)) {
-      fail(operation, ": expected ", name_of(dtype_of<T>), shape_text(Shape::static_extents), ", got ", describe(x));
+      fail(operation, ": expected ", name_of(dtype_of<T>), axes_text(Shape::axes), ", got ", describe(x));
     }
     if (x.read_only_ && !std::is_const_v<T>)
       fail(operation, ": the tensor is read-only: ask for const values, or clone it");

@@ -43,6 +43,7 @@ struct codec<tensor<T, Extents...>> {
   using value = std::remove_const_t<T>;
 
   static std::string name() { return join(type_name<value>(), shape_text(shape<Extents...>::static_extents)); }
+  static std::string name_with_axes() { return join(type_name<value>(), axes_text(shape<Extents...>::axes)); }
   static void write(state_writer& out, const tensor_view<const value, Extents...>& x) {
     for (const index_t extent : x.shape().extents()) write_count(out, extent);
     write_array(out, x.data(), x.size());
@@ -84,7 +85,7 @@ struct codec<any_tensor> {
     write_raw(out, any_access::bytes(x));
   }
   static any_tensor read(state_reader& in) {
-    const auto type = static_cast<dtype>(read_at_most(in, static_cast<int>(dtype::string)));
+    const auto type = static_cast<dtype>(read_at_most(in, dtype_count - 1));
     extents<any_tensor::max_rank> room{};
     const std::span all(room.data(), to_size(read_at_most(in, any_tensor::max_rank)));
     read_extents(in, all);

@@ -193,6 +193,16 @@ template <tensor_like X>
 
 namespace detail {
 
+/// A tensor, view or expression as it is, and anything else as a tensor.
+template <typed_input X>
+SLUICE_INLINE decltype(auto) as_dense(X&& x) {
+  if constexpr (dense<X>) {
+    return std::forward<X>(x);
+  } else {
+    return to_tensor(std::forward<X>(x));
+  }
+}
+
 /// `to_tensor`, as `T` in `Shape`: checked at run time where the compiler cannot tell.
 template <class T, class Shape, tensor_like X>
 tensor_of<T, Shape> keep_as(const char* operation, X&& x) {
@@ -214,7 +224,7 @@ using as_check =
 
 }  // namespace detail
 
-/// `x` with this element type and these extents, checked and not converted. Tensors are shared, and a
+/// `x` with this element type and these extents and names, checked and not converted. Tensors are shared, and a
 /// view stays a view. Throws `invalid_argument` with both shapes if they differ.
 template <class T, index_t... Extents, tensor_like X = tensor<T, Extents...>>
   requires detail::passes<detail::as_check<X, T, shape<Extents...>>>

@@ -1,7 +1,7 @@
 #pragma once
 #include <sluice/tensor/expr/elementwise.hpp>
 
-// Reading a tensor of any integer type.
+// Reading a tensor of any integer type, or a tensor of one integer.
 namespace sluice::detail {
 
 /// Passes if `X` is, or may turn out to be, a tensor of any integer type in `Shape`.
@@ -37,6 +37,14 @@ tensor_of<const To, Shape> readable_integers(const char* operation, const char* 
     const any_tensor any = readable(x);
     return visit_dtype(any.dtype(), [&](auto from) { return convert(from, any); });
   }
+}
+
+/// The value of a tensor that has no axes.
+template <tensor_like X>
+index_t only_integer(const char* what, const X& x) {
+  const any_tensor any = readable(x);
+  if (any.rank() != 0) fail(what, ": expected one integer, got ", describe(any));
+  return readable_integers<index_t>(what, what, any_access::wrap({}, any.data(), any.dtype(), extents<1>{1}, true))(0);
 }
 
 }  // namespace sluice::detail

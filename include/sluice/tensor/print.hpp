@@ -77,6 +77,7 @@ void print(std::string& out, const X& x) {
     });
   } else if constexpr (typed_input<X>) {
     const auto values = readable(x);
+    if constexpr (input_shape<X>::has_names) out += join(type_name<input_value<X>>(), values.shape(), ' ');
     print_values(out, values.data(), values.shape().extents(), values.size() > print_limit);
   } else if constexpr (std::same_as<X, tensor_map>) {
     out += '{';
@@ -95,7 +96,8 @@ void print(std::string& out, const X& x) {
 }  // namespace detail
 
 /// An element on one line, such as `{x: [[1, 2], [3, 4]], y: "a"}`. Floats take the fewest digits that
-/// tell them apart, whatever the locale, and a large tensor shows only the ends of its axes.
+/// tell them apart, whatever the locale, and a large tensor shows only the ends of its axes. One with named axes
+/// begins with its type and shape.
 template <class Element>
 [[nodiscard]] std::string to_string(const Element& element) {
   std::string out;

@@ -105,7 +105,7 @@ public:
     requires(base::rank == 0)
       : tensor(from_list(value)) {}
 
-  /// Adds `const` or forgets static extents, and shares the values.
+  /// Adds `const` or forgets static extents and names, and shares the values.
   template <detail::owning X>
     requires(detail::viewable_as<X, T, shape_type> && !std::same_as<detail::plain<X>, tensor>)
   SLUICE_INLINE tensor(X&& other)
@@ -113,7 +113,7 @@ public:
         owner_(access::owner(std::forward<X>(other))) {}
 
   /// Declared so that the error names both shapes, which GCC's own does not. `as` checks at run time.
-  template <detail::owning X>
+  template <detail::owning X, class Why = detail::widening_check<detail::shape_of<X>, shape_type>>
     requires(!detail::viewable_as<X, T, shape_type>)
   tensor(const X&) = delete;
 

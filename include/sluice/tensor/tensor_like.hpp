@@ -42,17 +42,19 @@ consteval auto find_tensor_type();
 template <class X>
 using tensor_t = typename decltype(find_tensor_type<plain<X>>())::type;
 
-/// A typed tensor if all alternatives agree on type and rank, else `any_tensor`.
+/// A typed tensor if all alternatives agree on type, rank and names, else `any_tensor`.
 template <class First, class... Rest>
 consteval auto common_tensor_type() {
   if constexpr (std::is_void_v<First> || (std::is_void_v<Rest> || ...)) {
     return type<void>;
   } else if constexpr (!owning<First> || !(owning<Rest> && ...)) {
     return type<any_tensor>;
-  } else if constexpr (((std::same_as<value_of<First>, value_of<Rest>> && First::rank == Rest::rank) && ...)) {
+  } else if constexpr (((std::same_as<value_of<First>, value_of<Rest>> && First::rank == Rest::rank &&
+                         !clashing_names(shape_of<First>::axes, shape_of<Rest>::axes)) &&
+                        ...)) {
     constexpr auto common = [] {
-      auto all = shape_of<First>::static_extents;
-      ((all = relax(all, shape_of<Rest>::static_extents)), ...);
+      auto all = shape_of<First>::axes;
+      ((all = relax(all, shape_of<Rest>::axes)), ...);
       return all;
     }();
     return type<tensor_of<value_of<First>, shape_with<common>>>;
@@ -135,7 +137,7 @@ using input_check = std::conditional_t<
     typed_input<X>,
     check_all<same_type_check<input_value<X>, std::remove_const_t<T>>, same_shape_check<input_shape<X>, Shape>>, void>;
 
-template <int Axis, class X>
+template <index_t Axis, class X>
 using input_axis_check = check_all<typed_check<X>, axis_check<Axis, input_shape<X>>>;
 
 }  // namespace detail

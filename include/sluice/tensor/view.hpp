@@ -16,20 +16,28 @@ namespace detail {
 
 /// What every dense thing can say about its shape.
 template <class Shape>
-class shaped {
+class shape_holder {
 public:
   using shape_type = Shape;
   static constexpr std::size_t rank = Shape::rank;
 
   [[nodiscard]] SLUICE_INLINE constexpr Shape shape() const { return shape_; }
   [[nodiscard]] SLUICE_INLINE constexpr index_t extent(integer axis) const { return shape_[axis]; }
+  /// Of an axis that is given by name or by number.
+  template <index_t Axis>
+    requires passes<axis_check<Axis, Shape>>
+  [[nodiscard]] SLUICE_INLINE constexpr index_t extent() const {
+    return shape_.extents()[axis_in<Axis, Shape>];
+  }
+  template <index_t Axis>
+  [[nodiscard]] auto extent() const -> axis_check<Axis, Shape>;
   /// The number of values, over all axes.
   [[nodiscard]] SLUICE_INLINE constexpr index_t size() const { return shape_.size(); }
   [[nodiscard]] constexpr bool empty() const { return size() == 0; }
 
 protected:
-  constexpr shaped() = default;
-  SLUICE_INLINE constexpr explicit shaped(const Shape& shape) : shape_(shape) {}
+  constexpr shape_holder() = default;
+  SLUICE_INLINE constexpr explicit shape_holder(const Shape& shape) : shape_(shape) {}
 
 private:
   Shape shape_;
@@ -42,11 +50,11 @@ using value_of = typename plain<X>::value_type;
 
 /// A tensor, a view or an expression.
 template <class X>
-concept dense = std::derived_from<plain<X>, shaped<shape_of<X>>>;
+concept dense = std::derived_from<plain<X>, shape_holder<shape_of<X>>>;
 
 /// Row-major values in memory. As a range it is flat: every value, in order.
 template <class T, class Shape>
-class contiguous_values : public shaped<Shape> {
+class contiguous_values : public shape_holder<Shape> {
 public:
   using element_type = T;
   using value_type = std::remove_const_t<T>;
@@ -63,11 +71,11 @@ public:
   }
   template <whole_number... Indices>
     requires(sizeof...(Indices) != Shape::rank)
-  auto operator()(Indices...) const -> diagnostic::wrong_number_of_indices<Shape, sizeof...(Indices)>;
+  auto operator()(Indices...) const -> check<false, diagnostic::wrong_number_of_indices<Shape, sizeof...(Indices)>>;
 
 protected:
   contiguous_values() = default;
-  SLUICE_INLINE contiguous_values(T* data, const Shape& shape) : shaped<Shape>(shape), data_(data) {}
+  SLUICE_INLINE contiguous_values(T* data, const Shape& shape) : shape_holder<Shape>(shape), data_(data) {}
 
 private:
   T* data_ = nullptr;

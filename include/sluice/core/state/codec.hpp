@@ -9,7 +9,7 @@
 // How the standard value types are named and saved.
 namespace sluice::detail {
 
-template <class T>
+template <class T, bool WithAxisNames = false>
 std::string type_name();
 
 template <arithmetic T>
@@ -116,17 +116,20 @@ inline void expect_label(state_reader& in, std::string_view label) {
   if (saved != label) fail("expected a ", label, ", but a ", saved, " was saved");
 }
 
-/// A type in words that do not depend on the compiler, such as `{x: float32[?, 3], y: int64}`.
-template <class T>
+/// A type in words that do not depend on the compiler, such as `{x: float32[?, 3], y: int64}`. Saved state holds
+/// it without the names of axes.
+template <class T, bool WithAxisNames>
 std::string type_name() {
   if constexpr (structure<T>) {
     std::string out = tuple_like<T> ? "(" : "{";
     [&]<std::size_t... I>(std::index_sequence<I...>) {
-      ((out +=
-        join(I == 0 ? "" : ", ", tuple_like<T> ? "" : join(member_label<I, T>(), ": "), type_name<member_t<I, T>>())),
+      ((out += join(I == 0 ? "" : ", ", tuple_like<T> ? "" : join(member_label<I, T>(), ": "),
+                    type_name<member_t<I, T>, WithAxisNames>())),
        ...);
     }(members_of<T>{});
     return out + (tuple_like<T> ? ")" : "}");
+  } else if constexpr (WithAxisNames && requires { codec<T>::name_with_axes(); }) {
+    return codec<T>::name_with_axes();
   } else if constexpr (encodable<T>) {
     return codec<T>::name();
   } else {

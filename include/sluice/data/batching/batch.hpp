@@ -28,31 +28,8 @@ struct drop_remainder_t {
   }
 };
 
-template <index_t Rows>
-struct row_fixer {
-  template <class Leaf>
-  auto operator()(Leaf leaf) const {
-    if constexpr (owning<Leaf>) {
-      const stacked_shape<Rows, row_shape<shape_of<Leaf>>> fixed(unchecked{}, leaf.shape().extents());
-      return alias(std::move(leaf), 0, fixed);
-    } else {
-      return leaf;
-    }
-  }
-};
-
-/// A batch's type with `Rows` as its static number of rows.
-template <index_t Rows, class Batch>
-auto fix_rows(Batch batch) {
-  if constexpr (Rows == dyn) {
-    return batch;
-  } else {
-    return transform_leaves(row_fixer<Rows>{}, std::move(batch));
-  }
-}
-
 template <class Input, index_t Rows, bool Threaded>
-struct batch_node : producer_node<decltype(fix_rows<Rows>(std::declval<batch_t<element_of<Input>>>())), Input> {
+struct batch_node : producer_node<with_row_axis_t<Rows, batch_t<element_of<Input>>>, Input> {
   using batch = batch_t<element_of<Input>>;
   static constexpr bool resumable = Input::resumable && encodable<batch>;
 
@@ -90,7 +67,7 @@ struct batch_node : producer_node<decltype(fix_rows<Rows>(std::declval<batch_t<e
         job* done = reader_.next(node_.rows);
         if (done == nullptr) return false;
         if (done->is_regular() && done->got.count == node_.rows) {
-          out.emplace(fix_rows<Rows>(done->take_batch()));
+          out.emplace(with_row_axis<Rows>(done->take_batch()));
           return true;
         }
         done->move_to(loose_, memory_.buffers());
@@ -111,7 +88,7 @@ struct batch_node : producer_node<decltype(fix_rows<Rows>(std::declval<batch_t<e
         done->move_to(loose_, memory_.buffers());
       }
       if (node_.options.drop_remainder && loose_.gathered() < node_.rows) loose_.drop_gathered();
-      if (loose_.gathered() > 0) out.emplace(fix_rows<Rows>(loose_.stack(memory_.buffers())));
+      if (loose_.gathered() > 0) out.emplace(with_row_axis<Rows>(loose_.stack(memory_.buffers())));
       return out.has_value();
     }
 
@@ -137,7 +114,7 @@ auto batch_stage(index_t rows, batch_options options) {
   (void)thread_count("batch", options.threads);
   if (options.read_ahead_bytes < 0)
     fail("batch: expected read_ahead_bytes of 0 or more, got ", options.read_ahead_bytes.value);
-  options.drop_remainder = options.drop_remainder || Rows != dyn;
+  options.drop_remainder = options.drop_remainder || Rows > 0;
   return node_stage([rows = positive("batch", "a size", rows), options]<class Input>(const Input& input) {
     return batch_node<Input, Rows, Threaded>{{}, input, rows, options};
   });
@@ -155,6 +132,18 @@ inline constexpr detail::drop_remainder_t drop_remainder;
   return detail::batch_stage<dyn, true>(size, options);
 }
 
+/// With a name for the new axis: `batch<B>(32)`.
+template <index_t Name>
+  requires detail::named<Name>
+[[nodiscard]] auto batch(detail::integer size) {
+  return detail::batch_stage<Name, false>(size, {});
+}
+template <index_t Name>
+  requires detail::named<Name>
+[[nodiscard]] auto batch(detail::integer size, const batch_options& options) {
+  return detail::batch_stage<Name, true>(size, options);
+}
+
 /// With a static size, which only full batches can have: `batch<256>(drop_remainder)`.
 template <index_t Size>
   requires(Size > 0)
@@ -166,5 +155,7 @@ template <index_t Size>
 [[nodiscard]] auto batch(detail::drop_remainder_t, const batch_options& options) {
   return detail::batch_stage<Size, true>(Size, options);
 }
+
+void batch(detail::uncalled);
 
 }  // namespace sluice

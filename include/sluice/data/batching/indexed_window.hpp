@@ -66,10 +66,11 @@ struct codec<window_token<Window>> {
 
 /// It is not `positional`, so that a `map` between it and a `shuffle` is computed before the shuffle, as
 /// saved states and users' functions expect.
-template <class Input>
+template <class Input, index_t Rows>
 struct indexed_window_node : root_node {
-  using item = batch_t<element_of<Input>>;
-  using token = window_token<item>;
+  using stacked_rows = batch_t<element_of<Input>>;
+  using item = with_row_axis_t<Rows, stacked_rows>;
+  using token = window_token<stacked_rows>;
   static constexpr node_role role = node_role::mover;
   static constexpr input_count input_kind = input_count::one;
   static constexpr bool replayable = Input::replayable;
@@ -103,10 +104,11 @@ struct indexed_window_node : root_node {
   SLUICE_INLINE void visit(const token& held, const auto& sink) const {
     if constexpr (contiguous_rows<Input>) {
       const bool is_view = rule.stride == 1 && !held.has_values();
-      const item stacked = is_view ? item() : stack(held);
-      sink(!is_view ? lend(stacked) : input.rows(held.first, std::min(rule.length, input_size - held.first)));
+      const stacked_rows stacked = is_view ? stacked_rows() : stack(held);
+      sink(with_row_axis<Rows>(!is_view ? lend(stacked)
+                                        : input.rows(held.first, std::min(rule.length, input_size - held.first))));
     } else {
-      sink(stack(held));
+      sink(with_row_axis<Rows>(stack(held)));
     }
   }
 
@@ -152,7 +154,7 @@ struct indexed_window_node : root_node {
   };
 
 private:
-  [[nodiscard]] item stack(const token& held) const {
+  [[nodiscard]] stacked_rows stack(const token& held) const {
     if (held.has_values()) return held.values();
     const index_t rows = ceil_div(std::min(rule.reach(), input_size - held.first), rule.stride);
     return stack_window(input, rows, scratch(),

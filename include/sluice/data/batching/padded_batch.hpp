@@ -80,8 +80,8 @@ auto close_padding(Builders& builders, index_t rows) {
 template <class Plan>
 using padded_batch_t = decltype(close_padding(std::declval<decltype(start_padding(std::declval<Plan>(), 0))&>(), 0));
 
-template <class Input, class Length, class Plan>
-struct bucket_node : producer_node<padded_batch_t<Plan>, Input> {
+template <class Input, class Length, class Plan, index_t Rows>
+struct bucket_node : producer_node<with_row_axis_t<Rows, padded_batch_t<Plan>>, Input> {
   static constexpr bool resumable = saves_tokens<Input>;
 
   Input input;
@@ -176,7 +176,7 @@ struct bucket_node : producer_node<padded_batch_t<Plan>, Input> {
       for (index_t row = 0; row < std::ssize(tokens); ++row) {
         each_leaf(tokens[to_size(row)], [row](auto& builder, const auto& x) { builder.put(row, x); });
       }
-      out = close_padding(builders, std::ssize(tokens));
+      out = with_row_axis<Rows>(close_padding(builders, std::ssize(tokens)));
       tokens.clear();
     }
 
@@ -195,7 +195,7 @@ struct is_padding_leaf : std::bool_constant<is_padding<T>> {};
 template <class Rules>
 concept padding_rules = all_leaves<Rules, is_padding_leaf>();
 
-template <class Length, class Rules>
+template <index_t Rows, class Length, class Rules>
 auto bucket_stage(Length length, Rules rules, bucketing rule) {
   rule.validate();
   return node_stage<calls<Length, true>>([function = box<Length>(std::move(length)), rules = std::move(rules),
@@ -206,7 +206,7 @@ auto bucket_stage(Length length, Rules rules, bucketing rule) {
     using verdict = check_all<refused_t<plan>, call_check<Length, item_t<held>>,
                               check<whole_number<result>, diagnostic::function_returns<result, diagnostic::integer>>>;
     if constexpr (passes<verdict>) {
-      return bucket_node<held, Length, plan>{
+      return bucket_node<held, Length, plan, Rows>{
           {}, settle(input), function, plan_bucket_padding<element_of<Input>>(rules), rule};
     } else {
       return refusal<verdict>{};
@@ -218,40 +218,52 @@ auto bucket_stage(Length length, Rules rules, bucketing rule) {
 
 /// As `batch`, with each tensor padded at its end. `rules` is a `pad_to` or `pad_to_longest` for all fields,
 /// or a record or tuple of them. An element that is too long throws `invalid_argument` when it arrives.
-template <detail::padding_rules Rules = detail::default_padding>
+/// Here and below, `Name` is for the new axis.
+template <index_t Name = dyn, detail::padding_rules Rules = detail::default_padding>
+  requires detail::dyn_or_named<Name>
 [[nodiscard]] auto padded_batch(detail::integer size, Rules rules = detail::no_rule,
                                 const padded_batch_options& options = {}) {
-  return detail::bucket_stage(detail::no_length{}, std::move(rules),
-                              {.name = "padded_batch",
-                               .boundaries = {},
-                               .sizes = {size},
-                               .drop = options.drop_remainder,
-                               .memory = options.memory});
+  return detail::bucket_stage<Name>(detail::no_length{}, std::move(rules),
+                                    {.name = "padded_batch",
+                                     .boundaries = {},
+                                     .sizes = {size},
+                                     .drop = options.drop_remainder,
+                                     .memory = options.memory});
 }
 [[nodiscard]] inline auto padded_batch(detail::integer size, const padded_batch_options& options) {
   return padded_batch(size, detail::no_rule, options);
 }
+template <index_t Name>
+  requires detail::named<Name>
+[[nodiscard]] auto padded_batch(detail::integer size, const padded_batch_options& options) {
+  return padded_batch<Name>(size, detail::no_rule, options);
+}
 
 /// Padded batches of elements of like length. An element's bucket is the number of boundaries at or below
 /// `length(element)`; bucket `k` is yielded when it holds `sizes[k]`, and the rest follow at the end.
-template <class Length, detail::padding_rules Rules = detail::default_padding>
+template <index_t Name = dyn, class Length, detail::padding_rules Rules = detail::default_padding>
+  requires detail::dyn_or_named<Name>
 [[nodiscard]] auto bucket_by_sequence_length(Length length, std::vector<index_t> boundaries, std::vector<index_t> sizes,
                                              Rules rules = detail::no_rule, const length_bucket_options& options = {}) {
-  return detail::bucket_stage(std::move(length), std::move(rules),
-                              {"bucket_by_sequence_length", std::move(boundaries), std::move(sizes),
-                               options.pad_to_boundary, options.drop_remainder, detail::max_index, options.memory});
+  return detail::bucket_stage<Name>(
+      std::move(length), std::move(rules),
+      {"bucket_by_sequence_length", std::move(boundaries), std::move(sizes), options.pad_to_boundary,
+       options.drop_remainder, detail::max_index, options.memory});
 }
 
 /// Padded batches in which rows times the longest `length(element)` is at most `budget`.
-template <class Length, detail::padding_rules Rules = detail::default_padding>
+template <index_t Name = dyn, class Length, detail::padding_rules Rules = detail::default_padding>
+  requires detail::dyn_or_named<Name>
 [[nodiscard]] auto batch_by_tokens(Length length, detail::integer budget, Rules rules = detail::no_rule,
                                    const token_budget_options& options = {}) {
-  return detail::bucket_stage(std::move(length), std::move(rules),
-                              {.name = "batch_by_tokens",
-                               .boundaries = options.boundaries,
-                               .sizes = std::vector(options.boundaries.size() + 1, detail::max_index),
-                               .budget = detail::positive("batch_by_tokens", "a budget", budget),
-                               .memory = options.memory});
+  return detail::bucket_stage<Name>(std::move(length), std::move(rules),
+                                    {.name = "batch_by_tokens",
+                                     .boundaries = options.boundaries,
+                                     .sizes = std::vector(options.boundaries.size() + 1, detail::max_index),
+                                     .budget = detail::positive("batch_by_tokens", "a budget", budget),
+                                     .memory = options.memory});
 }
+
+void padded_batch(detail::uncalled);
 
 }  // namespace sluice

@@ -47,6 +47,14 @@ template <detail::pad_value Value = detail::default_pad>
   return {value, {dyn}, false, SIZE_MAX};
 }
 
+/// The same, and names the axis that is padded: `pad_to_longest<T>(0)`.
+template <index_t First, index_t... Rest, detail::pad_value Value = detail::default_pad>
+  requires(detail::named<First> && ... && detail::named<Rest>)
+[[nodiscard]] detail::padding<detail::pad_value_t<Value>, shape<First, Rest...>, false> pad_to_longest(
+    const Value& value = {}) {
+  return {value, shape<First, Rest...>::static_extents, false, SIZE_MAX};
+}
+
 /// Gives only the value. The length is the batch's longest or, with `.pad_to_boundary`, the bucket's boundary.
 template <detail::pad_value Value>
 [[nodiscard]] detail::padding<detail::pad_value_t<Value>, shape<dyn>, false> pad_with(const Value& value) {
@@ -72,8 +80,17 @@ template <detail::whole_number Length, detail::pad_value Value = detail::default
   return pad_to({length}, value);
 }
 
+/// The same, and names that axis: `pad_to<T>(50)`.
+template <index_t Name, detail::whole_number Length, detail::pad_value Value = detail::default_pad>
+  requires detail::named<Name>
+[[nodiscard]] detail::padding<detail::pad_value_t<Value>, shape<Name>, true> pad_to(Length length,
+                                                                                    const Value& value = {}) {
+  return {value, pad_to(length).lengths};
+}
+
 /// With static lengths, which the batch's type keeps: `pad_to<50>(-1)`.
 template <index_t First, index_t... Rest, detail::pad_value Value = detail::default_pad>
+  requires(!shape<First, Rest...>::has_names)
 [[nodiscard]] detail::padding<detail::pad_value_t<Value>, shape<First, Rest...>, false> pad_to(
     const Value& value = {}) {
   return {value, {First, Rest...}};
@@ -122,7 +139,7 @@ struct padded {
     const auto limit = limits(boundary);
     for (std::size_t axis = 0; axis < rank && !truncate; ++axis) {
       if (limit[axis] != dyn && found[axis] > limit[axis]) {
-        fail(operation, ": expected at most the shape ", shape_text(limit), ", got ", found, field());
+        fail(operation, ": expected at most the shape ", shape_text(limit), ", got ", measure(x), field());
       }
     }
   }
@@ -175,19 +192,27 @@ struct padded {
   };
 };
 
-/// A rule's extents for every axis: one given extent is axis 0's.
-template <std::size_t Rank, std::size_t Given>
-constexpr extents<Rank> per_axis(const extents<Given>& given) {
-  auto all = filled_extents<Rank>(dyn);
-  std::copy_n(given.begin(), std::min(Rank, Given), all.begin());
-  return all;
+/// A rule's extents for each axis of a field. A single one is for the axis of its name, or else for axis 0.
+template <class Shape, class Target>
+constexpr extents<Shape::rank> per_axis(const extents<Target::rank>& given) {
+  if constexpr (Target::rank == Shape::rank) {
+    return given;
+  } else {
+    constexpr std::size_t named_place = is_name(Target::axes[0]) ? place_of(Target::axes[0], Shape::axes) : 0;
+    return replace_extent(filled_extents<Shape::rank>(dyn), named_place % Shape::rank, given[0]);
+  }
 }
+
+template <class Shape, class Target>
+using rule_shape = shape_with<per_axis<Shape, Target>(Target::axes)>;
 
 template <class Shape, class Target, bool Given>
 consteval auto padded_extents() {
-  auto all = per_axis<Shape::rank>(Target::static_extents);
-  for (std::size_t axis = Given ? Target::rank : 0; axis < Shape::rank; ++axis) {
-    if (all[axis] == dyn) all[axis] = Shape::static_extents[axis];
+  auto all = rule_shape<Shape, Target>::axes;
+  const auto has_length = per_axis<Shape, Target>(filled_extents<Target::rank>(Given ? 1 : dyn));
+  for (std::size_t axis = 0; axis < Shape::rank; ++axis) {
+    const index_t own = Shape::axes[axis];
+    if (all[axis] < 0 && (is_name(own) || (own != dyn && has_length[axis] == dyn))) all[axis] = own;
   }
   return all;
 }
@@ -199,13 +224,15 @@ auto plan_leaf(const padding<Value, Target, Given, WithLengths>& rule) {
   } else if constexpr (input_shape<Leaf>::rank == 0) {
     return unpadded<Leaf>{};
   } else if constexpr (Target::rank != 1 && Target::rank != Leaf::rank) {
-    return refusal<diagnostic::shapes_differ<shape_of<Leaf>, Target>>{};
+    return refusal<check<false, diagnostic::shapes_differ<shape_of<Leaf>, Target>>>{};
+  } else if constexpr (clashing_names(shape_of<Leaf>::axes, rule_shape<shape_of<Leaf>, Target>::axes)) {
+    return refusal<check<false, diagnostic::shapes_differ<shape_of<Leaf>, rule_shape<shape_of<Leaf>, Target>>>>{};
   } else if constexpr (!std::same_as<Value, default_pad> && !scalar_of<Value, value_of<Leaf>>) {
     return refusal<diagnostic::element_types_differ<value_of<Leaf>, Value>>{};
   } else {
     using T = value_of<Leaf>;
     padded<T, shape_with<padded_extents<shape_of<Leaf>, Target, Given>()>, WithLengths> plan{
-        T{}, per_axis<Leaf::rank>(rule.lengths), {}, rule.truncate, std::min(rule.axes, Leaf::rank)};
+        T{}, per_axis<shape_of<Leaf>, Target>(rule.lengths), {}, rule.truncate, std::min(rule.axes, Leaf::rank)};
     if constexpr (!std::same_as<Value, default_pad>) plan.value = scalar_as<T>("padded_batch", rule.value);
     for (std::size_t axis = 0; axis < Leaf::rank; ++axis)
       plan.free[axis] = plan.lengths[axis] == dyn && shape_of<Leaf>::static_extents[axis] == dyn;

@@ -1,5 +1,6 @@
 #pragma once
 #include <sluice/data/engine/element.hpp>
+#include <sluice/tensor/ops/names.hpp>
 
 // Slicing an element along axis 0. Each kind of leaf has `row_count(leaf)` and `row_of(leaf, i)`.
 namespace sluice::detail {
@@ -86,37 +87,37 @@ consteval auto find_slicing_fault() {
   }
 }
 
-/// `Known` is the shape of the first leaf with a static number of rows, `void` before one is found, or
-/// the diagnostic once two disagree.
-template <class Known, class... Parts>
-struct static_rows {
-  using type = Known;
-};
-template <class Known, class First, class... Rest>
-struct static_rows<Known, First, Rest...> {
-  static consteval auto after_first() {
-    using found = input_shape<First>;
-    if constexpr (structure<First>) {
-      return []<std::size_t... I>(std::index_sequence<I...>) {
-        return detail::type<typename static_rows<Known, member_t<I, First>...>::type>;
-      }(members_of<First>{});
-    } else if constexpr (!typed_input<First> || instance_of<Known, diagnostic::shapes_differ>) {
-      return detail::type<Known>;
-    } else if constexpr (insert_axis(found::static_extents, found::rank, dyn)[0] == dyn) {
-      return detail::type<Known>;
-    } else if constexpr (std::is_void_v<Known>) {
-      return detail::type<found>;
-    } else {
-      return detail::type<std::conditional_t<Known::static_extents[0] == found::static_extents[0], Known,
-                                             diagnostic::shapes_differ<Known, found>>>;
-    }
+template <class... Shapes>
+struct shape_list {
+  static constexpr index_t static_rows = std::max({dyn, Shapes::static_extents[0]...});
+
+  template <class A>
+  using agrees_with_all =
+      check_all<check_all<names_check<A::axes[0], Shapes::axes[0]>,
+                          check<may_equal(A::axes[0], Shapes::axes[0]), diagnostic::shapes_differ<A, Shapes>>>...>;
+  using same_rows_check = check_all<agrees_with_all<Shapes>...>;
+
+  template <class... Others>
+  constexpr shape_list<Shapes..., Others...> operator+(shape_list<Others...>) const {
+    return {};
   }
-  using type = typename static_rows<typename decltype(after_first())::type, Rest...>::type;
 };
 
-template <class X, class Rows = typename static_rows<void, plain<X>>::type>
+/// The shapes of the leaves that have typed axes.
+template <class X>
+consteval auto find_leaf_shapes() {
+  if constexpr (structure<X>) {
+    return []<std::size_t... I>(std::index_sequence<I...>) {
+      return (find_leaf_shapes<member_t<I, X>>() + ... + shape_list<>{});
+    }(members_of<X>{});
+  } else {
+    return std::conditional_t<(input_shape<X>::rank > 0), shape_list<input_shape<X>>, shape_list<>>{};
+  }
+}
+
+template <class X>
 using slicing_check = check_all<typename decltype(find_slicing_fault<plain<X>>())::type,
-                                check<!instance_of<Rows, diagnostic::shapes_differ>, Rows>>;
+                                typename decltype(find_leaf_shapes<plain<X>>())::same_rows_check>;
 
 /// The number of rows, which all leaves must share.
 template <class X>
@@ -153,6 +154,31 @@ template <class X>
 SLUICE_INLINE decltype(auto) slice_element(const X& whole, index_t i) {
   return transform_leaves(row_taker{i}, whole);
 }
+
+template <index_t Rows>
+struct row_axis_setter {
+  template <class Leaf>
+  SLUICE_INLINE auto operator()(Leaf leaf) const {
+    if constexpr (in_memory<Leaf>) {
+      return with_shape_type<stacked_shape<Rows, row_shape<shape_of<Leaf>>>>(std::move(leaf));
+    } else {
+      return leaf;
+    }
+  }
+};
+
+/// A batch whose axis 0 has this static extent or name.
+template <index_t Rows, class Batch>
+SLUICE_INLINE auto with_row_axis(Batch batch) {
+  if constexpr (Rows == dyn) {
+    return batch;
+  } else {
+    return transform_leaves(row_axis_setter<Rows>{}, std::move(batch));
+  }
+}
+
+template <index_t Rows, class Batch>
+using with_row_axis_t = decltype(with_row_axis<Rows>(std::declval<Batch>()));
 
 template <class X>
 using slice_t = plain<decltype(slice_element(std::declval<const X&>(), 0))>;

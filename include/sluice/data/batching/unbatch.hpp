@@ -15,9 +15,7 @@ struct unbatch_node : producer_node<owned_t<slice_t<Whole>>, Input> {
   [[nodiscard]] index_t size() const {
     const index_t count = input.size();
     if constexpr (requires { input.row_total(); }) return input.row_total();
-    using rows = typename static_rows<void, Whole>::type;
-    if constexpr (!std::is_void_v<rows>) {
-      constexpr index_t each = rows::static_extents[0];
+    if constexpr (constexpr index_t each = decltype(find_leaf_shapes<Whole>())::static_rows; each != dyn) {
       if (each > 0 && count == endless) return endless;
       if (is_known(count) && count <= max_index / std::max<index_t>(each, 1)) return count * each;
     }

@@ -16,8 +16,8 @@ struct window_options {
 namespace detail {
 
 /// Windows over a stream, each stacked as it is read.
-template <class Input>
-struct window_node : producer_node<batch_t<element_of<Input>>, Input> {
+template <class Input, index_t Rows>
+struct window_node : producer_node<with_row_axis_t<Rows, batch_t<element_of<Input>>>, Input> {
   static constexpr bool resumable = saves_tokens<Input>;
 
   Input input;
@@ -66,8 +66,9 @@ struct window_node : producer_node<batch_t<element_of<Input>>, Input> {
   private:
     void stack(token_t<window_node>& out) const {
       out.reset();
-      out = stack_window(node_.input, ceil_div(held_, node_.rule.stride), where_.buffers(),
-                         [&](index_t row) -> auto& { return tokens_[to_size(row * node_.rule.stride)]; });
+      out = with_row_axis<Rows>(
+          stack_window(node_.input, ceil_div(held_, node_.rule.stride), where_.buffers(),
+                       [&](index_t row) -> auto& { return tokens_[to_size(row * node_.rule.stride)]; }));
     }
     void slide() {
       const index_t passed = std::min(held_, node_.rule.shift);
@@ -86,22 +87,36 @@ struct window_node : producer_node<batch_t<element_of<Input>>, Input> {
   };
 };
 
+template <index_t Rows>
+auto window_stage(index_t size, const window_options& options) {
+  const index_t length = positive("window", "a size", size);
+  const index_t shift = positive("window", "a shift", options.shift.value_or(length));
+  const index_t stride = positive("window", "a stride", options.stride);
+  return node_stage(
+      [rule = window_rule{length, shift, stride, options.drop_remainder}]<class Input>(const Input& input) {
+        if constexpr (Input::indexable && !Input::deferred && jumps<Input>) {
+          return indexed_window_node<Input, Rows>{{}, input, rule};
+        } else {
+          return window_node<settled_t<Input>, Rows>{{}, settle(input), rule};
+        }
+      });
+}
+
 }  // namespace detail
 
 /// Sliding windows of up to `size` elements, each stacked like a batch. Over an indexable input a window is only
 /// a position until its values are needed, and over rows that lie together it is then a view of them.
 [[nodiscard]] inline auto window(detail::integer size, const window_options& options = {}) {
-  const index_t length = detail::positive("window", "a size", size);
-  const index_t shift = detail::positive("window", "a shift", options.shift.value_or(length));
-  const index_t stride = detail::positive("window", "a stride", options.stride);
-  return detail::node_stage(
-      [rule = detail::window_rule{length, shift, stride, options.drop_remainder}]<class Input>(const Input& input) {
-        if constexpr (Input::indexable && !Input::deferred && detail::jumps<Input>) {
-          return detail::indexed_window_node<Input>{{}, input, rule};
-        } else {
-          return detail::window_node<detail::settled_t<Input>>{{}, detail::settle(input), rule};
-        }
-      });
+  return detail::window_stage<dyn>(size, options);
 }
+
+/// With a name for the new axis: `window<T>(50)`.
+template <index_t Name>
+  requires detail::named<Name>
+[[nodiscard]] auto window(detail::integer size, const window_options& options = {}) {
+  return detail::window_stage<Name>(size, options);
+}
+
+void window(detail::uncalled);
 
 }  // namespace sluice

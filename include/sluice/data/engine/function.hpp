@@ -105,14 +105,24 @@ using result_t = plain<typename calling<F, plain<Item>>::result>;
 template <class Result, class F, class... Parameters>
 void changes_its_object(Result (F::*)(Parameters...));
 
-/// Only a function with a fixed signature can be asked, since asking a template compiles its body.
 template <class F>
 inline constexpr bool is_mutable = requires { detail::changes_its_object(&F::operator()); };
 
+template <class F, class X>
+concept only_callable_if_mutable =
+    !callable<F, X> && (requires(F& f, const X& x) { f(x); } || takes_members<std::reference_wrapper<F>, X>);
+
+/// Why `F` cannot be called. It is asked only then, so no function is compiled a second time.
+template <class F, class Item>
+struct cannot_call;
+
+template <class F, class Item>
+struct reworded<cannot_call<F, Item>> : std::conditional<is_mutable<F> || only_callable_if_mutable<F, lent_t<Item>>,
+                                                         diagnostic::function_is_called_as_const_use_scan<F>,
+                                                         diagnostic::function_cannot_take<F, owned_t<Item>>> {};
+
 template <class F, class Item, class Shown = F>
-using call_check = check<!std::same_as<result_t<F, Item>, not_callable>,
-                         std::conditional_t<is_mutable<Shown>, diagnostic::function_is_called_as_const_use_scan<Shown>,
-                                            diagnostic::function_cannot_take<Shown, owned_t<Item>>>>;
+using call_check = check<!std::same_as<result_t<F, Item>, not_callable>, cannot_call<Shown, Item>>;
 
 template <class F, class Item>
 using predicate_check =

@@ -11,6 +11,7 @@ namespace sluice::detail {
 template <class Input, class Rule>
 struct selection_node : adaptor_node<Input> {
   static constexpr bool indexable = Input::indexable && requires { &Rule::ordinal_of; };
+  static constexpr bool can_jump = jumps<Input> && requires { &Rule::ordinal_of; };
 
   Rule rule;
 
@@ -34,7 +35,7 @@ struct selection_node : adaptor_node<Input> {
         : where_(where),
           input_(node.input, node.rule.restrict(where)),
           rule_(node.rule),
-          size_(indexable ? node.size() : unknown) {}
+          size_(can_jump ? node.rule.size(is_known(node.input.size()) ? node.input.size() : max_index / 2) : unknown) {}
 
     /// Asks for no more than is still missing, so it never reads past the last token that it yields.
     filled fill(std::span<token_t<Input>> out) {
@@ -67,12 +68,12 @@ struct selection_node : adaptor_node<Input> {
     }
 
     index_t jump(index_t wanted)
-      requires(indexable && jumps<Input>)
+      requires can_jump
     {
       const index_t before = rule_.size(seen_);
       const index_t count = std::min(wanted, size_ - before);
       if (count > 0) seen_ += input_.jump(rule_.ordinal_of(before + count - 1) + 1 - seen_);
-      return count;
+      return rule_.size(seen_) - before;
     }
 
     void save(state_writer& out) const {

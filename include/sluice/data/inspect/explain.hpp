@@ -58,7 +58,7 @@ private:
       waiting.push_back(rows_.size());
     }
     const index_t size = node.size();
-    rows_.push_back({indent + name, type_name<element_of<Node>>(),
+    rows_.push_back({indent + name, type_name<element_of<Node>, true>(),
                      is_known(size) ? join(size) : join(size == endless ? "endless" : "?"), work});
     return waiting;
   }

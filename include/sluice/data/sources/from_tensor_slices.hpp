@@ -137,6 +137,11 @@ public:
       : pipeline<node_type>(node_type("sparse_output_slices_dataset", rows(std::move(whole))),
                             detail::shared<const std::string>::make(std::move(label))) {}
 
+  [[nodiscard]] sparse_output_slices_dataset with_name(std::string label) const {
+    sparse_output_slices_dataset named = *this;
+    static_cast<pipeline<node_type>&>(named) = pipeline<node_type>::with_name(std::move(label));
+    return named;
+  }
   /// The tensor that is sliced.
   [[nodiscard]] sparse_tensor<T, Rank> tensor() const { return this->node().columns().whole(); }
 };

@@ -70,4 +70,6 @@ template <class F>
   return detail::map_stage<true>(std::move(f), detail::thread_count("map", options.threads));
 }
 
+void map(detail::uncalled);
+
 }  // namespace sluice

@@ -30,7 +30,8 @@ public:
     if (fields_.empty()) fail("csv_dataset: expected at least one field");
     for (Field& field : fields_) {
       if (!field.source.header && field.source.position < 0) field.source = field.name;
-      if (field.type == dtype::float16) fail("csv_dataset: \"", field.name, "\" is float16: read float32, and cast");
+      if (field.type == dtype::float16 || field.type == dtype::bfloat16)
+        fail("csv_dataset: \"", field.name, "\" is ", name_of(field.type), ": read float32, and cast");
       if (!keys.try_emplace(field.name).second || (!field.present.empty() && !keys.try_emplace(field.present).second)) {
         fail("csv_dataset: the field \"", field.name, "\" repeats a key");
       }
@@ -83,7 +84,7 @@ public:
 private:
   static void with_values(const any_tensor& x, const auto& f) {
     visit_dtype(x.dtype(), [&]<class T>(std::type_identity<T>) {
-      if constexpr (!std::same_as<T, float16>) f(any_access::values<T>(x));
+      if constexpr (!short_float<T>) f(any_access::values<T>(x));
     });
   }
 

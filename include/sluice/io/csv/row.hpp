@@ -39,7 +39,7 @@ public:
   [[noreturn]] SLUICE_COLD void refuse(std::size_t column, std::string_view reason) const {
     const std::size_t position = layout_.column_at(column);
     std::string name = join(position);
-    layout_.syntax.each_cell(layout_.header, [&](std::size_t at, const csv_cell& cell) {
+    (void)layout_.syntax.each_cell(layout_.header, [&](std::size_t at, const csv_cell& cell) {
       if (layout_.first_named + at == position && cell.size > 0) name = excerpt(layout_.syntax.text_of(cell));
     });
     place_.refuse({"column ", name, ": ", reason});

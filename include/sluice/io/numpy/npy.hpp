@@ -127,6 +127,7 @@ SLUICE_COLD inline std::size_t append_npy_strings(std::string& out, std::span<co
 }
 
 SLUICE_COLD inline void write_npy_values(const path& location, const any_tensor& x) {
+  if (x.dtype() == dtype::bfloat16) fail("write_npy: NumPy has no bfloat16: cast the values to float first");
   std::string strings;
   const bool is_text = x.dtype() == dtype::string;
   const std::size_t width =

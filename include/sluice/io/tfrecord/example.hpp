@@ -18,7 +18,7 @@ class feature_spec {
   using value = typename without_optional<T>::type;
   using values = tensor_of<const value, Shape>;
   static constexpr list_kind kind = Raw ? list_kind::bytes : list_kind_for<value>;
-  static_assert(Shape::dynamic_rank == 0 || inferable<Shape>, "a feature has at most one dyn extent");
+  static_assert(Shape::dynamic_rank == 0 || inferable<Shape, shape<>>, "a feature has at most one dyn extent");
 
 public:
   static constexpr auto name = Name;

@@ -1,45 +1,19 @@
 #pragma once
-#include <sluice/tensor/expr/evaluate.hpp>
+#include <sluice/tensor/expr/broadcasting.hpp>
 
-// The typing and broadcasting rules that all element-wise operations share.
+// The typing rules that all element-wise operations share.
 namespace sluice::detail {
-
-template <class... Shapes>
-struct broadcast_rule;
-template <class Only>
-struct broadcast_rule<Only> {
-  using verdict = void;
-  using type = Only;
-};
-template <class A, class B, class... Rest>
-struct broadcast_rule<A, B, Rest...> {
-  using rest = broadcast_rule<shape_with<merge_trailing(A::static_extents, B::static_extents)>, Rest...>;
-  using verdict =
-      check_all<check<trailing_axes_agree(A::static_extents, B::static_extents), diagnostic::shapes_differ<A, B>>,
-                typename rest::verdict>;
-  using type = typename rest::type;
-};
-
-template <class... Xs>
-using broadcast_check = typename broadcast_rule<input_shape<Xs>...>::verdict;
-
-template <class Only>
-SLUICE_INLINE Only broadcast_shape(const char*, const Only& only) {
-  return only;
-}
-template <class A, class B, class... Rest>
-SLUICE_INLINE auto broadcast_shape(const char* operation, const A& a, const B& b, const Rest&... rest) {
-  if constexpr (A::dynamic_rank + B::dynamic_rank > 0) {
-    if (!trailing_axes_agree(a.extents(), b.extents())) fail(operation, ": the shapes ", a, " and ", b, " differ");
-  }
-  const typename broadcast_rule<A, B>::type merged(unchecked{}, merge_trailing(a.extents(), b.extents()));
-  return broadcast_shape(operation, merged, rest...);
-}
 
 template <class T, class Op, class... Operands>
 SLUICE_INLINE auto make_elementwise(Op op, Operands&&... operands) {
-  const auto shape = broadcast_shape(Op::name, operands.shape()...);
-  return make_expression<T>(shape, std::move(op), std::forward<Operands>(operands)...);
+  if constexpr (some_line_up_by_name<shape_of<Operands>...>) {
+    using longest = longest_shape<shape_of<Operands>...>;
+    const auto whole = broadcast_shape(Op::name, if_of_rank<longest::rank>(operands.shape())...);
+    return make_elementwise<T>(std::move(op), line_up(Op::name, std::forward<Operands>(operands), whole)...);
+  } else {
+    const auto shape = broadcast_shape(Op::name, operands.shape()...);
+    return make_expression<T>(shape, std::move(op), std::forward<Operands>(operands)...);
+  }
 }
 
 /// The element type that the arguments share: that of the first tensor, which plain scalars adopt.

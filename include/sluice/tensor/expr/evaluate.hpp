@@ -215,7 +215,9 @@ auto value_at(const X& x, const extents<X::rank>& index) -> value_of<X> {
   } else {
     value_of<X> result{};
     auto wanted = request_for<X::rank>({index, filled_extents<X::rank>(1)});
-    write_request(x, wanted, strided<value_of<X>, wanted.rank>{&result, {}});
+    value_of<X>* place = &result;
+    asm("" : "+r"(place));  // Or GCC warns of writing whole packets there, on paths that are never taken.
+    write_request(x, wanted, strided<value_of<X>, wanted.rank>{place, {}});
     return result;
   }
 }

@@ -10,7 +10,7 @@ namespace sluice::detail {
 
 /// A scalar operand.
 template <class T>
-struct constant : shaped<shape<>> {
+struct constant : shape_holder<shape<>> {
   using value_type = T;
 
   SLUICE_INLINE explicit constant(T initial) : value(std::move(initial)) {}
@@ -39,7 +39,7 @@ private:
 /// `x` as an expression keeps it: by value, so that only a view can dangle.
 template <typed_input X>
 SLUICE_INLINE auto operand(X&& x) {
-  if constexpr (lazy<X>) {
+  if constexpr (lazy<X> || instance_of<X, held>) {
     return std::forward<X>(x);
   } else if constexpr (owning<X>) {
     return held<value_of<X>, shape_of<X>>(std::forward<X>(x));
@@ -74,6 +74,16 @@ struct kernel : region_op {
     return whole_region(shape);
   }
 };
+/// A `kernel` that writes any part of the other axes, but always all of this one.
+template <std::size_t Axis>
+struct line_kernel : kernel {
+  template <class Shape>
+  SLUICE_INLINE static region<Shape::rank> cover(region<Shape::rank> part, const Shape& shape, const auto&) {
+    part.start[Axis] = 0;
+    part.count[Axis] = shape.extents()[Axis];
+    return part;
+  }
+};
 /// Keeps the row-major order of its operand's values.
 struct reshape_op;
 
@@ -81,13 +91,13 @@ template <class X>
 auto value_at(const X& x, const extents<X::rank>& index) -> value_of<X>;
 
 template <class T, class Shape, class Op, class... Operands>
-class expression : public shaped<Shape> {
+class expression : public shape_holder<Shape> {
 public:
   using value_type = T;
   using op_type = Op;
 
   SLUICE_INLINE expression(const Shape& shape, Op operation, Operands... inputs)
-      : shaped<Shape>(shape), op(std::move(operation)), operands(std::move(inputs)...) {}
+      : shape_holder<Shape>(shape), op(std::move(operation)), operands(std::move(inputs)...) {}
 
   /// Computes one value. To read many, `eval` first.
   template <whole_number... Indices>
@@ -98,7 +108,7 @@ public:
   }
   template <whole_number... Indices>
     requires(sizeof...(Indices) != Shape::rank)
-  auto operator()(Indices...) const -> diagnostic::wrong_number_of_indices<Shape, sizeof...(Indices)>;
+  auto operator()(Indices...) const -> check<false, diagnostic::wrong_number_of_indices<Shape, sizeof...(Indices)>>;
 
   /// Row `i`, evaluated, or the value itself if there is one axis.
   auto operator[](integer i) const

@@ -176,7 +176,8 @@ SLUICE_INLINE P exact_sqrt(P x) {
 /// contexts and not others, and the bits would then depend on how a pipeline was put together.
 template <class T>
 SLUICE_INLINE T rounded(T product) {
-  if constexpr (!std::is_same_v<T, long double>) {
+  // Only `prod` multiplies half a register, which Clang has no constraint for, and it adds nothing.
+  if constexpr (std::is_same_v<T, float> || std::is_same_v<T, double> || (number_packet<T> && sizeof(T) >= 16)) {
 #if defined(__FMA__)
     asm("" : "+v"(product));
 #elif defined(__aarch64__)

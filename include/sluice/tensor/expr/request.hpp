@@ -5,13 +5,6 @@
 // What an expression is asked for: which of its values go to each place of a destination.
 namespace sluice::detail {
 
-template <std::size_t Count>
-constexpr extents<Count> axes_from(std::size_t first) {
-  extents<Count> axes{};
-  for (index_t& axis : axes) axis = static_cast<index_t>(first++);
-  return axes;
-}
-
 /// A request in which positions are offsets into row-major values.
 template <std::size_t Rank, likely_patterns Likely>
 struct offset_request {
@@ -40,7 +33,8 @@ struct request {
   /// The request on an operand whose axes are these of the expression.
   template <auto Axes, bool Stretches = false>
   [[nodiscard]] SLUICE_INLINE auto on_axes() const {
-    return request<Rank, pick<Axes>(Walker), Stretched || Stretches>{count, pick<Axes>(start), pick<Axes>(step)};
+    return request<Rank, pick_axes<Axes>(Walker), Stretched || Stretches>{count, pick_axes<Axes>(start),
+                                                                          pick_axes<Axes>(step)};
   }
   /// The request on an operand that has only the last `Count` axes.
   template <std::size_t Count, bool Stretches = false>
@@ -129,13 +123,6 @@ private:
       likely.period = known[axis];
     }
     return likely;
-  }
-
-  template <auto Axes>
-  SLUICE_INLINE static constexpr auto pick([[maybe_unused]] const extents<operand_rank>& all) {
-    extents<Axes.size()> picked{};
-    for_each_axis<Axes.size()>([&](std::size_t i) SLUICE_INLINE_LAMBDA { picked[i] = all[to_size(Axes[i])]; });
-    return picked;
   }
 };
 

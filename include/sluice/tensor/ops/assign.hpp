@@ -1,5 +1,5 @@
 #pragma once
-#include <sluice/tensor/expr/elementwise.hpp>
+#include <sluice/tensor/ops/operators.hpp>
 
 #include <functional>
 
@@ -31,14 +31,14 @@ bool can_write_in_place(const expression<T, Shape, Op, Operands...>& x, const To
   }
 }
 
-/// Its first operand, repeated over the shape of the second.
+/// Its second operand, repeated over the shape of the first.
 struct spread_op : vectorized_op {
   static constexpr const char* name = "assign";
   template <class T>
-  SLUICE_INLINE T operator()(const T& value, const T&) const noexcept(number<T>) {
+  SLUICE_INLINE T operator()(const T&, const T& value) const noexcept(number<T>) {
     return value;
   }
-  SLUICE_INLINE static auto packets(auto value, auto) { return value; }
+  SLUICE_INLINE static auto packets(auto, auto value) { return value; }
 };
 
 template <class To>
@@ -52,8 +52,7 @@ using assign_check = check_all<
 
 template <class To, class X>
 void assign_operand(const To& to, X&& from) {
-  (void)broadcast_shape("assign", to.shape(), from.shape());
-  const auto all = make_elementwise<value_of<To>>(spread_op{}, std::forward<X>(from), read_only_view(to));
+  const auto all = make_elementwise<value_of<To>>(spread_op{}, read_only_view(to), std::forward<X>(from));
   if constexpr (To::rank == 0) {
     *to.data() = all;
   } else if (can_write_in_place(all, to)) {
@@ -81,4 +80,30 @@ template <detail::dense To, tensor_like X>
   requires(!detail::passes<detail::assign_check<To, X>>)
 auto assign(const To&, X&&) -> detail::assign_check<To, X>;
 
+namespace detail {
+
+template <class Op, class To, class X>
+using update_check = check_all<elementwise_check<Op, To, X>, assign_check<To, X>>;
+
+// `x += y` is `assign(x, x + y)`.
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define SLUICE_UPDATE_OPERATOR(symbol, op)                                           \
+  template <dense To, tensor_like X>                                                 \
+    requires passes<update_check<op, To, X>>                                         \
+  To operator symbol(To&& to, X&& by) {                                              \
+    sluice::assign(to, apply_operator<op>(read_only_view(to), std::forward<X>(by))); \
+    return std::forward<To>(to);                                                     \
+  }                                                                                  \
+  template <dense To, tensor_like X>                                                 \
+  auto operator symbol(To&&, X&&)->update_check<op, To, X>;
+// NOLINTEND(bugprone-macro-parentheses)
+
+SLUICE_UPDATE_OPERATOR(+=, add_op)
+SLUICE_UPDATE_OPERATOR(-=, subtract_op)
+SLUICE_UPDATE_OPERATOR(*=, multiply_op)
+SLUICE_UPDATE_OPERATOR(/=, divide_op)
+
+#undef SLUICE_UPDATE_OPERATOR
+
+}  // namespace detail
 }  // namespace sluice

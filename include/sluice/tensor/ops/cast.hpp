@@ -29,10 +29,10 @@ struct cast_op : vectorized_op {
 
   template <class From>
   SLUICE_INLINE To operator()(From x) const noexcept(!whole_number<To> || std::integral<From>) {
-    if constexpr (std::same_as<From, float16>) {
+    if constexpr (short_float<From>) {
       return (*this)(static_cast<float>(x));
-    } else if constexpr (std::same_as<To, float16>) {
-      return float16(static_cast<float>(x));
+    } else if constexpr (short_float<To>) {
+      return To(static_cast<float>(x));
     } else if constexpr (std::same_as<To, bool>) {
       return x != From{0};
     } else {

@@ -1,8 +1,9 @@
 #pragma once
 #include <sluice/tensor/expr/evaluate.hpp>
 #include <sluice/tensor/ops/broadcast.hpp>
+#include <sluice/tensor/ops/squeeze.hpp>
 
-// Joins tensors along an axis.
+// Joins tensors along an axis, old or new.
 namespace sluice {
 namespace detail {
 
@@ -21,14 +22,15 @@ struct concat_op : writing_op {
 
 template <std::size_t A, std::size_t B>
 constexpr bool agree_off_axis(const extents<A>& a, const extents<B>& b, std::size_t axis) {
-  return A == B && axis < A && trailing_axes_agree(replace_extent(a, axis, dyn), b);
+  return A == B && axis < A && trailing_axes_agree(replace_extent(a, axis, resized_axis(a[axis], dyn)), b);
 }
 
 template <std::size_t Rank, class... Rest>
 constexpr extents<Rank> joined_extents(std::size_t axis, extents<Rank> all, const Rest&... rest) {
-  const auto add = [&](const extents<Rank>& next) {
-    const index_t length = all[axis] == dyn || next[axis] == dyn ? dyn : all[axis] + next[axis];
-    all = replace_extent(merge_trailing(all, next), axis, length);
+  [[maybe_unused]] const auto add = [&](const extents<Rank>& next) {
+    const index_t length = all[axis] < 0 || next[axis] < 0 ? dyn : all[axis] + next[axis];
+    all = merge_trailing(all, next);
+    all[axis] = resized_axis(all[axis], length);
   };
   (add(rest), ...);
   return all;
@@ -47,42 +49,58 @@ SLUICE_INLINE auto concat_operand(X&& x) {
   }
 }
 
-template <int Axis, class First, class... Rest>
-using parts_check =
-    check_all<typed_check<First, Rest...>, axis_check<Axis, input_shape<First>>,
-              same_type_check<input_value<First>, input_value<Rest>>...,
-              check<agree_off_axis(input_shape<First>::static_extents, input_shape<Rest>::static_extents,
-                                   axis_in<Axis, input_shape<First>>),
-                    diagnostic::shapes_differ<input_shape<First>, input_shape<Rest>>>...>;
+template <index_t Axis, class First, class... Rest>
+using parts_check = check_all<
+    typed_check<First, Rest...>, axis_check<Axis, input_shape<First>>,
+    same_type_check<input_value<First>, input_value<Rest>>...,
+    check<agree_off_axis(input_shape<First>::axes, input_shape<Rest>::axes, axis_in<Axis, input_shape<First>>),
+          diagnostic::shapes_differ<input_shape<First>, input_shape<Rest>>>...>;
 
-template <int Axis, class First, class... Rest>
+template <index_t Axis, class First, class... Rest>
 using concat_check = parts_check<Axis, concat_part<First>, concat_part<Rest>...>;
 
 template <std::size_t Axis, class First, class... Rest>
-SLUICE_INLINE auto make_concat(First first, Rest... rest) {
-  const auto check_part = [&](const auto& shape) {
+SLUICE_INLINE auto make_concat(const char* operation, First first, Rest... rest) {
+  [[maybe_unused]] const auto check_part = [&](const auto& shape) {
     if (!agree_off_axis(first.shape().extents(), shape.extents(), Axis)) {
-      fail("concat: the shapes ", first.shape(), " and ", shape, " differ on another axis than ", Axis);
+      fail(operation, ": the shapes ", first.shape(), " and ", shape, " differ on another axis than ", Axis);
     }
   };
   (check_part(rest.shape()), ...);
-  using result = shape_with<joined_extents(Axis, shape_of<First>::static_extents, shape_of<Rest>::static_extents...)>;
+  using result = shape_with<joined_extents(Axis, shape_of<First>::axes, shape_of<Rest>::axes...)>;
   const result shape(unchecked{}, joined_extents(Axis, first.shape().extents(), rest.shape().extents()...));
   return make_expression<value_of<First>>(shape, concat_op<Axis>{}, std::move(first), std::move(rest)...);
 }
 
+template <index_t Axis, class First, class... Rest>
+using stack_check = check_all<expand_check<Axis, First>, typed_check<Rest...>,
+                              same_type_check<input_value<First>, input_value<Rest>>...,
+                              same_shape_check<input_shape<First>, input_shape<Rest>>...>;
+
 }  // namespace detail
 
 /// Joins tensors end to end along an axis. Their other extents must be equal. A number joins a vector.
-template <int Axis = 0, tensor_like First, tensor_like Second, tensor_like... Rest>
+template <index_t Axis = 0, tensor_like First, tensor_like Second, tensor_like... Rest>
   requires detail::passes<detail::concat_check<Axis, First, Second, Rest...>>
 [[nodiscard]] SLUICE_INLINE auto concat(First&& first, Second&& second, Rest&&... rest) {
   return detail::make_concat<detail::axis_in<Axis, detail::input_shape<detail::concat_part<First>>>>(
-      detail::concat_operand(std::forward<First>(first)), detail::concat_operand(std::forward<Second>(second)),
-      detail::concat_operand(std::forward<Rest>(rest))...);
+      "concat", detail::concat_operand(std::forward<First>(first)),
+      detail::concat_operand(std::forward<Second>(second)), detail::concat_operand(std::forward<Rest>(rest))...);
 }
-template <int Axis = 0, tensor_like First, tensor_like Second, tensor_like... Rest>
+template <index_t Axis = 0, tensor_like First, tensor_like Second, tensor_like... Rest>
   requires(!detail::passes<detail::concat_check<Axis, First, Second, Rest...>>)
 auto concat(First&&, Second&&, Rest&&...) -> detail::concat_check<Axis, First, Second, Rest...>;
+
+/// Joins tensors of one shape along a new axis, which goes where `expand_dims` would put it.
+template <index_t Axis = 0, tensor_like First, tensor_like... Rest>
+  requires detail::passes<detail::stack_check<Axis, First, Rest...>>
+[[nodiscard]] SLUICE_INLINE auto stack(First&& first, Rest&&... rest) {
+  constexpr index_t place = detail::new_axis_in<Axis, detail::input_shape<First>>;
+  return detail::make_concat<place>("stack", detail::operand(expand_dims<place>(std::forward<First>(first))),
+                                    detail::operand(expand_dims<place>(std::forward<Rest>(rest)))...);
+}
+template <index_t Axis = 0, tensor_like First, tensor_like... Rest>
+  requires(!detail::passes<detail::stack_check<Axis, First, Rest...>>)
+auto stack(First&&, Rest&&...) -> detail::stack_check<Axis, First, Rest...>;
 
 }  // namespace sluice

@@ -22,7 +22,7 @@ struct flip_op : index_op {
 }  // namespace detail
 
 /// Reverses an axis. `flip<1>(image, coin)` does so only if `coin` is true, with one result type either way.
-template <int Axis, tensor_like X>
+template <index_t Axis, tensor_like X>
   requires detail::passes<detail::input_axis_check<Axis, X>>
 [[nodiscard]] SLUICE_INLINE auto flip(X&& x, bool enabled = true) {
   auto in = detail::operand(std::forward<X>(x));
@@ -30,7 +30,7 @@ template <int Axis, tensor_like X>
   using op = detail::flip_op<detail::axis_in<Axis, detail::input_shape<X>>>;
   return detail::make_expression<detail::input_value<X>>(shape, op{{}, enabled}, std::move(in));
 }
-template <int Axis, tensor_like X>
+template <index_t Axis, tensor_like X>
   requires(!detail::passes<detail::input_axis_check<Axis, X>>)
 auto flip(X&&, bool = true) -> detail::input_axis_check<Axis, X>;
 

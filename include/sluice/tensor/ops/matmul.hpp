@@ -1,88 +1,60 @@
 #pragma once
-#include <sluice/tensor/eigen.hpp>
-#include <sluice/tensor/expr/elementwise.hpp>
-#include <sluice/tensor/ops/transpose.hpp>
+#include <sluice/tensor/ops/product.hpp>
 
-// The matrix product, which Eigen computes.
+// The matrix product, over any leading axes.
 namespace sluice {
 namespace detail {
 
-template <class T, int Order>
-using dynamic_map = Eigen::Map<const Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Order>>;
+template <class Shape>
+using batch_shape = decltype(pick_shape<axes_from<(Shape::rank > 2 ? Shape::rank - 2 : 0)>(0)>(Shape{}));
 
-template <class T, int OrderA, int OrderB>
-SLUICE_NOINLINE void multiply_matrices(T* out, const dynamic_map<T, OrderA>& a, const dynamic_map<T, OrderB>& b) {
-  Eigen::Map<Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>> product(out, a.rows(), b.cols());
-  product.setZero();
-  eigen::add_product(product, a, b);
-}
+/// The labels of `a[..., m, k] * b[..., k, n]`.
+template <class A, class B>
+struct matmul_labels {
+  using batch = longest_shape<batch_shape<A>, batch_shape<B>>;
+  static constexpr axis_labels all = leading_labels(batch::rank);
+  static constexpr axis_labels depth{{'k'}, 1};
+  static constexpr axis_labels rows = A::rank > 1 ? axis_labels{{'m'}, 1} : axis_labels{};
+  static constexpr axis_labels columns = B::rank > 1 ? axis_labels{{'n'}, 1} : axis_labels{};
 
-/// Computed whole, since the rounding of a value depends on the block that it falls in.
-struct matmul_op : kernel {
-  template <class T, class A, class B>
-  static void write(const auto&, T* out, const auto&, const A& a, const B& b) {
-    const index_t rows = A::rank == 1 ? 1 : a.extent(0);
-    const index_t depth = b.extent(0);
-    const index_t columns = B::rank == 1 ? 1 : b.extent(1);
-    const auto left = stored(a);
-    const auto right = stored(b);
-    multiply_matrices(out, dynamic_map<T, order<A>>(left.data(), rows, depth),
-                      dynamic_map<T, order<B>>(right.data(), depth, columns));
-  }
-
-private:
-  // A transposed matrix is read where it lies, as column-major.
-  template <class X>
-  static constexpr int order =
-      requires { requires std::same_as<typename X::op_type, transpose_op<>>; } ? Eigen::ColMajor : Eigen::RowMajor;
-
-  template <class X>
-  static auto stored(const X& x) {
-    if constexpr (order<X> == Eigen::ColMajor) {
-      return readable(hana::at_c<0>(x.operands));
-    } else {
-      return readable(x);
-    }
-  }
+  static constexpr axis_labels left = all.at(places_in<batch_shape<A>, batch>()) + rows + depth;
+  static constexpr axis_labels right = all.at(places_in<batch_shape<B>, batch>()) + depth + columns;
+  static constexpr axis_labels result = all + rows + columns;
 };
 
-template <std::size_t A, std::size_t B>
-constexpr bool inner_extents_agree(const extents<A>& a, const extents<B>& b) {
-  return A > 0 && B > 0 && may_equal(a.back(), b.front());
+/// The extent that is summed over, of the left operand or the right.
+template <std::size_t Rank>
+constexpr index_t inner_extent(const extents<Rank>& all, bool is_left) {
+  return Rank == 0 ? dyn : all[is_left || Rank == 1 ? Rank - 1 : Rank - 2];
 }
 
-template <std::size_t A, std::size_t B>
-constexpr extents<A + B - 2> product_extents([[maybe_unused]] const extents<A>& a,
-                                             [[maybe_unused]] const extents<B>& b) {
-  extents<A + B - 2> all{};
-  if constexpr (A == 2) all.front() = a.front();
-  if constexpr (B == 2) all.back() = b.back();
-  return all;
-}
+template <class Shape>
+using has_axes_check = check<(Shape::rank > 0), diagnostic::wrong_rank<Shape, diagnostic::rank_at_least<1>>>;
 
-template <class A, class B>
-using matmul_check =
-    check_all<typed_check<A, B>, matrix_rank_check<checked_tensor_t<A>>, matrix_rank_check<checked_tensor_t<B>>,
-              same_type_check<input_value<A>, input_value<B>>, number_domain<input_value<A>>,
-              check<inner_extents_agree(input_shape<A>::static_extents, input_shape<B>::static_extents),
-                    diagnostic::inner_extents_differ<input_shape<A>, input_shape<B>>>>;
+template <class X, class Y, class A = input_shape<X>, class B = input_shape<Y>>
+using matmul_check = check_all<
+    typed_check<X, Y>, has_axes_check<A>, has_axes_check<B>, same_type_check<input_value<X>, input_value<Y>>,
+    number_domain<input_value<X>>, names_check<inner_extent(A::axes, true), inner_extent(B::axes, false)>,
+    check<may_equal(inner_extent(A::axes, true), inner_extent(B::axes, false)), diagnostic::inner_extents_differ<A, B>>,
+    typename broadcast_rule<batch_shape<A>, batch_shape<B>>::verdict>;
 
 }  // namespace detail
 
-/// The matrix product. As in NumPy a vector is a row on the left and a column on the right, and its axis
-/// is left out of the result.
+/// The matrix product of the last two axes. Those before them broadcast. As in NumPy a vector is a row on the left and
+/// a column on the right, and its axis is left out of the result.
 template <tensor_like A, tensor_like B>
   requires detail::passes<detail::matmul_check<A, B>>
 [[nodiscard]] auto matmul(A&& a, B&& b) {
+  using labels = detail::matmul_labels<detail::input_shape<A>, detail::input_shape<B>>;
   auto left = detail::operand(std::forward<A>(a));
   auto right = detail::operand(std::forward<B>(b));
-  if (!detail::inner_extents_agree(left.shape().extents(), right.shape().extents())) {
+  if (detail::inner_extent(left.shape().extents(), true) != detail::inner_extent(right.shape().extents(), false))
     detail::fail("matmul: the inner extents of ", left.shape(), " and ", right.shape(), " differ");
+  if constexpr (labels::batch::rank > 0) {
+    if (detail::find_mismatch(labels::left + labels::right, detail::join_shapes(left.shape(), right.shape()).extents()))
+      detail::fail("matmul: the leading axes of ", left.shape(), " and ", right.shape(), " differ");
   }
-  using result = detail::shape_with<detail::product_extents(detail::input_shape<A>::static_extents,
-                                                            detail::input_shape<B>::static_extents)>;
-  const result shape(detail::unchecked{}, detail::product_extents(left.shape().extents(), right.shape().extents()));
-  return detail::make_expression<detail::input_value<A>>(shape, detail::matmul_op{}, std::move(left), std::move(right));
+  return detail::make_product<labels::left, labels::right, labels::result>(std::move(left), std::move(right));
 }
 template <tensor_like A, tensor_like B>
   requires(!detail::passes<detail::matmul_check<A, B>>)

@@ -38,9 +38,9 @@ using one_hot_check = check_all<typed_check<X>, integer_domain<input_value<X>>>;
 
 template <index_t Classes, class T, class Labels>
 SLUICE_INLINE auto make_one_hot(Labels labels, index_t classes) {
-  using result = shape_with<insert_axis(shape_of<Labels>::static_extents, Labels::rank, Classes)>;
+  using result = shape_with<insert_axis(shape_of<Labels>::axes, Labels::rank, Classes)>;
   auto all = insert_axis(labels.shape().extents(), Labels::rank, classes);
-  if constexpr (Classes == dyn) (void)checked_size("one_hot", all);
+  if constexpr (Classes < 0) (void)checked_size("one_hot", all);
   return make_expression<T>(result(unchecked{}, all), one_hot_op{{}, classes}, std::move(labels));
 }
 
@@ -67,5 +67,13 @@ template <detail::number T = float, tensor_like X>
 template <detail::number T = float, tensor_like X>
   requires(!detail::passes<detail::one_hot_check<X>>)
 auto one_hot(X&&, detail::integer) -> detail::one_hot_check<X>;
+
+/// The same, with a name for the new axis: `one_hot<axis<"class">>(labels, 10)`.
+template <index_t Name, detail::number T = float, tensor_like X>
+  requires(detail::named<Name> && detail::passes<detail::one_hot_check<X>>)
+[[nodiscard]] SLUICE_INLINE auto one_hot(X&& labels, detail::integer classes) {
+  return detail::make_one_hot<Name, T>(detail::operand(std::forward<X>(labels)),
+                                       detail::positive("one_hot", "a class count", classes));
+}
 
 }  // namespace sluice

@@ -1,170 +1,48 @@
 #pragma once
-#include <sluice/tensor/ops/arg_extreme.hpp>
-#include <sluice/tensor/ops/cast.hpp>
+#include <sluice/tensor/ops/reduction.hpp>
 #include <sluice/tensor/ops/reshape.hpp>
 
-// Sums, means and other reductions, of one axis or of all.
+// Sums, means and other reductions, of some axes or of all.
 namespace sluice {
 namespace detail {
 
-// A reduction has a `domain`; the type `folded<T>` that it works in; `write<Axis>(x, request, out)`, which gives a
-// `result<T>`; and `finish(results, length)`. For an axis of no positions it has an `identity` or a `name`.
-template <class Op>
-struct folding {
-  using op = Op;
-  template <class T>
-  using domain = typename Op::template domain<T>;
-  template <class T>
-  using folded = T;
-  template <class T>
-  using result = T;
+struct keep_shape_t {};
 
-  template <std::size_t Axis>
-  SLUICE_INLINE static void write(const auto& x, const auto& wanted, const auto& out) {
-    fold_axis<Op, Axis>(x, wanted, out);
+/// The places of the axes that are reduced, or with `Kept` of the others. Giving none reduces all.
+template <bool Kept, class Shape, index_t... Axes>
+consteval auto reduction_places() {
+  constexpr std::size_t reduced = sizeof...(Axes) == 0 ? Shape::rank : sizeof...(Axes);
+  extents<Kept ? Shape::rank - reduced : reduced> places{};
+  for (std::size_t axis = 0, found = 0; axis != Shape::rank; ++axis) {
+    const bool is_reduced = sizeof...(Axes) == 0 || ((axis_in<Axes, Shape> == axis) || ...);
+    if (is_reduced != Kept) places[found++] = static_cast<index_t>(axis);
   }
-  SLUICE_INLINE static auto finish(auto results, index_t) { return results; }
-};
-
-/// Integers and booleans add up in 64 bits, as in NumPy.
-template <class Op>
-struct accumulating : folding<Op> {
-  template <class T>
-  using domain = check<arithmetic<T>, diagnostic::wrong_element_type<T, diagnostic::number>>;
-  template <class T>
-  using folded = std::conditional_t<std::floating_point<T> || std::same_as<T, std::uint64_t>, T, std::int64_t>;
-};
-
-/// Booleans are folded as bytes.
-template <class Op, bool Identity>
-struct logical_reduction : folding<Op> {
-  static constexpr bool identity = Identity;
-  template <class T>
-  using domain = boolean_domain<T>;
-  template <class T>
-  using folded = std::uint8_t;
-  SLUICE_INLINE static auto finish(auto results, index_t) { return sluice::cast<bool>(std::move(results)); }
-};
-
-template <class Beats>
-struct position_reduction : folding<extreme_op<Beats>> {
-  using op = void;
-  static constexpr const char* name = std::same_as<Beats, less_op> ? "argmin" : "argmax";
-  template <class T>
-  using result = index_t;
-
-  template <std::size_t Axis>
-  SLUICE_INLINE static void write(const auto& x, const auto& wanted, const auto& out) {
-    find_extremes<Beats, Axis>(x, wanted, out);
-  }
-};
-
-struct sum_reduction : accumulating<add_op> {
-  static constexpr int identity = 0;
-};
-struct prod_reduction : accumulating<multiply_op> {
-  static constexpr int identity = 1;
-};
-struct min_reduction : folding<minimum_op> {
-  static constexpr const char* name = "min";
-};
-struct max_reduction : folding<maximum_op> {
-  static constexpr const char* name = "max";
-};
-struct mean_reduction : folding<add_op> {
-  static constexpr const char* name = "mean";
-  template <class T>
-  using domain = floating_domain<T>;
-  template <class Sums>
-  SLUICE_INLINE static auto finish(Sums sums, index_t length) {
-    return apply_op<divide_op>(std::move(sums), static_cast<input_value<Sums>>(length));
-  }
-};
-using any_reduction = logical_reduction<maximum_op, false>;
-using all_reduction = logical_reduction<minimum_op, true>;
-using argmin_reduction = position_reduction<less_op>;
-using argmax_reduction = position_reduction<greater_op>;
-
-/// The result for an axis of no positions.
-template <class Reduction, class T>
-T reduce_nothing() {
-  if constexpr (requires { Reduction::identity; }) {
-    return static_cast<T>(Reduction::identity);
-  } else {
-    fail(Reduction::name, ": expected at least one value, got none");
-  }
+  return places;
 }
 
-template <class Reduction, std::size_t Axis>
-struct reduce_op : reducing_op {
-  template <class T, std::size_t Rank>
-  SLUICE_INLINE static void write(const auto& wanted, const strided<T, Rank>& out, const auto& x) {
-    if (x.shape().extents()[Axis] == 0) return fill_strided(out, wanted.count, reduce_nothing<Reduction, T>());
-    Reduction::template write<Axis>(x, wanted, out);
-  }
-};
+template <class Shape, index_t... Axes>
+consteval bool are_distinct() {
+  [[maybe_unused]] const extents<sizeof...(Axes)> places{static_cast<index_t>(axis_in<Axes, Shape>)...};
+  return ((count_of(static_cast<index_t>(axis_in<Axes, Shape>), places) == 1) && ...);
+}
 
-/// Over a short static axis, a fold is `x[0] + x[1] + ...`, which fuses with whatever uses it.
-template <class Op, std::size_t Axis>
-struct short_fold_op : formula_op {
-  template <class X, index_t First = 0, index_t Count = shape_of<X>::static_extents[Axis]>
-  SLUICE_INLINE static auto read(const auto& wanted, scratch_space& space, const X& x) {
-    if constexpr (Count == 1) {
-      return read_request(x, wanted.template with_position<Axis>(First), space);
-    } else {
-      const auto read_part = [&]<bool IsLast>(std::bool_constant<IsLast>) SLUICE_INLINE_LAMBDA {
-        return read<X, IsLast ? Count - 1 : 0, IsLast ? 1 : Count - 1>(wanted, space, x);
-      };
-      return make_formula<value_of<X>>(op, read_part, std::false_type{}, std::true_type{});
-    }
-  }
-
-private:
-  static constexpr Op op{};
-};
-
-template <class Reduction, std::size_t Axis, class X, index_t Length = shape_of<X>::static_extents[Axis]>
-using reduce_op_for = std::conditional_t<Length >= 1 && Length <= 4 && tree_facts<X>::is_formula &&
-                                             !std::is_void_v<typename Reduction::op>,
-                                         short_fold_op<typename Reduction::op, Axis>, reduce_op<Reduction, Axis>>;
-
-template <class Reduction, class X, int... Axis>
+template <class Reduction, class X, index_t... Axes>
 using reduce_check =
-    check_all<typed_check<X>, typename Reduction::template domain<input_value<X>>, axis_check<Axis, input_shape<X>>...>;
+    check_all<typed_check<X>, typename Reduction::template domain<input_value<X>>, axis_check<Axes, input_shape<X>>...,
+              check<are_distinct<input_shape<X>, Axes...>(), diagnostic::axis_is_given_twice<shown_axes<Axes...>>>,
+              check<sizeof...(Axes) <= 1 || !std::is_void_v<typename Reduction::op>,
+                    diagnostic::takes_one_axis<shown_axes<Axes...>>>>;
 
-/// An operand with the type that the reduction works in.
-template <class Reduction, class X>
-SLUICE_INLINE auto folded_operand(X&& x) {
-  using T = typename Reduction::template folded<input_value<X>>;
-  if constexpr (std::same_as<T, input_value<X>>) {
-    return operand(std::forward<X>(x));
-  } else {
-    return sluice::cast<T>(std::forward<X>(x));
-  }
-}
-
-template <class Reduction, int Axis, class X>
+template <class Reduction, index_t... Axes, class X>
 SLUICE_INLINE auto reduce_tensor(X&& x) {
-  constexpr std::size_t axis = axis_in<Axis, input_shape<X>>;
-  auto in = folded_operand<Reduction>(std::forward<X>(x));
-  using T = typename Reduction::template result<value_of<decltype(in)>>;
-  const index_t length = in.shape().extents()[axis];
-  if constexpr (input_shape<X>::rank == 1 && flat<decltype(in)> && !std::is_void_v<typename Reduction::op>) {
-    // The commonest case needs no request.
-    return Reduction::finish(
-        length == 0 ? reduce_nothing<Reduction, T>() : fold_run<typename Reduction::op>(flat_reader(in), length),
-        length);
-  } else {
-    const shape_with<drop_axis(input_shape<X>::static_extents, axis)> shape(unchecked{},
-                                                                            drop_axis(in.shape().extents(), axis));
-    return Reduction::finish(make_expression<T>(shape, reduce_op_for<Reduction, axis, decltype(in)>{}, std::move(in)),
-                             length);
-  }
-}
-
-template <class Reduction, class X>
-SLUICE_INLINE auto reduce_tensor(X&& x) {
-  if constexpr (lazy<X>) {
+  if constexpr (requires { typename Reduction::is_formula; }) {
+    return Reduction::template formula<Axes...>(operand(std::forward<X>(x)));
+  } else if constexpr (sizeof...(Axes) > 0) {
+    constexpr auto places = reduction_places<false, input_shape<X>, Axes...>();
+    auto in = folded_operand<Reduction>(std::forward<X>(x));
+    const index_t length = product_of(pick_axes<places>(in.shape().extents()));
+    return Reduction::finish(make_folds<Reduction, places>(std::move(in)), length);
+  } else if constexpr (lazy<X>) {
     return reduce_tensor<Reduction, 0>(reshape<dyn>(std::forward<X>(x)));
   } else {
     auto values = readable(x);
@@ -172,24 +50,69 @@ SLUICE_INLINE auto reduce_tensor(X&& x) {
   }
 }
 
+/// A reduction's results, repeated back over the shape that was reduced.
+template <index_t... Axes, class Results, class Shape>
+SLUICE_INLINE auto repeat_results(Results results, const Shape& shape) {
+  return make_repeat<reduction_places<true, Shape, Axes...>()>(std::move(results), shape);
+}
+
+template <class Reduction, index_t... Axes, class X>
+SLUICE_INLINE auto reduce_tensor(X&& x, keep_shape_t) {
+  auto in = operand(std::forward<X>(x));
+  const auto shape = in.shape();
+  return repeat_results<Axes...>(reduce_tensor<Reduction, Axes...>(std::move(in)), shape);
+}
+
+/// A reduction that is a `formula<Axes...>(operand)` of others.
+struct formula_reduction : folding<add_op> {
+  using is_formula = void;
+  template <class T>
+  using domain = floating_domain<T>;
+};
+
+/// In two passes, since the mean of the squares less the square of the mean loses most of its digits.
+struct variance_reduction : formula_reduction {
+  template <index_t... Axes>
+  SLUICE_INLINE static auto formula(const auto& x) {
+    const auto deviations = apply_op<subtract_op>(x, reduce_tensor<mean_reduction, Axes...>(x, keep_shape_t{}));
+    return reduce_tensor<mean_reduction, Axes...>(sluice::square(deviations));
+  }
+};
+
+/// Taking off the largest value keeps `exp` finite, unless that value is infinite itself.
+struct logsumexp_reduction : formula_reduction {
+  template <index_t... Axes, class X>
+  SLUICE_INLINE static auto formula(const X& x) {
+    using limits = std::numeric_limits<value_of<X>>;
+    const auto shift = sluice::clip(reduce_tensor<max_reduction, Axes...>(x), limits::lowest(), limits::max());
+    const auto shifted = apply_op<subtract_op>(x, repeat_results<Axes...>(shift, x.shape()));
+    return apply_op<add_op>(sluice::log(reduce_tensor<sum_reduction, Axes...>(sluice::exp(shifted))), shift);
+  }
+};
+
 }  // namespace detail
 
-// `sum(x)` reduces every value to one, at once. `sum<Axis>(x)` is an expression without that axis.
+/// As a reduction's last argument, repeats its result back along the reduced axes: `x - max<1>(x, keep_shape)`.
+inline constexpr detail::keep_shape_t keep_shape;
+
+// `sum(x)` reduces every value to one, at once. `sum<Axes...>(x)` is an expression without those axes.
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define SLUICE_REDUCTION(name)                                                                                   \
-  template <int... Axis, tensor_like X>                                                                          \
-    requires(sizeof...(Axis) <= 1 && detail::passes<detail::reduce_check<detail::name##_reduction, X, Axis...>>) \
-  [[nodiscard]] SLUICE_INLINE auto name(X&& x) {                                                                 \
-    return detail::reduce_tensor<detail::name##_reduction, Axis...>(std::forward<X>(x));                         \
-  }                                                                                                              \
-  template <int... Axis, tensor_like X>                                                                          \
-    requires(!detail::passes<detail::reduce_check<detail::name##_reduction, X, Axis...>>)                        \
-  auto name(X&&) -> detail::reduce_check<detail::name##_reduction, X, Axis...>;
+#define SLUICE_REDUCTION(name)                                                                    \
+  template <index_t... Axes, tensor_like X, std::same_as<detail::keep_shape_t>... Keep>           \
+    requires detail::passes<detail::reduce_check<detail::name##_reduction, X, Axes...>>           \
+  [[nodiscard]] SLUICE_INLINE auto name(X&& x, Keep... keep) {                                    \
+    return detail::reduce_tensor<detail::name##_reduction, Axes...>(std::forward<X>(x), keep...); \
+  }                                                                                               \
+  template <index_t... Axes, tensor_like X, std::same_as<detail::keep_shape_t>... Keep>           \
+    requires(!detail::passes<detail::reduce_check<detail::name##_reduction, X, Axes...>>)         \
+  auto name(X&&, Keep...) -> detail::reduce_check<detail::name##_reduction, X, Axes...>;
 // NOLINTEND(bugprone-macro-parentheses)
 
 SLUICE_REDUCTION(sum)
 SLUICE_REDUCTION(prod)
 SLUICE_REDUCTION(mean)
+SLUICE_REDUCTION(variance)
+SLUICE_REDUCTION(logsumexp)
 SLUICE_REDUCTION(min)
 SLUICE_REDUCTION(max)
 SLUICE_REDUCTION(argmin)

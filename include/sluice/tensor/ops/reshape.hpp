@@ -68,46 +68,94 @@ consteval bool sizes_may_agree() {
   return true;
 }
 
-template <class To, class... Sizes>
-concept inferable = To::dynamic_rank == 1 && sizeof...(Sizes) == 0 && static_part<To> > 0;
+/// The static extents of `To`, and those of the names that it shares with `From`.
+template <class To, class From>
+SLUICE_INLINE constexpr extents<To::rank> shared_extents([[maybe_unused]] const extents<From::rank>& from) {
+  auto all = To::static_extents;
+  if constexpr (To::has_names && From::has_names) {
+    for_each_axis<To::rank>([&](std::size_t axis) SLUICE_INLINE_LAMBDA {
+      const std::size_t place = is_name(To::axes[axis]) ? place_of(To::axes[axis], From::axes) : From::rank;
+      if (place < From::rank) all[axis] = from[place];
+    });
+  }
+  return all;
+}
+
+template <class To, class From, class... Sizes>
+concept inferable = To::dynamic_rank > 0 && sizeof...(Sizes) == 0 && static_part<To> > 0 &&
+                    count_of(dyn, shared_extents<To, From>({})) <= 1;
+
+/// Reshaping moves no value, so it cannot put names in another order.
+template <class From, class To>
+consteval bool keeps_order_of_names() {
+  std::size_t reached = 0;
+  for (const index_t axis : To::axes) {
+    const std::size_t place = is_name(axis) ? place_of(axis, From::axes) : From::rank;
+    if (place < From::rank && std::exchange(reached, place) > place) return false;
+  }
+  return true;
+}
+
+template <class X, class To, class From = input_shape<X>>
+using reshape_to_check =
+    check_all<typed_check<X>, check<sizes_may_agree<From, To>(), diagnostic::sizes_differ<From, To>>,
+              check<keeps_order_of_names<From, To>(), diagnostic::axes_are_in_another_order<From, To>>>;
 
 template <class X, class To, class... Sizes>
 using reshape_check =
-    check_all<typed_check<X>, std::conditional_t<inferable<To, Sizes...>, void, extent_count_check<To, Sizes...>>,
-              check<sizes_may_agree<input_shape<X>, To>(), diagnostic::sizes_differ<input_shape<X>, To>>>;
+    check_all<typed_check<X>,
+              std::conditional_t<inferable<To, input_shape<X>, Sizes...>, void, extent_count_check<To, Sizes...>>,
+              reshape_to_check<X, To>>;
 
 template <class To, class From, class... Sizes>
 SLUICE_INLINE To reshaped(const From& from, Sizes... sizes) {
-  To to;
-  if constexpr (inferable<To, Sizes...>) {
-    to = To(unchecked{}, filled_extents<To::rank>(from.size() / static_part<To>));
+  if constexpr (inferable<To, From, Sizes...>) {
+    auto all = shared_extents<To, From>(from.extents());
+    index_t known = 1;
+    for_each_axis<To::rank>([&](std::size_t axis) SLUICE_INLINE_LAMBDA { known *= all[axis] == dyn ? 1 : all[axis]; });
+    for_each_axis<To::rank>([&](std::size_t axis) SLUICE_INLINE_LAMBDA {
+      if (all[axis] == dyn) all[axis] = known == 0 ? 0 : from.size() / known;
+    });
+    if (product_of(all) != from.size())
+      fail("reshape: the ", from.size(), " values of ", from, " do not make ", axes_text(To::axes));
+    return To(unchecked{}, all);
   } else {
-    to = To(sizes...);
+    return To(sizes...);
   }
-  if (to.size() != from.size()) {
-    auto wanted = sizeof...(Sizes) == 0 ? To::static_extents : to.extents();
-    fail("reshape: the ", from.size(), " values of ", from, " do not make ", shape_text(wanted));
+}
+
+/// `to` has as many values as `x`.
+template <dense X, class Shape>
+SLUICE_INLINE auto make_reshape(X&& x, const Shape& to) {
+  if constexpr (in_memory<X> && !instance_of<X, held>) {
+    return alias(std::forward<X>(x), 0, to);
+  } else {
+    return make_expression<value_of<X>>(to, reshape_op{}, std::forward<X>(x));
   }
-  return to;
 }
 
 }  // namespace detail
 
-/// The same values in another shape. The arguments are the `dyn` extents; a single one may be left to be
-/// worked out. A tensor or view gives one on the same storage.
+/// The same values in another shape: `reshape(x, y.shape())`. A tensor or view gives one on the same storage.
+template <tensor_like X, index_t... Extents>
+  requires detail::passes<detail::reshape_to_check<X, shape<Extents...>>>
+[[nodiscard]] SLUICE_INLINE auto reshape(X&& x, const shape<Extents...>& to) {
+  auto&& in = detail::as_dense(std::forward<X>(x));
+  if (to.size() != in.size()) detail::fail("reshape: the ", in.size(), " values of ", in.shape(), " do not make ", to);
+  return detail::make_reshape(std::forward<decltype(in)>(in), to);
+}
+template <tensor_like X, index_t... Extents>
+  requires(!detail::passes<detail::reshape_to_check<X, shape<Extents...>>>)
+auto reshape(X&&, const shape<Extents...>&) -> detail::reshape_to_check<X, shape<Extents...>>;
+
+/// With the shape spelled out, and its run-time extents as arguments. With none, a name that `x` has keeps its extent,
+/// and one more extent is worked out.
 template <index_t... Extents, tensor_like X, detail::whole_number... Sizes>
   requires detail::passes<detail::reshape_check<X, shape<Extents...>, Sizes...>>
 [[nodiscard]] SLUICE_INLINE auto reshape(X&& x, Sizes... sizes) {
-  if constexpr (detail::dense<X>) {
-    auto to = detail::reshaped<shape<Extents...>>(x.shape(), sizes...);
-    if constexpr (detail::in_memory<X>) {
-      return detail::alias(std::forward<X>(x), 0, to);
-    } else {
-      return detail::make_expression<detail::value_of<X>>(to, detail::reshape_op{}, std::forward<X>(x));
-    }
-  } else {
-    return reshape<Extents...>(to_tensor(std::forward<X>(x)), sizes...);
-  }
+  auto&& in = detail::as_dense(std::forward<X>(x));
+  auto to = detail::reshaped<shape<Extents...>>(in.shape(), sizes...);
+  return reshape(std::forward<decltype(in)>(in), to);
 }
 template <index_t... Extents, tensor_like X, detail::whole_number... Sizes>
   requires(!detail::passes<detail::reshape_check<X, shape<Extents...>, Sizes...>>)

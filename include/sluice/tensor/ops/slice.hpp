@@ -16,7 +16,7 @@ struct slice_op : index_op {
   }
 };
 
-template <int Axis, index_t Count, class X>
+template <index_t Axis, index_t Count, class X>
 SLUICE_INLINE auto make_slice(X&& x, index_t start, index_t count) {
   if constexpr (dense<X>) {
     constexpr std::size_t axis = axis_in<Axis, shape_of<X>>;
@@ -24,8 +24,7 @@ SLUICE_INLINE auto make_slice(X&& x, index_t start, index_t count) {
     if (start < 0 || count < 0 || count > split.length - start) {
       fail<out_of_range>("slice: ", count, " values from ", start, " do not lie on axis ", axis, " of ", x.shape());
     }
-    const shape_with<replace_extent(shape_of<X>::static_extents, axis, Count)> shape(
-        unchecked{}, replace_extent(x.shape().extents(), axis, count));
+    const auto shape = resize_shape<axis, Count>(x.shape(), count);
     if constexpr (axis == 0 && in_memory<X>) {
       return alias(std::forward<X>(x), start * split.inner, shape);
     } else {
@@ -36,37 +35,38 @@ SLUICE_INLINE auto make_slice(X&& x, index_t start, index_t count) {
   }
 }
 
-template <int Axis, index_t Count, class Shape>
+template <index_t Axis, index_t Count, class Shape>
 consteval bool may_hold() {
   if (axis_in<Axis, Shape> >= Shape::rank) return false;
   const index_t extent = Shape::static_extents[axis_in<Axis, Shape>];
   return Count >= 0 && (extent == dyn || Count <= extent);
 }
 
-template <int Axis, index_t Count, class X>
+template <index_t Axis, index_t Count, class X>
 using slice_check =
-    check_all<input_axis_check<Axis, X>, check<may_hold<Axis, Count, input_shape<X>>(),
-                                               diagnostic::slice_is_longer_than_axis<Count, Axis, input_shape<X>>>>;
+    check_all<input_axis_check<Axis, X>,
+              check<may_hold<Axis, Count, input_shape<X>>(),
+                    diagnostic::slice_is_longer_than_axis<Count, shown_axis<Axis>, shown_shape<input_shape<X>>>>>;
 
 }  // namespace detail
 
 /// `count` positions from `start` along an axis. Along axis 0, a tensor or view gives one on the same storage.
-template <int Axis, tensor_like X>
+template <index_t Axis, tensor_like X>
   requires detail::passes<detail::input_axis_check<Axis, X>>
 [[nodiscard]] SLUICE_INLINE auto slice(X&& x, detail::integer start, detail::integer count) {
   return detail::make_slice<Axis, dyn>(std::forward<X>(x), start, count);
 }
-template <int Axis, tensor_like X>
+template <index_t Axis, tensor_like X>
   requires(!detail::passes<detail::input_axis_check<Axis, X>>)
 auto slice(X&&, detail::integer, detail::integer) -> detail::input_axis_check<Axis, X>;
 
 /// With a static count, which the result's type keeps: `slice<1, 24>(image, left)`.
-template <int Axis, index_t Count, tensor_like X>
+template <index_t Axis, index_t Count, tensor_like X>
   requires detail::passes<detail::slice_check<Axis, Count, X>>
 [[nodiscard]] SLUICE_INLINE auto slice(X&& x, detail::integer start) {
   return detail::make_slice<Axis, Count>(std::forward<X>(x), start, Count);
 }
-template <int Axis, index_t Count, tensor_like X>
+template <index_t Axis, index_t Count, tensor_like X>
   requires(!detail::passes<detail::slice_check<Axis, Count, X>>)
 auto slice(X&&, detail::integer) -> detail::slice_check<Axis, Count, X>;
 

@@ -6,15 +6,7 @@ namespace sluice {
 namespace detail {
 
 template <std::size_t Axis, bool Log>
-struct softmax_op : kernel {
-  /// Any part of the other axes, but all of this one.
-  template <class Shape>
-  SLUICE_INLINE static region<Shape::rank> cover(region<Shape::rank> part, const Shape& shape, const auto&) {
-    part.start[Axis] = 0;
-    part.count[Axis] = shape.extents()[Axis];
-    return part;
-  }
-
+struct softmax_op : line_kernel<Axis> {
   template <class T, class Shape>
   SLUICE_INLINE static void write(const region<Shape::rank>& part, T* out, const Shape&, const auto& x) {
     write_region(x, part, out);
@@ -58,10 +50,10 @@ private:
   }
 };
 
-template <int Axis, class X>
+template <index_t Axis, class X>
 using softmax_check = check_all<input_axis_check<Axis, X>, floating_domain<input_value<X>>>;
 
-template <int Axis, bool Log, class X>
+template <index_t Axis, bool Log, class X>
 SLUICE_INLINE auto make_softmax(X x) {
   const auto shape = x.shape();
   return make_expression<value_of<X>>(shape, softmax_op<axis_in<Axis, shape_of<X>>, Log>{}, std::move(x));
@@ -70,22 +62,22 @@ SLUICE_INLINE auto make_softmax(X x) {
 }  // namespace detail
 
 /// `exp(x)` over its sum along an axis, by default the last.
-template <int Axis = -1, tensor_like X>
+template <index_t Axis = -1, tensor_like X>
   requires detail::passes<detail::softmax_check<Axis, X>>
 [[nodiscard]] auto softmax(X&& x) {
   return detail::make_softmax<Axis, false>(detail::operand(std::forward<X>(x)));
 }
-template <int Axis = -1, tensor_like X>
+template <index_t Axis = -1, tensor_like X>
   requires(!detail::passes<detail::softmax_check<Axis, X>>)
 auto softmax(X&&) -> detail::softmax_check<Axis, X>;
 
 /// The logarithm of `softmax`, without its underflow.
-template <int Axis = -1, tensor_like X>
+template <index_t Axis = -1, tensor_like X>
   requires detail::passes<detail::softmax_check<Axis, X>>
 [[nodiscard]] auto log_softmax(X&& x) {
   return detail::make_softmax<Axis, true>(detail::operand(std::forward<X>(x)));
 }
-template <int Axis = -1, tensor_like X>
+template <index_t Axis = -1, tensor_like X>
   requires(!detail::passes<detail::softmax_check<Axis, X>>)
 auto log_softmax(X&&) -> detail::softmax_check<Axis, X>;
 

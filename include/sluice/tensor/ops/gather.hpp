@@ -1,0 +1,136 @@
+#pragma once
+#include <sluice/tensor/expr/elementwise.hpp>
+
+// Picks positions of an axis by a tensor of indices.
+namespace sluice {
+namespace detail {
+
+/// A negative index is refused, since it usually stands for something missing.
+struct index_checker {
+  const char* operation;
+  index_t length;
+
+  template <class Index>
+  SLUICE_INLINE index_t operator()(Index index) const {
+    if (static_cast<std::uint64_t>(+index) >= static_cast<std::uint64_t>(length))
+      fail<out_of_range>(operation, ": expected an index in [0, ", length, "), got ", +index);
+    return static_cast<index_t>(+index);
+  }
+};
+
+/// Writes, for each place, the value of `x` whose position on `Axis` is `given` for that place. `others` is the
+/// request on the other axes.
+template <std::size_t Axis, class X, class Request, class Index, class T, std::size_t Rank>
+SLUICE_INLINE void copy_indexed(const X& x, const Request& others, const strided<const Index, Rank>& given,
+                                index_checker checked, const strided<T, Rank>& out, scratch_space& space) {
+  if (checked.length == 0) (void)checked(*given.data);
+  auto all = read_stored(x, others.template with_axis<Axis, Rank>(checked.length), space);
+  strided<const T, Rank> values{all.data, drop_axis(all.strides, Rank)};
+  const auto source = [&](const extents<Rank>& index) SLUICE_INLINE_LAMBDA {
+    return values.from(index).data + (checked(*given.from(index).data) * all.strides[Rank]);
+  };
+  runs<Rank> lines(others.count, longest_run<Rank>([&](std::size_t first) SLUICE_INLINE_LAMBDA {
+                     return given.is_run(others.count, first, 0) && values.is_run(others.count, first) &&
+                            out.is_run(others.count, first);
+                   }));
+  if (lines.length == 1) {
+    lines.for_each([&](const extents<Rank>& index) SLUICE_INLINE_LAMBDA { *out.from(index).data = *source(index); });
+  } else {
+    lines.for_each([&](const extents<Rank>& index) SLUICE_INLINE_LAMBDA {
+      write_run(memory_reader<T>{source(index)}, out.from(index).data, lines.length);
+    });
+  }
+}
+
+template <std::size_t Axis>
+struct gather_op : writing_op {
+  template <class Request, class T, std::size_t Rank, class X, class Indices>
+  SLUICE_INLINE static void write(const Request& wanted, const strided<T, Rank>& out, const X& x,
+                                  const Indices& indices) {
+    constexpr auto other_axes = followed_by(axes_from<Axis>(0), axes_from<X::rank - 1 - Axis>(Axis + Indices::rank));
+    scratch_space space;
+    auto given = read_stored(indices, wanted.template on_axes<axes_from<Indices::rank>(Axis)>(), space);
+    auto others = wanted.template on_axes<other_axes>();
+    index_checker checked{"gather", x.shape().extents()[Axis]};
+    if constexpr (tree_facts<X>::is_stored || tree_facts<X>::shares_work) {
+      copy_indexed<Axis>(x, others, given, checked, out, space);
+    } else {
+      // Each index is a request of its own, so that only what is picked is computed.
+      auto places = filled_extents<Rank>(1);
+      [&]<std::size_t... I>(std::index_sequence<I...>) SLUICE_INLINE_LAMBDA {
+        (std::swap(places[Request::template walker<Axis + I>], others.count[Request::template walker<Axis + I>]), ...);
+      }(std::make_index_sequence<Indices::rank>{});
+      auto one = others.template with_axis<Axis, 0>(1);
+      for_each_index(places, filled_extents<Rank>(1), [&](const extents<Rank>& index) SLUICE_INLINE_LAMBDA {
+        one.start[Axis] = checked(*given.from(index).data);
+        write_request(x, one, strided<T, Rank + 1>{out.from(index).data, insert_axis(out.strides, 0, 0)});
+      });
+    }
+  }
+};
+
+template <std::size_t Axis>
+struct take_along_op : writing_op {
+  template <class X>
+  SLUICE_INLINE static void write(const auto& wanted, const auto& out, const X& x, const auto& indices) {
+    scratch_space space;
+    auto given = read_stored(indices, wanted, space);
+    copy_indexed<Axis>(x, wanted.template on_axes<drop_axis(axes_from<X::rank>(0), Axis)>(), given,
+                       {"take_along", x.shape().extents()[Axis]}, out, space);
+  }
+};
+
+template <index_t Axis, class X, class Indices>
+using gather_check = check_all<input_axis_check<Axis, X>, typed_check<Indices>, integer_domain<input_value<Indices>>>;
+
+/// With `dyn` in the place of an axis, if there is one there.
+template <std::size_t Rank>
+constexpr extents<Rank> any_extent_on(std::size_t axis, const extents<Rank>& all) {
+  return axis < Rank ? replace_extent(all, axis, dyn) : all;
+}
+
+template <index_t Axis, class X, class Indices, class Shape = input_shape<X>>
+using take_along_check =
+    check_all<gather_check<Axis, X, Indices>,
+              same_shape_check<shape_with<any_extent_on(axis_in<Axis, Shape>, Shape::axes)>, input_shape<Indices>>>;
+
+}  // namespace detail
+
+/// The positions `indices` of an axis, whose place the axes of `indices` take: `gather(table, ids)`. It is NumPy's
+/// `take`, but an index outside [0, extent) throws `out_of_range`.
+template <index_t Axis = 0, tensor_like X, tensor_like Indices = tensor<index_t, dyn>>
+  requires detail::passes<detail::gather_check<Axis, X, Indices>>
+[[nodiscard]] SLUICE_INLINE auto gather(X&& x, Indices&& indices) {
+  constexpr std::size_t place = detail::axis_in<Axis, detail::input_shape<X>>;
+  auto in = detail::operand(std::forward<X>(x));
+  auto at = detail::operand(std::forward<Indices>(indices));
+  const auto before = detail::pick_shape<detail::axes_from<place>(0)>(in.shape());
+  const auto after = detail::pick_shape<detail::axes_from<decltype(in)::rank - 1 - place>(place + 1)>(in.shape());
+  const auto gathered = detail::join_shapes(detail::join_shapes(before, at.shape()), after);
+  return detail::make_expression<detail::input_value<X>>(gathered, detail::gather_op<place>{}, std::move(in),
+                                                         std::move(at));
+}
+template <index_t Axis = 0, tensor_like X, tensor_like Indices = tensor<index_t, dyn>>
+  requires(!detail::passes<detail::gather_check<Axis, X, Indices>>)
+auto gather(X&&, Indices&&) -> detail::gather_check<Axis, X, Indices>;
+
+/// For each line along an axis, the positions that the same line of `indices` gives. Their other extents are equal.
+template <index_t Axis = -1, tensor_like X, tensor_like Indices>
+  requires detail::passes<detail::take_along_check<Axis, X, Indices>>
+[[nodiscard]] SLUICE_INLINE auto take_along(X&& x, Indices&& indices) {
+  constexpr std::size_t place = detail::axis_in<Axis, detail::input_shape<X>>;
+  auto in = detail::operand(std::forward<X>(x));
+  auto at = detail::operand(std::forward<Indices>(indices));
+  if (!detail::trailing_axes_agree(detail::any_extent_on(place, in.shape().extents()), at.shape().extents()))
+    detail::fail("take_along: the shapes ", in.shape(), " and ", at.shape(), " differ on another axis than ", place);
+  using taken = detail::shape_with<detail::merge_trailing(detail::any_extent_on(place, detail::input_shape<X>::axes),
+                                                          detail::input_shape<Indices>::axes)>;
+  const taken result(detail::unchecked{}, at.shape().extents());
+  return detail::make_expression<detail::input_value<X>>(result, detail::take_along_op<place>{}, std::move(in),
+                                                         std::move(at));
+}
+template <index_t Axis = -1, tensor_like X, tensor_like Indices>
+  requires(!detail::passes<detail::take_along_check<Axis, X, Indices>>)
+auto take_along(X&&, Indices&&) -> detail::take_along_check<Axis, X, Indices>;
+
+}  // namespace sluice
