@@ -45,19 +45,33 @@ require_torch() {
   require_conda torch 'libtorch=2.9=cpu_generic*'
   export Torch_DIR=$conda_prefix/share/cmake/Torch Protobuf_DIR=$conda_prefix/lib/cmake/protobuf
   export absl_DIR=$conda_prefix/lib/cmake/absl utf8_range_DIR=$conda_prefix/lib/cmake/utf8_range
-  export LDFLAGS="${LDFLAGS:-} -Wl,-rpath,$conda_prefix/lib $conda_prefix/lib/libstdc++.so.6"
+  export LDFLAGS="${LDFLAGS:-} -Wl,-rpath,$conda_prefix/lib,--no-as-needed,$conda_prefix/lib/libstdc++.so.6"
 }
 
-# require_for NAME...: installs what programs or labels that end in torch or mpi need, and sets `components`.
+# require_for NAME...: installs what those of the names that are components need, and lists them in `components`.
 require_for() {
   local name
   components=
   for name in "$@"; do
     case $name in
-      *torch) require_torch && components+='torch;' ;;
-      *mpi) require libopenmpi-dev openmpi-bin && components+='mpi;' ;;
+      archive) require libarchive-dev ;;
+      dlpack) require libdlpack-dev ;;
+      image) require libjpeg62-turbo-dev libpng-dev ;;
+      json) require libsimdjson-dev ;;
+      mpi) require libopenmpi-dev openmpi-bin ;;
+      tokenizer) require libsimdjson-dev libpcre2-dev libutf8proc-dev ;;
+      torch) require_torch ;;
+      *) continue ;;
     esac
+    components+="$name;"
   done
+}
+
+# require_for_sources FILE...: the same, for the components whose headers they include.
+require_for_sources() {
+  local names
+  mapfile -t names < <(sed -nE 's|^#include <sluice/(interop/)?([a-z]+)\.hpp>.*|\2|p' "$@" | sort -u)
+  require_for "${names[@]}"
 }
 
 # configure NAME [CMAKE_OPTION...]: sets build_dir to a folder of its own for this compiler and these flags.

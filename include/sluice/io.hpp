@@ -9,6 +9,8 @@
 #include <sluice/io/numpy/npy.hpp>
 #include <sluice/io/numpy/npz.hpp>
 #include <sluice/io/numpy/partitions.hpp>
+#include <sluice/io/read_file.hpp>
+#include <sluice/io/shard_files.hpp>
 #include <sluice/io/text/libsvm.hpp>
 #include <sluice/io/text/text_lines.hpp>
 #include <sluice/io/tfrecord/example.hpp>

@@ -1,5 +1,8 @@
 // What the cases may use.
 #include <sluice/sluice.hpp>
+// After it, as with two headers of a user's, and only those parts that need no library.
+#include <sluice/image/color_jitter.hpp>
+#include <sluice/image/resized_crop.hpp>
 
 namespace sl = sluice;
 using namespace sl::literals;

@@ -1,6 +1,7 @@
 # Turns each page's C++ into a test, and lists the files in `page_sources`. A page's blocks run in order
 # in one function. A block that starts with `struct`, `template` or `#include` stands outside it.
-# A page that includes the torch or mpi header is listed in `page_sources_<component>` instead.
+# A page that includes a component's header is listed in `page_sources_<component>` instead, for the last of them,
+# and `page_components_<component>` has the others. It is left out unless all of them are built.
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
 set(page_sources)
@@ -42,8 +43,15 @@ TEST_CASE("the code in @name@ runs") {
   CHECK_NOTHROW(page());
 }
 ]] @ONLY)
-    if(outside MATCHES "<sluice/interop/(torch|mpi)")
-      list(APPEND page_sources_${CMAKE_MATCH_1} ${source})
+    sluice_components_of(${source} needed)
+    set(absent ${needed})
+    list(REMOVE_ITEM absent ${SLUICE_COMPONENTS} "")
+    if(absent)
+      continue()
+    elseif(needed)
+      list(GET needed -1 component)
+      list(APPEND page_sources_${component} ${source})
+      list(APPEND page_components_${component} ${needed})
     else()
       list(APPEND page_sources ${source})
     endif()

@@ -99,6 +99,11 @@ std::int64_t json::integer() const {
                                : static_cast<std::int64_t>(number_in<std::uint64_t>(text));
 }
 
-double json::real() const { return number_in<double>(text); }
+double json::real() const {
+  char* end = nullptr;
+  const double value = std::strtod(text.c_str(), &end);  // libc++ has no `from_chars` for floats.
+  if (text.empty() || *end != '\0') throw std::runtime_error("json: not a number: " + text);
+  return value;
+}
 
 }  // namespace test

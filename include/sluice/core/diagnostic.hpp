@@ -79,6 +79,12 @@ template <class Available>
 struct field_name_needs_the_suffix_f;
 template <class... Arguments>
 struct sampler_cannot_be_initialized_with;
+template <class Shape>
+struct image_needs_height_width_and_channels;
+template <long long Channels, long long... Wanted>
+struct wrong_number_of_channels;
+template <long long... Extents>
+struct size_must_be_positive;
 struct stage_needs_parentheses;
 struct n_classes_is_an_integer_use_classes_or_raw_labels;
 
@@ -96,6 +102,8 @@ struct number;
 struct integer;
 struct floating_point;
 struct integer_or_string;
+struct uint8_or_float;
+struct bytes;
 struct dense_tensor;
 struct an_element;
 struct a_dataset;

@@ -47,13 +47,14 @@ const summary* pipeline_with_lanes(const dataset_iterator<Element>& it) {
 }
 
 /// The checkpoint that this rank would have saved. `targets` has an entry for each object.
-[[nodiscard]] inline std::string checkpoint_for_rank(const std::vector<named_checkpoint>& files,
-                                                     const std::vector<const summary*>& targets) {
+template <class Deferred = void>
+[[nodiscard]] std::string checkpoint_for_rank(const std::vector<named_checkpoint>& files,
+                                              const std::vector<const summary*>& targets) {
   if (files.empty()) fail("expected the files of a job, got none");
   if (std::count(targets.begin(), targets.end(), nullptr) == std::ssize(targets))
     fail("expected an iterator over distribute among the objects");
   std::map<std::string, std::vector<saved_object>> saved;
-  std::vector<std::vector<rank_state>> iterators(targets.size());
+  std::vector<std::vector<saved_rank<Deferred>>> iterators(targets.size());
   for (const auto& [name, bytes] : files) {
     try {
       state_reader in = open_objects(bytes, targets.size());
@@ -70,7 +71,7 @@ const summary* pipeline_with_lanes(const dataset_iterator<Element>& it) {
   std::string first_file;
   for (std::size_t i = 0; i < targets.size(); ++i) {
     if (targets[i] == nullptr) continue;
-    job_state job(std::move(iterators[i]));
+    job_state<Deferred> job(std::move(iterators[i]));
     states[i] = job.state_for(*targets[i]);
     first_file = job.first_file();
   }

@@ -21,9 +21,10 @@ template <class X>
 consteval bool is_stream() {
   if constexpr (instance_of<X, std::variant>) {
     return any_is_stream(type<X>);
+  } else if constexpr (tensor_like<X> || named_tensors<X> || partitioned<X>) {
+    return false;
   } else {
-    return !tensor_like<X> && !named_tensors<X> && !partitioned<X> &&
-           (std::ranges::input_range<X> || generator<X> || generator_factory<X>);
+    return std::ranges::input_range<X> || generator<X> || generator_factory<X>;
   }
 }
 

@@ -98,6 +98,9 @@ public:
     return pattern.empty() ? paths{} : step(folders, std::string(pattern), false);
   }
 
+  /// With a final slash, as `folder` must have.
+  paths folders_in(const std::string& folder) { return match({folder}, "*", true); }
+
   /// Nothing if there is no such file. Any other failure could hide files, so it throws.
   static std::optional<struct stat> examine(const std::string& name) {
     struct stat status{};

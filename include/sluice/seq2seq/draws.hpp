@@ -27,7 +27,7 @@ public:
 
   /// The first class whose running weight exceeds `point` times the total.
   [[nodiscard]] std::int32_t draw(double point) const {
-    const index_t count = std::min(rule_.top_k.value_or(max_index), std::ssize(logits_));
+    const index_t count = std::min<index_t>(rule_.top_k.value_or(max_index), std::ssize(logits_));
     if (count == std::ssize(logits_) && rule_.top_p.value_or(1) == 1)
       return pick(weights(borrow<dyn>(logits_.data(), count)), point);
     const token_ids kept = rule_.top_p ? nucleus(count) : top(count);

@@ -3,6 +3,14 @@
 #include <sluice/interop/torch.hpp>
 #elif defined(WITH_mpi)
 #include <sluice/interop/mpi.hpp>
+#elif defined(WITH_image)
+#include <sluice/image.hpp>
+#elif defined(WITH_archive)
+#include <sluice/archive.hpp>
+#elif defined(WITH_json)
+#include <sluice/json.hpp>
+#elif defined(WITH_tokenizer)
+#include <sluice/tokenizer.hpp>
 #else
 #include <sluice/interop/dlpack.hpp>
 #endif
@@ -14,6 +22,15 @@ int main() try {
 #elif defined(WITH_mpi)
   int started = 0;
   return MPI_Initialized(&started);
+#elif defined(WITH_image)
+  sluice::write_png("a.png", sluice::zeros<std::uint8_t, 3, 2>());
+  return sluice::decode_image<1>(sluice::read_file("a.png"))(2, 1, 0);
+#elif defined(WITH_archive)
+  return sluice::tar_dataset("/dev/null", sluice::column<"cls", int>()).pass().next() ? 1 : 0;
+#elif defined(WITH_json)
+  return sluice::jsonl_dataset("/dev/null", sluice::column<"id", int>()).pass().next() ? 1 : 0;
+#elif defined(WITH_tokenizer)
+  return sluice::bpe_tokenizer(SOURCE "/../../tokenizer/cases/gpt2.json").decode({0}).empty() ? 1 : 0;
 #else
   return sluice::from_dlpack(sluice::to_dlpack(x)).data() == x.data() ? 0 : 1;
 #endif

@@ -60,29 +60,26 @@ public:
   /// Hands over its rows and errors, in order.
   SLUICE_COLD void move_to(loose_rows<element>& loose, pool* buffers) {
     const std::optional<batch> whole = std::exchange(whole_, std::nullopt);
-    std::vector<irregular_row> irregular = std::exchange(irregular_, {});
+    std::vector<outcome<batch>> irregular = std::exchange(irregular_, {});
     if (failure_) return loose.add_error(std::exchange(failure_, nullptr));
-    std::sort(irregular.begin(), irregular.end(), [](const auto& a, const auto& b) { return a.row < b.row; });
-    irregular.push_back({got.count, {std::nullopt, got.error}});
-    index_t first = 0;
-    for (irregular_row& each : irregular) {
+    for (index_t first = 0, row = 0; row <= got.count; ++row) {
+      outcome<batch>* const found = row < std::ssize(irregular) ? &irregular[to_size(row)] : nullptr;
+      if (row < got.count && (found == nullptr || (!found->value && !found->error))) continue;
       if constexpr (is_divisible) {
-        if (whole && first < each.row) loose.add(*whole, first, each.row - first);
+        if (whole && first < row) loose.add(*whole, first, row - first);
       } else {
-        for (; whole && first < each.row; ++first) loose.add(builder_.single_row(*whole, first, buffers), 0, 1);
+        for (; whole && first < row; ++first) loose.add(builder_.single_row(*whole, first, buffers), 0, 1);
       }
-      each.found.value ? loose.add(*std::move(each.found.value), 0, 1) : loose.add_error(each.found.error);
-      first = each.row + 1;
+      if (found != nullptr && found->value) {
+        loose.add(*std::move(found->value), 0, 1);
+      } else {
+        loose.add_error(found != nullptr ? found->error : got.error);
+      }
+      first = row + 1;
     }
   }
 
 private:
-  struct irregular_row {
-    index_t row;
-    /// A batch of that one row, or its error.
-    outcome<batch> found;
-  };
-
   /// The fused loop.
   SLUICE_FLATTEN SLUICE_NOINLINE void compute(const Input& input, pool* buffers, std::size_t& at, std::size_t end) {
     const reference_cache::scope references;
@@ -130,7 +127,8 @@ private:
   }
   SLUICE_COLD void set_aside(std::size_t row, outcome<batch> found) {
     const std::lock_guard lock(mutex_);
-    irregular_.push_back({static_cast<index_t>(row), std::move(found)});
+    if (irregular_.empty()) irregular_ = std::vector<outcome<batch>>(to_size(got.count));
+    irregular_[row] = std::move(found);
   }
   /// With no memory, the whole batch becomes one error. Going on row by row would only use up what is left.
   SLUICE_COLD void give_up() {
@@ -152,7 +150,8 @@ private:
   std::vector<token_t<Input>> tokens_;
   batch_builder<element> builder_;
   std::optional<batch> whole_;
-  std::vector<irregular_row> irregular_;
+  /// Empty, or for each row that is not in the batch, a batch of that one row or its error.
+  std::vector<outcome<batch>> irregular_;
   std::exception_ptr failure_;
   /// The places that no thread has done yet.
   std::atomic<index_t> left_ = 0;

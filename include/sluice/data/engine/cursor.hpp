@@ -53,7 +53,7 @@ template <class Cursor, class Token>
 filled pull_growing(Cursor& cursor, std::vector<Token>& tokens, index_t count, index_t wanted) {
   while (count < wanted) {
     if (count == std::ssize(tokens)) tokens.resize(to_size(std::min(wanted, std::max<index_t>(2 * count, 64))));
-    const index_t room = std::min(wanted, std::ssize(tokens)) - count;
+    const index_t room = std::min<index_t>(wanted, std::ssize(tokens)) - count;
     filled got = pull(cursor, std::span(tokens).subspan(to_size(count), to_size(room)));
     count += got.count;
     if (got.count < room) return {count, std::move(got.error)};

@@ -1,4 +1,5 @@
 #pragma once
+#include <sluice/core/file_bytes.hpp>
 #include <sluice/tensor/codec.hpp>
 #include <sluice/tensor/expr/evaluate.hpp>
 
@@ -17,6 +18,9 @@ concept foreign = tensor_like<X> && !dense<X> && !scalar<X> && !untyped<X>;
 template <class X>
 concept movable_tensor =
     owning<X> && !std::is_reference_v<X> && !std::is_const_v<X> && !std::is_const_v<typename X::element_type>;
+
+template <text X>
+using owned_text = std::conditional_t<std::same_as<plain<X>, file_bytes>, file_bytes, std::string>;
 
 template <class X>
 SLUICE_INLINE auto own(X&& x, pool* from);
@@ -64,7 +68,7 @@ SLUICE_INLINE auto own(X&& x, [[maybe_unused]] pool* from) {
   } else if constexpr (dense<X>) {
     return materialize(x, from);
   } else if constexpr (text<X>) {
-    return std::string(std::forward<X>(x));
+    return owned_text<X>(std::forward<X>(x));
   } else if constexpr (sparse<X>) {
     return own_sparse(std::forward<X>(x), from);
   } else if constexpr (untyped<X>) {
@@ -88,7 +92,7 @@ std::size_t bytes_held([[maybe_unused]] const X& x) {
   std::size_t bytes = 0;
   if constexpr (structure<X>) {
     for_each_leaf([&](const auto& leaf) { bytes += bytes_held(leaf); }, x);
-  } else if constexpr (std::same_as<X, std::string>) {
+  } else if constexpr (std::derived_from<X, std::string>) {
     bytes = x.size();
   } else if constexpr (owning<X>) {
     bytes = to_size(x.size()) * sizeof(value_of<X>);
@@ -125,7 +129,7 @@ consteval auto find_owned_type() {
       return type<rebuilt<X, std::index_sequence<I...>, owned_t<member_t<I, X>>...>>;
     }(members_of<X>{});
   } else if constexpr (text<X>) {
-    return type<std::string>;
+    return type<owned_text<X>>;
   } else if constexpr (sparse<X>) {
     return type<sparse_tensor<value_of<X>, X::rank>>;
   } else if constexpr (!user_struct<X> && tensor_like<X> && !number<X>) {

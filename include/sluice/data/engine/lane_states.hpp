@@ -23,8 +23,10 @@ inline lane_layout layout_of(const stage_identity& distribute) {
   return found;
 }
 
-/// One rank's saved iterator, taken apart. It refers to the bytes that it was read from.
-class rank_state {
+/// One rank's saved iterator, taken apart. It refers to the bytes that it was read from. This and the code that uses it
+/// are templates, so that only their users compile them.
+template <class = void>
+class saved_rank {
 public:
   struct lane {
     saved_lane saved;
@@ -32,7 +34,7 @@ public:
     index_t owed = 0;
   };
 
-  rank_state(std::string file_name, std::string_view state) : file(std::move(file_name)), bytes(state) {
+  saved_rank(std::string file_name, std::string_view state) : file(std::move(file_name)), bytes(state) {
     state_reader in = state_access::reader(state);
     stages = read_identity(in);
     distribute = find_distribute(stages);
@@ -126,7 +128,10 @@ private:
 };
 
 /// The saved iterators of all the ranks of a job.
+template <class Deferred>
 class job_state {
+  using rank_state = saved_rank<Deferred>;
+
 public:
   explicit job_state(std::vector<rank_state> files) : ranks_(std::move(files)) {
     std::sort(ranks_.begin(), ranks_.end(), [](const auto& a, const auto& b) { return a.layout.rank < b.layout.rank; });
@@ -209,7 +214,7 @@ private:
   }
 
   void write_pass(state_writer& out, const lane_layout& layout, const rank_state& lead) const {
-    std::vector<rank_state::lane> lanes;
+    std::vector<typename rank_state::lane> lanes;
     lanes.reserve(layout.count());
     for (std::size_t turn = 0; turn < layout.count(); ++turn)
       lanes.push_back(holder_of(layout.lane_at(turn)).lanes[to_size(layout.lane_at(turn)) / ranks_.size()]);
@@ -220,7 +225,7 @@ private:
                                        [&](const auto& a, const auto& b) { return progress(a) < progress(b); });
     write_raw(out, state_access::bytes(lead.later_stages));
     write_count(out, next - lanes.begin());
-    for (const rank_state::lane& each : lanes) {
+    for (const typename rank_state::lane& each : lanes) {
       write_count(out, each.saved.places + each.owed);
       write_section(out, [&] {
         if (each.owed > 0) write_mark(out, state_mark::places_owed, each.owed);

@@ -30,7 +30,7 @@ public:
   running_pass(const running_pass&) = delete;
   running_pass& operator=(const running_pass&) = delete;
   /// In a forked child, what the parent's threads were using is left as it is.
-  ~running_pass() {
+  SLUICE_NOINLINE ~running_pass() {
     if (!run_.state.is_forked()) std::destroy_at(&run_);
   }
 

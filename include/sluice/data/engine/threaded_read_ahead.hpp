@@ -85,7 +85,8 @@ private:
     return unit_time < 250 + (40e3 / static_cast<double>(units));
   }
 
-  void wait_for_reader() override {
+  /// Cold, or GCC guesses this target for the virtual call and compiles the pool into pipelines that have no threads.
+  SLUICE_COLD void wait_for_reader() override {
     if (!is_running_) return;
     // A restore reads on from a snapshot, and must not make the change a second time.
     needs_snapshot_ = true;

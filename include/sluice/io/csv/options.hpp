@@ -1,4 +1,5 @@
 #pragma once
+#include <sluice/io/columns.hpp>
 #include <sluice/io/stream/records.hpp>
 
 // What a caller says about a CSV file: its options, and the columns that are wanted.
@@ -31,20 +32,6 @@ struct csv_options {
 };
 
 namespace detail {
-
-/// A parameter that takes a column's header, or its position from 0.
-struct column_source {
-  std::optional<std::string> header;
-  index_t position = -1;
-
-  column_source() = default;
-  template <text Name>
-  column_source(const Name& name) : header(std::string_view(name)) {}
-  template <whole_number Position>
-  column_source(Position number) : position(integer(number)) {
-    if (position < 0 || position >= 1 << 24) fail("column: expected a position in [0, 2^24), got ", position);
-  }
-};
 
 /// A run of `count` columns that a schema wants.
 struct csv_request {

@@ -86,8 +86,7 @@ struct csv_format {
 
   [[nodiscard]] std::string describe() const {
     std::string text = schema.describe();
-    for (const csv_request& request : schema.requests())
-      text += join(request.source.header.value_or(join(request.source.position)), "; ");
+    for (const csv_request& request : schema.requests()) text += request.source.describe() + "; ";
     for (const std::string& word : options.missing) text += join("missing ", word, "; ");
     if (options.keep_empty_rows) text += "empty rows; ";
     if (!options.header_from.empty()) text += "one header; ";

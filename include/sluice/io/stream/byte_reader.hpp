@@ -1,8 +1,8 @@
 #pragma once
 #include <sluice/core/file.hpp>
 #include <sluice/core/integer.hpp>
+#include <sluice/io/stream/decompressor.hpp>
 #include <sluice/io/stream/pipes.hpp>
-#include <sluice/io/stream/signatures.hpp>
 
 #include <zlib.h>
 
@@ -78,7 +78,12 @@ public:
         stop_(stop),
         input_(buffer_size, '\0') {
     pending_ = {input_.data(), read_start(input_, &byte_reader::read_stored)};
-    if (is_compressed(pending_)) inflater_ = std::make_unique<inflater>(inflater::gzip_or_zlib);
+    if (is_compressed(pending_)) {
+      inflater_ = std::make_unique<inflater>(inflater::gzip_or_zlib);
+    } else if (make_decompressor != nullptr && archive_compression(pending_) != nullptr) {
+      decompressor_ =
+          make_decompressor([this] { return pending_.empty() ? read_input() : std::exchange(pending_, {}); });
+    }
     start_.resize(signature_reach);
     start_.resize(read_start(start_, &byte_reader::read_some));
     ahead_ = start_;
@@ -110,9 +115,9 @@ public:
 
   /// Or a device: something whose bytes may have to be waited for.
   [[nodiscard]] bool is_pipe() const { return !size_; }
-  [[nodiscard]] bool compressed() const { return inflater_ != nullptr; }
+  [[nodiscard]] bool compressed() const { return inflater_ || decompressor_; }
   /// The number of bytes in all, if that is known without reading them.
-  [[nodiscard]] std::optional<std::uint64_t> size() const { return inflater_ ? std::nullopt : size_; }
+  [[nodiscard]] std::optional<std::uint64_t> size() const { return compressed() ? std::nullopt : size_; }
   [[nodiscard]] const file& source() const { return file_; }
 
   /// As `read_sound`, but waits for a pipe only while it has nothing to give.
@@ -121,6 +126,9 @@ public:
     ahead_.remove_prefix(done);
     if (inflater_) {
       done = inflate_into(out, done, count);
+    } else if (decompressor_) {
+      for (std::size_t got = 1; got > 0 && done < count && fault_.empty(); done += got)
+        got = decompressor_->read(out + done, count - done, fault_);
     } else {
       const std::size_t held = pending_.copy(out + done, count - done);
       pending_.remove_prefix(held);
@@ -172,6 +180,8 @@ private:
     return got;
   }
 
+  std::string_view read_input() { return {input_.data(), read_stored(input_.data(), input_.size())}; }
+
   /// Enough to tell a format by. A pipe is waited for only until a line or a TFRecord's length could be whole.
   std::size_t read_start(std::string& room, std::size_t (byte_reader::*from)(char*, std::size_t)) {
     std::size_t done = 0;
@@ -202,7 +212,7 @@ private:
         if (status != Z_BUF_ERROR) continue;  // That status asks for more input.
       }
       if (done > 0 && would_wait()) break;
-      pending_ = {input_.data(), read_stored(input_.data(), input_.size())};
+      pending_ = read_input();
       if (!pending_.empty()) continue;
       if (!between_members_) fault_ = "the file is cut: its compressed data ends early";
       break;
@@ -224,6 +234,7 @@ private:
   /// What has not been given of `start_`.
   std::string_view ahead_;
   std::unique_ptr<inflater> inflater_;
+  std::unique_ptr<decompressor> decompressor_;
   bool between_members_ = false;
   std::string fault_;
 };

@@ -42,7 +42,7 @@ auto text_dataset(const char* operation, file_list files, const text_line_option
 
 }  // namespace detail
 
-/// Each line of each file, empty ones too, without its LF or CRLF. Files may be gzipped.
+/// Each line of each file, empty ones too, without its LF or CRLF. Files may be compressed.
 template <
     std::same_as<detail::line_format> Format = detail::line_format>  // A template, so that only its users compile it.
 [[nodiscard]] auto text_line_dataset(detail::file_list files, const text_line_options& options = {}) {

@@ -160,12 +160,12 @@ template <class X>
 double share_read([[maybe_unused]] const X& x) {
   if constexpr (requires { x.operands; }) {
     return x.with_operands([&](const auto&... operands) {
-      const auto share = [&](const auto& operand) {
+      [[maybe_unused]] const auto share = [&](const auto& operand) {
         if (operand.rank < X::rank && elementwise_expression<X>) return 0.0;  // Small, and in cache.
         const bool is_cut = expression_of<X, index_op> && x.size() < operand.size();
         return share_read(operand) * (is_cut ? static_cast<double>(x.size()) / static_cast<double>(operand.size()) : 1);
       };
-      return std::max({share(operands)...});
+      return std::max({0.0, share(operands)...});
     });
   } else {
     return in_memory<X> ? 1 : 0;

@@ -18,28 +18,65 @@ struct index_checker {
   }
 };
 
+/// The counts without the axes along which the values repeat.
+template <class T, std::size_t Rank>
+SLUICE_INLINE extents<Rank> distinct_counts(const strided<T, Rank>& values, extents<Rank> count) {
+  for_each_axis<Rank>([&](std::size_t axis)
+                          SLUICE_INLINE_LAMBDA { count[axis] = values.strides[axis] == 0 ? 1 : count[axis]; });
+  return count;
+}
+
+/// Each once, so that the loop that copies has no branch.
+template <class Index, std::size_t Rank>
+SLUICE_INLINE void check_indices(const strided<const Index, Rank>& given, const extents<Rank>& count,
+                                 index_checker checked) {
+  extents<Rank> distinct = distinct_counts(given, count);
+  runs<Rank> lines(distinct, longest_run<Rank>([&](std::size_t first)
+                                                   SLUICE_INLINE_LAMBDA { return given.is_run(distinct, first); }));
+  lines.for_each([&](const extents<Rank>& index) SLUICE_INLINE_LAMBDA {
+    const Index* const run = given.from(index).data;
+    auto most = unsigned_of<sizeof(Index)>{0};  // In which a negative index is a large one.
+    for (index_t i = 0; i < lines.length; ++i) most = std::max(most, static_cast<decltype(most)>(run[i]));
+    if (std::cmp_less(most, checked.length) && std::cmp_less_equal(most, +std::numeric_limits<Index>::max())) return;
+    for (index_t i = 0; i < lines.length; ++i) (void)checked(run[i]);
+  });
+}
+
 /// Writes, for each place, the value of `x` whose position on `Axis` is `given` for that place. `others` is the
 /// request on the other axes.
 template <std::size_t Axis, class X, class Request, class Index, class T, std::size_t Rank>
 SLUICE_INLINE void copy_indexed(const X& x, const Request& others, const strided<const Index, Rank>& given,
                                 index_checker checked, const strided<T, Rank>& out, scratch_space& space) {
-  if (checked.length == 0) (void)checked(*given.data);
+  check_indices(given, others.count, checked);
   auto all = read_stored(x, others.template with_axis<Axis, Rank>(checked.length), space);
   strided<const T, Rank> values{all.data, drop_axis(all.strides, Rank)};
-  const auto source = [&](const extents<Rank>& index) SLUICE_INLINE_LAMBDA {
-    return values.from(index).data + (checked(*given.from(index).data) * all.strides[Rank]);
-  };
+  const index_t step = all.strides[Rank];
   runs<Rank> lines(others.count, longest_run<Rank>([&](std::size_t first) SLUICE_INLINE_LAMBDA {
                      return given.is_run(others.count, first, 0) && values.is_run(others.count, first) &&
                             out.is_run(others.count, first);
                    }));
   if (lines.length == 1) {
-    lines.for_each([&](const extents<Rank>& index) SLUICE_INLINE_LAMBDA { *out.from(index).data = *source(index); });
-  } else {
-    lines.for_each([&](const extents<Rank>& index) SLUICE_INLINE_LAMBDA {
-      write_run(memory_reader<T>{source(index)}, out.from(index).data, lines.length);
+    runs<Rank> rows(others.count, Rank - 1);
+    rows.for_each([&](const extents<Rank>& index) SLUICE_INLINE_LAMBDA {
+      const T* from = values.from(index).data;
+      const Index* const at = given.from(index).data;
+      T* const to = out.from(index).data;
+      SLUICE_UNROLL
+      for (index_t i = 0; i < rows.length; ++i, from += values.strides.back())
+        to[i * out.strides.back()] = from[static_cast<index_t>(at[i * given.strides.back()]) * step];
     });
+    return;
   }
+  // Rows come from anywhere in a table, so each is asked for a few indices ahead.
+  constexpr index_t lead = 8;
+  extents<Rank> distinct = distinct_counts(given, others.count);
+  const index_t fetched = given.is_run(distinct, 0) ? product_of(distinct) - lead : 0;
+  lines.for_each([&](const extents<Rank>& index) SLUICE_INLINE_LAMBDA {
+    const T* const from = values.from(index).data;
+    const Index* const at = given.from(index).data;
+    if (at - given.data < fetched) __builtin_prefetch(from + (static_cast<index_t>(at[lead]) * step));
+    write_run(memory_reader<T>{from + (static_cast<index_t>(*at) * step)}, out.from(index).data, lines.length);
+  });
 }
 
 template <std::size_t Axis>

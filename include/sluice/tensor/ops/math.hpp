@@ -70,6 +70,12 @@ private:
     } else if constexpr (is<eigen::scalar_exp_op> || is<eigen::scalar_logistic_op>) {
       // Eigen's never reach 0, which would give a masked logit a chance.
       return select_lanes(mask{x < ln_2 * (limits::min_exponent - 1)}, P{}, function(x));
+    } else if constexpr (is<eigen::scalar_tanh_op>) {
+      // Whether Eigen's reaches 1 depends on which products the compiler fuses.
+      const auto [sign, magnitude] = sign_and_magnitude(x);
+      using bits = decltype(x < x);
+      const T saturated = std::same_as<T, float> ? 9 : 20;
+      return select_lanes(mask{magnitude > saturated}, P(bits(P{} + 1) | bits(sign)), function(x));
     } else if constexpr (is<eigen::scalar_log_op>) {
       // Eigen's takes every subnormal for the smallest normal number.
       const mask tiny{x < limits::min()};

@@ -14,7 +14,11 @@ using strided_map = Eigen::Map<Matrix, Eigen::Unaligned, Eigen::OuterStride<>>;
 
 template <class Product, class A, class B>
 SLUICE_NOINLINE void multiply_matrices(Product product, const A& a, const B& b) {
-  product.setZero();
+  if (product.outerStride() == product.innerSize()) {
+    std::fill_n(product.data(), product.size(), typename Product::Scalar{0});  // Far faster than a short row at a time.
+  } else {
+    product.setZero();
+  }
   eigen::add_product(product, a, b);
 }
 

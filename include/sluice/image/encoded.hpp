@@ -1,0 +1,70 @@
+#pragma once
+#include <sluice/core/file_bytes.hpp>
+#include <sluice/tensor/expr/region.hpp>
+
+#include <cstring>
+
+// What the decoders share: a file's header, its errors, and the channels of a row.
+namespace sluice::detail {
+
+struct image_header {
+  index_t height;
+  index_t width;
+  /// EXIF's number for how the stored pixels are turned, from 1 to 8.
+  int orientation = 1;
+};
+
+[[noreturn]] SLUICE_COLD inline void refuse_image(const file_bytes& file, std::initializer_list<piece> reason) {
+  throw_message<data_loss>({"decode_image: ", file.path, file.path.empty() ? "" : ": ", join_pieces(reason)});
+}
+
+/// An unsigned number of up to `size` bytes at `offset`. Bytes past the end count as none.
+inline std::size_t number_at(std::string_view bytes, std::size_t offset, std::size_t size, bool big_endian = true) {
+  const std::string_view digits = bytes.substr(std::min(offset, bytes.size()), size);
+  std::size_t value = 0;
+  for (std::size_t i = 0; i < digits.size(); ++i)
+    value = value << 8U | static_cast<unsigned char>(digits[big_endian ? i : digits.size() - 1 - i]);
+  return value;
+}
+
+/// From the TIFF structure that EXIF is. Like viewers, it takes a tag that is missing or wrong for upright.
+inline int exif_orientation(std::string_view tiff) {
+  constexpr std::size_t orientation_tag = 0x0112;
+  constexpr std::size_t entry_size = 12;
+  const auto at = [&](std::size_t offset, std::size_t size) {
+    return number_at(tiff, offset, size, tiff.starts_with("MM"));
+  };
+  const std::size_t directory = at(4, 4);
+  for (std::size_t i = 0, entries = at(directory, 2); i < entries; ++i) {
+    const std::size_t entry = directory + 2 + (i * entry_size);
+    if (at(entry, 2) != orientation_tag) continue;
+    const bool is_long = at(entry + 2, 2) == 4;
+    const std::size_t value = at(entry + 8, is_long ? 4 : 2);
+    if (value >= 1 && value <= 8) return static_cast<int>(value);
+  }
+  return 1;
+}
+
+/// Between grey, grey with alpha, RGB and RGBA, by their numbers of channels, as Pillow converts them.
+inline void convert_channels(const std::uint8_t* in, index_t from, std::uint8_t* out, index_t to, index_t pixels) {
+  if (from == to) return (void)std::memcpy(out, in, to_size(pixels * to));
+  for (; pixels > 0; --pixels, in += from, out += to) {
+    if (to < 3) {
+      out[0] = from < 3 ? in[0]
+                        : static_cast<std::uint8_t>(((in[0] * 19595) + (in[1] * 38470) + (in[2] * 7471) + 32768) >> 16);
+    } else {
+      for (index_t channel = 0; channel < 3; ++channel) out[channel] = in[from < 3 ? 0 : channel];
+    }
+    if (to % 2 == 0) out[to - 1] = from % 2 == 0 ? in[from - 1] : 255;
+  }
+}
+
+/// What a decoder is asked for: rows and columns of the stored image, to be written in row-major order.
+struct wanted_pixels {
+  region<2> part;
+  index_t channels;
+  /// Whether to read on to the end of the file, where some damage first shows.
+  bool to_the_end;
+};
+
+}  // namespace sluice::detail

@@ -1,0 +1,43 @@
+#pragma once
+#include <sluice/data/sources/from_range.hpp>
+#include <sluice/data/stages/interleave.hpp>
+#include <sluice/data/stages/permute.hpp>
+#include <sluice/data/stages/shard.hpp>
+#include <sluice/io/files.hpp>
+
+// `shard_files`, which gives each lane of a job its own files in each epoch.
+namespace sluice {
+
+struct shard_files_options {
+  /// All lanes must have the same.
+  std::int64_t seed = 0;
+  /// Whether each epoch has its own order of the files.
+  bool reshuffle = true;
+  /// How many of its files a lane reads at once, an element from each in turn.
+  detail::integer cycle = 1;
+};
+
+/// Callable with a file's name, and returns its dataset.
+template <class F>
+concept file_function = dataset<std::invoke_result_t<const F&, const std::string&>>;
+
+/// One lane's share of the datasets `open(name)`. In each pass the files are shuffled and dealt out, so that the lanes
+/// together read every element once. With fewer files than lanes, those that share a file take its elements in turn.
+template <file_function Open>
+[[nodiscard]] auto shard_files(detail::file_list files, Open open, detail::integer lane, detail::integer lanes,
+                               const shard_files_options& options = {}) {
+  if (lane < 0 || lane >= lanes)
+    detail::fail("shard_files: expected a lane in [0, ", lanes.value, "), got ", lane.value);
+  // An empty marker would leave its lane with nothing to read.
+  std::erase_if(files.names, [](const std::string& name) {
+    const auto status = detail::is_marker(name) ? detail::file_finder::examine(name) : std::nullopt;
+    return status && status->st_size == 0;
+  });
+  const index_t shares = std::clamp<index_t>(std::ssize(files.names), 1, lanes);
+  const auto turns = shard(detail::ceil_div(lanes - (lane % shares), shares), lane / shares);
+  const auto read = [open = std::move(open), turns](const std::string& name) { return open(name) | turns; };
+  return from_range(std::move(files.names)) | permute({.seed = options.seed, .reshuffle = options.reshuffle}) |
+         shard(shares, lane % shares) | interleave(read, options.cycle);
+}
+
+}  // namespace sluice

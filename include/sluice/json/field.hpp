@@ -1,0 +1,147 @@
+#pragma once
+#include <sluice/io/columns.hpp>
+#include <sluice/io/stream/record_input.hpp>
+#include <sluice/json/value.hpp>
+
+// Reads one column of a schema from a line's JSON.
+namespace sluice::detail {
+
+/// A line that has been parsed.
+struct json_line {
+  json_value root;
+  std::size_t bytes;
+  const record_place& place;
+};
+
+/// Where a field is.
+class json_location {
+public:
+  explicit json_location(const column_source& source)
+      : name_(source.describe()), steps_(json_path("jsonl_dataset", name_)) {}
+
+  /// Nothing if it is absent or null.
+  [[nodiscard]] std::optional<json_value> find(const json_line& line) const {
+    std::optional<json_value> at = line.root;
+    for (const std::string& step : steps_) {
+      at = child(line, *at, step);
+      if (!at || at->is_null()) return std::nullopt;
+    }
+    return at;
+  }
+
+  [[noreturn]] SLUICE_COLD void refuse(const json_line& line, std::initializer_list<piece> reason) const {
+    line.place.refuse({"field ", excerpt(name_), ": ", join_pieces(reason)});
+  }
+
+private:
+  [[nodiscard]] std::optional<json_value> child(const json_line& line, json_value parent, std::string_view key) const {
+    std::optional<json_value> found;
+    if (simdjson::dom::object members; parent.get(members) == simdjson::SUCCESS) {
+      for (auto member = members.begin(); member != members.end(); ++member) {
+        if (!member.key_equals(key)) continue;
+        if (found) refuse(line, {"the key ", excerpt(key), " comes twice"});
+        found = member.value();
+      }
+      return found;
+    }
+    std::size_t position = 0;
+    if (!parent.is_array() || parse_number(key, position) != std::errc{})
+      refuse(line, {"expected an object with the key ", excerpt(key), ", got ", shown_json(parent)});
+    if (json_value item; parent.at(position).get(item) == simdjson::SUCCESS) found = item;
+    return found;
+  }
+
+  std::string name_;
+  std::vector<std::string> steps_;
+};
+
+template <any_column Column>
+class json_field {
+  using element = typename Column::element;
+  using shape_type = typename Column::shape_type;
+  static constexpr std::size_t rank = shape_type::rank;
+
+public:
+  using result = field<Column::name, std::conditional_t<rank == 0, element, tensor_of<element, shape_type>>>;
+
+  explicit json_field(Column column) : column_(std::move(column)), location_(column_.source()) {}
+
+  [[nodiscard]] result read(const json_line& line) const {
+    const std::optional<json_value> found = location_.find(line);
+    if constexpr (rank == 0) {
+      result made{};
+      found ? convert(line, *found, made.value) : fill_missing(line, made.value);
+      return made;
+    } else {
+      const shape_type shape = Column::is_ragged && found ? measure_arrays(line, *found) : column_.shape();
+      auto values = tensor_access::allocate<element>(shape, scratch());
+      if (found) {
+        element* out = values.data();
+        read_arrays<0>(line, *found, shape.extents(), out);
+      } else {
+        element missing{};
+        fill_missing(line, missing);
+        std::fill(values.begin(), values.end(), missing);
+      }
+      return {std::move(values)};
+    }
+  }
+
+private:
+  void fill_missing([[maybe_unused]] const json_line& line, [[maybe_unused]] element& out) const {
+    if constexpr (!Column::is_optional) {
+      if (!column_.fallback())
+        location_.refuse(line, {"it is missing or null: ask for a std::optional, or give it or_default"});
+      out = *column_.fallback();
+    }
+  }
+
+  SLUICE_INLINE void convert(const json_line& line, json_value value, element& out) const {
+    bool fitted = false;
+    if constexpr (Column::is_optional) {
+      fitted = convert_json(value, out.emplace());
+    } else {
+      fitted = convert_json(value, out);
+    }
+    if (!fitted)
+      location_.refuse(line, {"expected ", type_name<typename Column::value>(), ", got ", shown_json(value)});
+  }
+
+  /// Going by the first row of each axis.
+  [[nodiscard]] shape_type measure_arrays(const json_line& line, json_value value) const {
+    extents<rank> all = column_.shape().extents();
+    std::size_t total = 1;
+    simdjson::dom::array items;
+    for (std::size_t axis = 0; axis < rank && value.get(items) == simdjson::SUCCESS; ++axis) {
+      const index_t count = std::distance(items.begin(), items.end());  // Its `size()` stops at 2^24.
+      if (shape_type::static_extents[axis] == dyn) all[axis] = count;
+      if ((total *= to_size(count)) > line.bytes) location_.refuse(line, {"its rows differ in length"});
+      if (count == 0) break;
+      value = *items.begin();
+    }
+    return {unchecked{}, all};
+  }
+
+  template <std::size_t Axis>
+  void read_arrays(const json_line& line, json_value value, const extents<rank>& all, element*& out) const {
+    simdjson::dom::array items;
+    if (value.get(items) != simdjson::SUCCESS)
+      location_.refuse(line, {"expected an array on axis ", Axis, ", got ", shown_json(value)});
+    index_t count = 0;
+    for (const json_value item : items) {
+      if (++count > all[Axis]) continue;
+      if constexpr (Axis + 1 < rank) {
+        read_arrays<Axis + 1>(line, item, all, out);
+      } else {
+        *out = {};
+        item.is_null() ? fill_missing(line, *out++) : convert(line, item, *out++);
+      }
+    }
+    if (count != all[Axis]) location_.refuse(line, {"expected ", all[Axis], " values on axis ", Axis, ", got ", count});
+  }
+
+  Column column_;
+  json_location location_;
+};
+
+}  // namespace sluice::detail

@@ -1,0 +1,6 @@
+#pragma once
+#include <sluice/core/diagnostic.hpp>  // First: errors print the chain of includes that led to it.
+
+// Byte-level BPE from Hugging Face's tokenizer.json. Link with simdjson, PCRE2 and utf8proc.
+#include <sluice/tensor.hpp>
+#include <sluice/tokenizer/bpe_tokenizer.hpp>

@@ -1,0 +1,106 @@
+#pragma once
+#include <sluice/core/error_kinds.hpp>
+#include <sluice/io/read_file.hpp>
+#include <sluice/tensor/expr/elementwise.hpp>
+#include <sluice/tokenizer/encoder.hpp>
+#include <sluice/tokenizer/reader.hpp>
+
+// `bpe_tokenizer`, which gives the ids that Hugging Face's library gives.
+namespace sluice {
+
+struct bpe_tokenizer_options {
+  /// Encodes a special token that occurs in the text, such as `<|endoftext|>`, like any other text.
+  bool special_tokens_as_text = false;
+};
+
+struct decode_text_options {
+  bool skip_special_tokens = false;
+};
+
+namespace detail {
+
+template <class Ids>
+using token_ids_check =
+    check_all<typed_check<Ids>, integer_domain<input_value<Ids>>,
+              check<input_shape<Ids>::rank == 1, diagnostic::wrong_rank<input_shape<Ids>, diagnostic::rank<1>>>>;
+
+}  // namespace detail
+
+/// Byte-level BPE, as GPT-2, Llama 3 and Qwen use it. It is a shared handle, which any number of threads may call.
+class bpe_tokenizer {
+public:
+  /// Throws `data_loss`, with its name, for anything in the file that is not supported.
+  explicit bpe_tokenizer(const detail::path& tokenizer_json, const bpe_tokenizer_options& options = {}) {
+    const file_bytes json = detail::read_whole("bpe_tokenizer", tokenizer_json, max_file_bytes);
+    try {
+      state_ = detail::shared<state>::make(detail::tokenizer_reader::read(json, options.special_tokens_as_text));
+    } catch (...) {
+      detail::rethrow_with(detail::join("bpe_tokenizer: ", json.path, ": "));
+    }
+  }
+
+  /// The ids of Hugging Face's `encode(text, add_special_tokens=False)`. Text that is not UTF-8 throws.
+  [[nodiscard]] tensor<std::int32_t, dyn> operator()(std::string_view text) const {
+    if (text.size() > max_text_bytes)
+      detail::fail("bpe_tokenizer: expected at most 1 GiB of text, got ", text.size(), " bytes");
+    if (!simdjson::validate_utf8(text)) refuse_text(text);
+    return state_->encoders.with_encoder(state_->model, [&](detail::text_encoder& encoder) {
+      const std::span<const std::int32_t> ids = encoder.encode(text);
+      auto made = detail::tensor_access::allocate<std::int32_t>(shape<dyn>(ids.size()), detail::scratch());
+      std::copy(ids.begin(), ids.end(), made.data());
+      return made;
+    });
+  }
+
+  /// The tokens' bytes, joined. If the ids end inside a character, so does the result.
+  template <tensor_like Ids = tensor<index_t, dyn>>
+    requires detail::passes<detail::token_ids_check<Ids>>
+  [[nodiscard]] std::string decode(const Ids& ids, const decode_text_options& options = {}) const {
+    std::string text;
+    const auto& tokens = state_->model.tokens;
+    for (const auto id : detail::readable(ids)) {
+      const auto place = static_cast<std::size_t>(+id);
+      if (place >= tokens.size() || tokens[place].bytes.empty())
+        detail::fail<out_of_range>("decode: no token has the id ", +id);
+      if (!options.skip_special_tokens || !tokens[place].is_special) text += tokens[place].bytes;
+    }
+    return text;
+  }
+  template <tensor_like Ids>
+    requires(!detail::passes<detail::token_ids_check<Ids>>)
+  auto decode(const Ids&, const decode_text_options& = {}) const -> detail::token_ids_check<Ids>;
+
+  /// The id of a token as the file spells it, such as `<|endoftext|>` or `Ġthe`.
+  [[nodiscard]] std::int32_t id(std::string_view token) const {
+    const std::optional<std::int32_t> found = state_->model.find(token);
+    if (!found) detail::fail("bpe_tokenizer: no token is spelled ", detail::excerpt(token));
+    return *found;
+  }
+
+  /// One more than the largest id, added tokens included.
+  [[nodiscard]] index_t size() const { return std::ssize(state_->model.tokens); }
+
+  /// Forgets the words met so far. It changes no id.
+  void clear_cache() const { state_->encoders.clear_caches(); }
+
+private:
+  static constexpr index_t max_file_bytes = index_t{1} << 30U;
+  static constexpr std::size_t max_text_bytes = std::size_t{1} << 30U;
+
+  struct state {
+    explicit state(detail::tokenizer_model read) : model(std::move(read)) {}
+
+    detail::encoder_pool encoders;
+    detail::tokenizer_model model;
+  };
+
+  [[noreturn]] SLUICE_COLD static void refuse_text(std::string_view text) {
+    std::size_t at = 0;
+    while (const std::size_t length = detail::first_character(text.substr(at)).length) at += length;
+    detail::fail("bpe_tokenizer: the text is not UTF-8 at byte ", at);
+  }
+
+  detail::shared<state> state_;
+};
+
+}  // namespace sluice

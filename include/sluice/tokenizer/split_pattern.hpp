@@ -1,0 +1,131 @@
+#pragma once
+#include <sluice/core/error.hpp>
+#include <sluice/io/text/number.hpp>
+#include <sluice/tokenizer/ascii_words.hpp>
+
+#ifndef PCRE2_CODE_UNIT_WIDTH
+#define PCRE2_CODE_UNIT_WIDTH 8
+#endif
+#include <pcre2.h>
+
+#include <memory>
+
+// Cuts text into words at the matches of a regular expression.
+namespace sluice::detail {
+
+template <auto Free>
+struct freed_by {
+  void operator()(auto* object) const { Free(object); }
+};
+
+/// Hugging Face's patterns are Oniguruma's. This spells one for PCRE2, or throws where the two would differ.
+SLUICE_COLD inline std::string pattern_for_pcre2(std::string_view pattern) {
+  std::string out;
+  int depth = 0;
+  for (std::size_t at = 0; at < pattern.size(); ++at) {
+    const std::string_view rest = pattern.substr(at);
+    const auto starts = [&](std::initializer_list<std::string_view> marks) {
+      return std::any_of(marks.begin(), marks.end(), [&](std::string_view mark) { return rest.starts_with(mark); });
+    };
+    const bool differs = starts({"\\w", "\\W", "\\b", "\\B", "\\h", "\\H", "\\v", "\\G", "\\K", "\\Q", "\\C"}) ||
+                         (depth > 0 ? starts({"&&", "[:", "[^"})
+                                    : starts({"}+", "{,", "(*"}) ||
+                                          (starts({"(?"}) && !starts({"(?:", "(?i:", "(?=", "(?!", "(?<", "(?>"})));
+    if (differs) fail<data_loss>("its split pattern has ", excerpt(rest.substr(0, 4)), ", which is not supported");
+    if (starts({"\\s", "\\S"})) {
+      out += pattern[++at] == 's' ? "\\p{White_Space}" : "\\P{White_Space}";  // PCRE2's own has U+180E too.
+    } else if (starts({"\\p{", "\\P{"})) {
+      const std::size_t end = std::min(rest.find('}'), rest.size() - 1);
+      // A longer name than a category's is a script's, which PCRE2 would widen to its extensions.
+      out += join(rest.substr(0, 3), end > 5 ? "sc:" : "", rest.substr(3, end - 2));
+      at += end;
+    } else if (starts({"\\"})) {
+      out += pattern.substr(at++, 2);
+    } else if (rest[0] == '[' || (rest[0] == ']' && depth > 0)) {
+      if (rest[0] == '[' ? depth++ == 0 : --depth == 0) out += rest[0];  // A set within a set is their union.
+    } else {
+      out += rest[0];
+    }
+  }
+  return out;
+}
+
+/// What one thread needs to match any pattern.
+struct match_state {
+  match_state() {
+    if (!found || !limits) throw std::bad_alloc();
+    pcre2_set_match_limit(limits.get(), UINT32_MAX);  // The usual limit is below the length of a long word.
+  }
+
+  std::unique_ptr<pcre2_match_data, freed_by<pcre2_match_data_free>> found{pcre2_match_data_create(1, nullptr)};
+  std::unique_ptr<pcre2_match_context, freed_by<pcre2_match_context_free>> limits{pcre2_match_context_create(nullptr)};
+};
+
+class split_pattern {
+public:
+  SLUICE_COLD explicit split_pattern(std::string_view pattern) : known_(recognise_pattern(pattern)) {
+    const std::string spelled = "(*LF)" + pattern_for_pcre2(pattern);
+    int fault = 0;
+    PCRE2_SIZE offset = 0;
+    code_.reset(pcre2_compile(reinterpret_cast<PCRE2_SPTR>(spelled.data()), spelled.size(),
+                              PCRE2_UTF | PCRE2_UCP | PCRE2_MULTILINE, &fault, &offset, nullptr));
+    if (!code_) fail<data_loss>("its split pattern is not supported: ", message_of(fault));
+    std::uint32_t may_be_empty = 0;
+    pcre2_pattern_info(code_.get(), PCRE2_INFO_MATCHEMPTY, &may_be_empty);
+    if (may_be_empty != 0) fail<data_loss>("its split pattern can match nothing, which is not supported");
+    pcre2_jit_compile(code_.get(), PCRE2_JIT_COMPLETE);
+  }
+
+  /// Calls `visit(word)` for each match, and for what lies between two. The text is valid UTF-8.
+  template <class Visit>
+  SLUICE_INLINE void split(std::string_view text, match_state& state, const Visit& visit) const {
+    switch (known_) {
+      case known_pattern::gpt2: return split_as<known_pattern::gpt2>(text, state, visit);
+      case known_pattern::llama3: return split_as<known_pattern::llama3>(text, state, visit);
+      case known_pattern::qwen: return split_as<known_pattern::qwen>(text, state, visit);
+      case known_pattern::none: return split_as<known_pattern::none>(text, state, visit);
+    }
+  }
+
+private:
+  static std::string message_of(int fault) {
+    std::array<PCRE2_UCHAR, 256> message{};
+    pcre2_get_error_message(fault, message.data(), message.size());
+    return reinterpret_cast<const char*>(message.data());
+  }
+
+  template <known_pattern Known, class Visit>
+  void split_as(std::string_view text, match_state& state, const Visit& visit) const {
+    const char* const end = text.data() + text.size();
+    for (const char *first = text.data(), *last = nullptr; first < end; first = last) {
+      if constexpr (Known != known_pattern::none) {
+        last = ascii_words<Known>(end).word_end(first);
+        if (last == nullptr) [[unlikely]]
+          last = next_match(text, first, state).second;  // These patterns leave nothing between matches.
+      } else {
+        const char* const gap = first;
+        std::tie(first, last) = next_match(text, first, state);
+        if (gap < first) visit(std::string_view(gap, first));
+        if (first == last) return;
+      }
+      visit(std::string_view(first, last));
+    }
+  }
+
+  /// With none, both are the end of the text.
+  SLUICE_NOINLINE std::pair<const char*, const char*> next_match(std::string_view text, const char* from,
+                                                                 match_state& state) const {
+    const int status = pcre2_match(code_.get(), reinterpret_cast<PCRE2_SPTR>(text.data()), text.size(),
+                                   static_cast<PCRE2_SIZE>(from - text.data()), PCRE2_NO_UTF_CHECK, state.found.get(),
+                                   state.limits.get());
+    if (status == PCRE2_ERROR_NOMATCH) return {text.data() + text.size(), text.data() + text.size()};
+    if (status < 0) fail("bpe_tokenizer: cannot split the text at byte ", from - text.data(), ": ", message_of(status));
+    const PCRE2_SIZE* const bounds = pcre2_get_ovector_pointer(state.found.get());
+    return {text.data() + bounds[0], text.data() + bounds[1]};
+  }
+
+  known_pattern known_;
+  std::unique_ptr<pcre2_code, freed_by<pcre2_code_free>> code_;
+};
+
+}  // namespace sluice::detail

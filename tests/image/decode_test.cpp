@@ -1,0 +1,93 @@
+#include "image/cases.hpp"
+
+namespace {
+
+template <index_t Channels>
+void check_decoding(const std::string& name, const test::picture& expected) {
+  const auto image = sl::decode_image<Channels>(test::image_file(name), {.apply_exif_orientation = true});
+  CHECK(test::largest_difference(sl::eval(image), expected) == 0);
+  if constexpr (Channels == 3) test::check_parts(image, 60);
+}
+
+std::string error_in_decoding(const std::string& bytes, const sl::decode_image_options& options = {}) {
+  return test::error_of([&] { (void)sl::eval(sl::decode_image<3>(sl::file_bytes{bytes, "a/b"}, options)); });
+}
+
+std::size_t scan_start(const std::string& jpeg) { return jpeg.find("\xFF\xDA") + 14; }
+
+}  // namespace
+
+TEST_CASE("whole images and their crops decode to Pillow's pixels") {
+  for (const auto& [words, expected] : test::image_cases("decode")) {
+    INFO(test::spaced(words));
+    const std::array checks{check_decoding<1>, check_decoding<2>, check_decoding<3>, check_decoding<4>};
+    checks.at(std::stoul(words[1]) - 1)(words[0], expected);
+  }
+}
+
+TEST_CASE("the bytes may be any string or vector, which the expression keeps") {
+  const std::string bytes = test::image_file("mode_rgb.png");
+  const auto image = sl::decode_image(std::vector<std::uint8_t>(bytes.begin(), bytes.end()));
+  CHECK(is<sl::tensor<std::uint8_t, dyn, dyn, 3>>(sl::eval(image)));
+  CHECK(test::largest_difference(sl::eval(image), test::scene()) == 0);
+  CHECK(sl::decode_image(std::string_view(bytes))(2, 7, 0) == 28);
+  CHECK(sl::decode_image(test::image_file("turned_6.jpg")).extent(0) == 18);
+}
+
+TEST_CASE("a file that is cut anywhere is refused by name, before any pixel is asked for") {
+  for (const char* name : {"baseline_420.jpg", "progressive.jpg", "interlaced.png"}) {
+    sl::file_bytes file = test::image_file(name);
+    for (; !file.empty(); file.resize(file.size() - std::min<std::size_t>(file.size(), 7))) {
+      file.pop_back();
+      CHECK_FAILS("data_loss: decode_image: */cases/" + std::string(name) + ": *", sl::decode_image<3>(file));
+    }
+  }
+}
+
+TEST_CASE("damage is an error, and what sound writers add is not") {
+  const std::string jpeg = test::image_file("baseline_444.jpg");
+  CHECK(error_in_decoding(jpeg + "a trailer") == "no error");
+  CHECK(error_in_decoding(std::string(jpeg).insert(jpeg.size() - 2, 40, '\0')) == "no error");
+  CHECK(error_in_decoding(std::string(jpeg).insert(jpeg.find("\xFF\xDB"), "junk")) == "no error");
+  const std::string damaged = "data_loss: decode_image: a/b: the JPEG file is damaged*";
+  CHECK_MATCHES(error_in_decoding(std::string(jpeg).erase(scan_start(jpeg) + 100, 300)), damaged);
+  CHECK_MATCHES(error_in_decoding(std::string(jpeg).insert(scan_start(jpeg) + 100, 300, 'x')), damaged);
+
+  const std::string late = std::string(jpeg).erase(jpeg.size() - 300, 200);
+  CHECK_NOTHROW(sl::decode_image<3>(late)(0, 0, 0));
+  CHECK_FAILS("data_loss: *damaged*", sl::decode_image<3>(late, {.check_whole_file = true})(0, 0, 0));
+
+  std::string png = test::image_file("mode_rgb.png");
+  png[png.size() - 100] ^= 1;
+  CHECK(error_in_decoding(png) == "data_loss: decode_image: a/b: the PNG file is damaged: a checksum does not match");
+}
+
+TEST_CASE("any changed byte gives an image or data_loss, and nothing is printed") {
+  const test::working_folder folder;
+  const int console = ::dup(STDERR_FILENO);
+  ::dup2(sl::detail::file("test", "printed", O_WRONLY | O_CREAT).descriptor(), STDERR_FILENO);
+  sl::philox random(2);
+  for (const char* name : {"baseline_420.jpg", "progressive.jpg", "restarts.jpg", "cmyk.jpg", "turned_6.jpg"}) {
+    for (int i = 0; i < 300; ++i) {
+      std::string bytes = test::image_file(name);
+      bytes[sl::uniform(random, 0U, bytes.size())] = static_cast<char>(random());
+      const std::string error = error_in_decoding(bytes, {.apply_exif_orientation = true, .max_pixels = 100'000});
+      if (error != "no error") CHECK_MATCHES(error, "data_loss: decode_image: a/b: *");
+    }
+  }
+  ::dup2(console, STDERR_FILENO);
+  ::close(console);
+  CHECK(test::read_file("printed").empty());
+}
+
+TEST_CASE("too many pixels and other formats are refused") {
+  std::string huge = test::image_file("grey.jpg");
+  huge.replace(huge.find("\xFF\xC0") + 5, 4, "\xF0\x01\xF0\x01");
+  CHECK_FAILS("data_loss: *61441 by 61441 pixels are more than max_pixels*", sl::decode_image<1>(huge));
+  CHECK_MATCHES(error_in_decoding(test::image_file("deep.png"), {.max_pixels = 1960}), "*more than max_pixels*");
+  CHECK(error_in_decoding(test::image_file("deep.png"), {.max_pixels = 1961}) == "no error");
+  CHECK_MATCHES(error_in_decoding("GIF89a"), "*a/b: it is a GIF file*");
+  CHECK_MATCHES(error_in_decoding("RIFF1234WEBP"), "*a WebP file*");
+  CHECK_MATCHES(error_in_decoding("<html>"), "*neither a JPEG nor a PNG*");
+  CHECK_MATCHES(error_in_decoding(""), "*the file is empty");
+}

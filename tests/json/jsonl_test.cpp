@@ -1,0 +1,110 @@
+#include "formats/parts.hpp"
+#include "support/suite.hpp"
+
+#include <sluice/json.hpp>
+
+namespace {
+
+/// What a file of these bytes gives.
+std::string read_jsonl(const std::string& bytes, const auto&... columns) {
+  const test::working_folder folder;
+  test::write_file("a.jsonl", bytes);
+  return read_with_errors(sl::jsonl_dataset("a.jsonl", columns...));
+}
+
+auto line_ids(const char* files, const sl::jsonl_options& options = {}) {
+  return sl::jsonl_dataset(files, options, sl::column<"id", int>());
+}
+
+}  // namespace
+
+TEST_CASE("lines read the same however they were saved") {
+  const std::string first = R"({"id": 1, "text": "caf\u00e9 \ud83d\ude00"})";
+  const std::string second = R"( {"other": [{"id": 9}], "text": "", "id": 2.0} )";
+  for (const std::string& bytes :
+       {first + '\n' + second, "\xEF\xBB\xBF" + first + "\r\n \t\r\n\n\xEF\xBB\xBF" + second + "\r\n\n",
+        first + '\r' + second + '\r', test::gzip(first + '\n' + second + '\n')}) {
+    CHECK(read_jsonl(bytes, sl::column<"id", int>(), sl::column<"text", std::string>()) ==
+          R"({id: 1, text: "café 😀"} {id: 2, text: ""})");
+  }
+}
+
+TEST_CASE("fields may be nested, optional, or have a default") {
+  const auto language = sl::column<"language", std::optional<std::string>>("/meta/a~1b~0/1");
+  const auto score = sl::column<"score", float>().or_default(-1);
+  CHECK(read_jsonl(R"({"meta": {"a/b~": ["x", "en"]}, "score": 3, "ok": true}
+                      {"meta": null, "score": null, "ok": 0}
+                      {"meta": {"a/b~": []}, "ok": false})",
+                   language, score, sl::column<"ok", bool>()) ==
+        R"({language: "en", score: 3, ok: true} {language: missing, score: -1, ok: false} )"
+        R"({language: missing, score: -1, ok: false})");
+  CHECK(read_jsonl("[0, 18446744073709551615]", sl::column<"n", std::uint64_t>(1)) == "{n: 18446744073709551615}");
+  CHECK_FAILS("invalid_argument: jsonl_dataset: in the pointer /a~b*", read_jsonl("", sl::column<"n", int>("/a~b")));
+}
+
+TEST_CASE("arrays are tensors") {
+  CHECK_MATCHES(
+      read_jsonl(R"({"ids": [1, 2, 3]}
+                              {"ids": []}
+                              {"ids": [1, null]}
+                              {"ids": 4})",
+                 sl::columns<"ids", int, dyn>()),
+      "{ids: [1, 2, 3]} {ids: []} <*line 3: field \"ids\": it is missing*> <*expected an array on axis 0, got 4>");
+  CHECK_MATCHES(read_jsonl(R"({"x": [[1, null], [3.5, 4]]}
+                              {}
+                              {"x": [[1, 2], [3, 4, 5]]}
+                              {"x": [[1]]})",
+                           sl::columns<"x", float, dyn, 2>().or_default(0)),
+                "{x: [[1, 0], [3.5, 4]]} {x: []} <*expected 2 values on axis 1, got 3> <*on axis 1, got 1>");
+  CHECK(read_jsonl(R"({"w": ["a", "b"]})", sl::columns<"w", std::string, 2>(),
+                   sl::columns<"v", int, dyn>("v", 2).or_default(7)) == R"({w: ["a", "b"], v: [7, 7]})");
+}
+
+TEST_CASE("a bad line names its file, line and field, and costs only itself") {
+  const test::working_folder folder;
+  const std::vector<std::pair<std::string, std::string>> faults{
+      {R"({"id": "1"})", R"(field "id": expected int32, got "1")"},
+      {R"({"id": 1.5})", "*expected int32, got 1.5"},
+      {R"({"id": true})", "*expected int32, got true"},
+      {R"({"id": 3000000000})", "*expected int32, got 3000000000"},
+      {R"({"ID": 1})", R"(field "id": it is missing or null*)"},
+      {R"({"id": 1, "id": 2})", "*comes twice"},
+      {R"([{"id": 1}])", "*expected an object*got an array"},
+      {R"({"id": 1}{"id": 2})", "*is not JSON*"},
+      {R"({"id": 1, "text": "cut)", "*is not JSON*"},
+      {R"({"id": 1, "x": NaN})", "*JSON has no NaN*"},
+      {R"({"id": 1},)", "*Each line must be one whole value."},
+      {"{\"id\": 1, \"x\": \"\xE9\"}", "*UTF-8*"},
+      {std::string(1024, '[') + '1' + std::string(1024, ']'), "it is nested more than 1023 levels deep"},
+  };
+  for (const auto& [line, reason] : faults) {
+    test::write_file("a.jsonl", "{\"id\": 7}\n\n" + line + "\n{\"id\": 8}\n");
+    CHECK_MATCHES(read_with_errors(line_ids("a.jsonl")),
+                  "{id: 7} <data_loss: jsonl_dataset: a.jsonl: line 3: " + reason + "> {id: 8}");
+    const sl::skipped_records skipped;
+    CHECK_READS("{id: 7} {id: 8}", line_ids("a.jsonl", {.skip_bad = skipped}));
+    CHECK(skipped.count() == 1);
+  }
+  CHECK_MATCHES(read_jsonl(R"({"x": 1e39})", sl::column<"x", float>()), "<*expected float32, got 1e*39>");
+}
+
+TEST_CASE("a document of 50 MB is read, and one past the limit is refused") {
+  const test::working_folder folder;
+  test::write_file("a.jsonl", R"({"id": 1, "text": ")" + std::string(50 << 20, 'a') + "\"}\n");
+  CHECK((*sl::jsonl_dataset("a.jsonl", sl::column<"text", std::string>()).begin())["text"_f].size() == 50 << 20);
+  CHECK_MATCHES(read_with_errors(line_ids("a.jsonl", {.max_record_bytes = 1000})), "<*line 1: *max_record_bytes*>");
+}
+
+TEST_CASE("JSON lines resume") {
+  static constexpr auto write = [] {
+    test::write_file("0.jsonl", "{\"id\": 1}\n\n{\"id\": 2}\nbad\n{\"id\": 3}");
+    test::write_file("1.jsonl", test::gzip("{\"id\": 4}\r\n{\"id\": 5}\r\n"));
+  };
+  check_fixtures("json", {{"jsonl", [] { return write(), iterate(line_ids("{0,1}.jsonl")); }, 2}});
+  const test::working_folder folder;
+  write();
+  test::check_source([](const test::setup& given) -> test::text_dataset {
+    return line_ids("*.jsonl", {.skip_bad = sl::skipped_records()}) |
+           sl::map(test::as_text{}, {.threads = given.threads});
+  });
+}
