@@ -39,13 +39,26 @@ require_conda() {
   touch "$conda_prefix/.complete"
 }
 
-# Lets CMake find libtorch, unless Torch_DIR names another. Its libstdc++ is newer than the compiler's, and must come first.
+# conda-forge's libraries need its libstdc++, which is newer than the compiler's and must come first.
+link_conda_runtime() {
+  export LDFLAGS="${LDFLAGS:-} -Wl,-rpath,$conda_prefix/lib,--no-as-needed,$conda_prefix/lib/libstdc++.so.6"
+}
+
+# Lets CMake find libparquet, unless Parquet_DIR names another. CMAKE_PREFIX_PATH would capture zlib too.
+require_parquet() {
+  [[ -z ${Parquet_DIR:-} ]] || return 0
+  require_conda parquet 'libparquet=25'
+  export Parquet_DIR=$conda_prefix/lib/cmake/Parquet Arrow_DIR=$conda_prefix/lib/cmake/Arrow
+  link_conda_runtime
+}
+
+# Lets CMake find libtorch, unless Torch_DIR names another.
 require_torch() {
   [[ -z ${Torch_DIR:-} ]] || return 0
   require_conda torch 'libtorch=2.9=cpu_generic*'
   export Torch_DIR=$conda_prefix/share/cmake/Torch Protobuf_DIR=$conda_prefix/lib/cmake/protobuf
   export absl_DIR=$conda_prefix/lib/cmake/absl utf8_range_DIR=$conda_prefix/lib/cmake/utf8_range
-  export LDFLAGS="${LDFLAGS:-} -Wl,-rpath,$conda_prefix/lib,--no-as-needed,$conda_prefix/lib/libstdc++.so.6"
+  link_conda_runtime
 }
 
 # require_for NAME...: installs what those of the names that are components need, and lists them in `components`.
@@ -55,10 +68,12 @@ require_for() {
   for name in "$@"; do
     case $name in
       archive) require libarchive-dev ;;
+      arrow) ;;
       dlpack) require libdlpack-dev ;;
       image) require libjpeg62-turbo-dev libpng-dev ;;
       json) require libsimdjson-dev ;;
       mpi) require libopenmpi-dev openmpi-bin ;;
+      parquet) require_parquet ;;
       tokenizer) require libsimdjson-dev libpcre2-dev libutf8proc-dev ;;
       torch) require_torch ;;
       *) continue ;;

@@ -1,7 +1,7 @@
 # What the library and each component need. Both the build and the installed package use this file, and each defines
 # sluice_find_package in its own way first.
 
-set(sluice_known_components archive dlpack image json mpi tokenizer torch)
+set(sluice_known_components archive arrow dlpack image json mpi parquet tokenizer torch)
 
 set(sluice_libraries Eigen3::Eigen Boost::headers range-v3::range-v3 ZLIB::ZLIB Threads::Threads)
 set(sluice_archive_libraries LibArchive::LibArchive)
@@ -9,6 +9,7 @@ set(sluice_dlpack_libraries dlpack::dlpack)
 set(sluice_image_libraries JPEG::JPEG PNG::PNG)
 set(sluice_json_libraries simdjson::simdjson)
 set(sluice_mpi_libraries MPI::MPI_CXX)
+set(sluice_parquet_libraries Parquet::parquet_shared Arrow::arrow_shared)
 set(sluice_tokenizer_libraries simdjson::simdjson sluice::pcre2 sluice::utf8proc)
 set(sluice_torch_libraries torch)
 
@@ -50,6 +51,9 @@ macro(sluice_find_component component)
     sluice_find_package(simdjson CONFIG)
   elseif("${component}" STREQUAL "mpi")
     sluice_find_package(MPI COMPONENTS CXX)
+  elseif("${component}" STREQUAL "parquet")
+    sluice_find_package(Arrow CONFIG)
+    sluice_find_package(Parquet CONFIG)
   elseif("${component}" STREQUAL "tokenizer")
     sluice_find_package(simdjson CONFIG)
     sluice_import(pcre2 pcre2.h pcre2-8)

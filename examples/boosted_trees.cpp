@@ -1,16 +1,10 @@
-// Trains boosted trees: shirts against T-shirts in Fashion-MNIST, or with `FILE.csv LABEL FEATURE...` a table of yours.
-#include "boosted_trees/data.hpp"
-#include "boosted_trees/trainer.hpp"
+// Trains boosted trees to tell shirts from T-shirts.
+#include "shirts.hpp"
 
-#include <cstdio>
-
-int main(int argc, char** argv) try {
-  const auto [train, test] = trees::choose_task({argv + 1, argv + argc});
-  const auto& [x, labels] = train;
-  const trees::settings given;
-  const auto buckets = trees::find_buckets(x, given);
-  const trees::model model = trees::trainer(buckets, buckets(x, {.threads = given.threads}), labels, given).train();
-  trees::report(model, test);
+int main() try {
+  const auto [x, y] = shirts::read("train");
+  shirts::report(
+      sluice::train_trees(x, y, {.loss = sluice::tree_loss::logistic, .trees = 50, .threads = sluice::all_cores}));
 } catch (const std::exception& e) {
   (void)std::fprintf(stderr, "%s\n", e.what());
   return 1;

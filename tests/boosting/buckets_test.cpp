@@ -1,4 +1,3 @@
-#include "../../examples/boosted_trees/trainer.hpp"
 #include "support/files.hpp"
 #include "support/test.hpp"
 
@@ -50,22 +49,6 @@ TEST_CASE("the direction of missing values is learned") {
     CHECK_SHOWS("(10, 1, -1)", std::tuple(split.threshold, split.left, split.right));
     CHECK(split.missing_goes_left == (gradient < 0));
   }
-}
-
-TEST_CASE("the example's trainer learns a rule that needs missing values, alike on any threads") {
-  sl::philox random(1);
-  const trees::features x = sl::zeros<float, 2000, 9>();
-  for (float& value : x) value = random() % 5 == 0 ? std::nanf("") : random.uniform();
-  const auto columns = sl::eval(sl::transpose(x));
-  const trees::column labels = sl::cast<float>((columns[2] < 0.4f || sl::isnan(columns[2])) && columns[7] > 0.3f);
-  const auto predict = [&](int threads) {
-    const trees::settings given{.trees = 8, .depth = 3, .rate = 0.5f, .threads = threads};
-    const auto buckets = trees::find_buckets(x, given);
-    return trees::trainer(buckets, buckets(x), labels, given).train().predict(x);
-  };
-  const auto predicted = predict(1);
-  CHECK(trees::evaluate(predicted, labels).accuracy > 0.99);
-  CHECK(sl::all(predicted == predict(3)));
 }
 
 TEST_CASE("a heavy value leaves the others their buckets") {

@@ -1,4 +1,3 @@
-#include "../../examples/boosted_trees/ranks.hpp"
 #include "boosting/sums.hpp"
 #include "interop/ranks.hpp"
 
@@ -68,30 +67,28 @@ TEST_CASE("reduced sketches keep their error bound") {
   if (ranks.size() > 1) CHECK_FAILS("invalid_argument: rank 0: *cannot merge epsilon*", ranks.all_reduce(unlike));
 }
 
-TEST_CASE("ranks grow the trees that one process does") {
+TEST_CASE("ranks grow the trees that one process does, and fail together") {
   sl::mpi_group ranks;
   sl::philox random(1);
-  const trees::features x = sl::zeros<float, 2000, 9>();
-  const trees::column labels = sl::zeros<float, 2000>();
+  const auto x = sl::zeros<float, dyn, 9>(2000);
+  const auto labels = sl::zeros<int, dyn>(2000);
   for (float& value : x) value = random() % 20 == 0 ? NAN : random.uniform();
-  for (index_t row = 0; row < labels.size(); ++row)
-    labels(row) = (x(row, 0) * x(row, 8)) + x(row, 3) > 1.5f * random.uniform() ? 1 : 0;
-  const auto train = [&](index_t first, index_t count, const trees::settings& given) {
-    const trees::features mine = sl::slice<0>(x, first, count);
-    const auto buckets = trees::find_buckets(mine, given);
-    return trees::trainer(buckets, buckets(mine), sl::slice<0>(labels, first, count), given).train();
-  };
-  const trees::settings given{.trees = 5, .depth = 4, .threads = 1};
-  const index_t share = labels.size() / ranks.size();
-  const trees::model alone = train(0, labels.size(), given);
-  const trees::model together = train(ranks.rank() * share, share, trees::on_ranks(ranks, given));
-
-  CHECK(trees::evaluate(together.predict(x), labels).auc > 0.8);
-  for (std::size_t i = 0; i < alone.forest.size(); ++i) {
-    const auto same = [](const trees::question& a, const trees::question& b) {
-      return std::tie(a.feature, a.shift, a.last_left) == std::tie(b.feature, b.shift, b.last_left);
-    };
-    CHECK(std::ranges::equal(alone.forest[i].questions, together.forest[i].questions, same));
-    CHECK(sl::max(sl::abs(sl::to_tensor(alone.forest[i].weights) - sl::to_tensor(together.forest[i].weights))) < 1e-6f);
+  for (index_t row = 0; row < labels.size(); ++row) {
+    x(row, 5) = static_cast<float>(row * 12 / labels.size());  // Each rank has other categories.
+    labels(row) =
+        row * 12 / labels.size() % 3 == 0 ? 2 : int{(x(row, 0) * x(row, 8)) + x(row, 3) > 1.5f * random.uniform()};
   }
+  sl::tree_options options{.loss = sl::tree_loss::softmax, .trees = 5, .depth = 4, .categorical = {5}};
+  const sl::tree_model alone = sl::train_trees(x, labels, options);
+
+  const index_t share = labels.size() / ranks.size();
+  const auto mine = sl::slice<0>(x, ranks.rank() * share, share);
+  const auto my_labels = sl::slice<0>(labels, ranks.rank() * share, share);
+  options.ranks = ranks;
+  const sl::tree_model together = sl::train_trees(mine, my_labels, options);
+  CHECK(sl::mean(sl::cast<float>(sl::argmax<1>(together(x)) == sl::cast<index_t>(labels))) > 0.8f);
+  CHECK(sl::max(sl::abs(together(x) - alone(x))) < 1e-5f);
+
+  if (ranks.rank() == ranks.size() - 1) my_labels(3) = -1;
+  CHECK_FAILS("invalid_argument: *row 3: expected a class*", sl::train_trees(mine, my_labels, options));
 }

@@ -21,9 +21,10 @@ auto line_ids(const char* files, const sl::jsonl_options& options = {}) {
 TEST_CASE("lines read the same however they were saved") {
   const std::string first = R"({"id": 1, "text": "caf\u00e9 \ud83d\ude00"})";
   const std::string second = R"( {"other": [{"id": 9}], "text": "", "id": 2.0} )";
-  for (const std::string& bytes :
-       {first + '\n' + second, "\xEF\xBB\xBF" + first + "\r\n \t\r\n\n\xEF\xBB\xBF" + second + "\r\n\n",
-        first + '\r' + second + '\r', test::gzip(first + '\n' + second + '\n')}) {
+  const std::array forms{first + '\n' + second,
+                         "\xEF\xBB\xBF" + first + "\r\n \t\r\n\n\xEF\xBB\xBF" + second + "\r\n\n",
+                         first + '\r' + second + '\r', test::gzip(first + '\n' + second + '\n')};
+  for (const std::string& bytes : forms) {
     CHECK(read_jsonl(bytes, sl::column<"id", int>(), sl::column<"text", std::string>()) ==
           R"({id: 1, text: "café 😀"} {id: 2, text: ""})");
   }
@@ -39,7 +40,7 @@ TEST_CASE("fields may be nested, optional, or have a default") {
         R"({language: "en", score: 3, ok: true} {language: missing, score: -1, ok: false} )"
         R"({language: missing, score: -1, ok: false})");
   CHECK(read_jsonl("[0, 18446744073709551615]", sl::column<"n", std::uint64_t>(1)) == "{n: 18446744073709551615}");
-  CHECK_FAILS("invalid_argument: jsonl_dataset: in the pointer /a~b*", read_jsonl("", sl::column<"n", int>("/a~b")));
+  CHECK_FAILS("invalid_argument: column: in the pointer /a~b*", read_jsonl("", sl::column<"n", int>("/a~b")));
 }
 
 TEST_CASE("arrays are tensors") {

@@ -5,45 +5,107 @@
 // Fits each column's mean and deviation, and scales rows by them.
 namespace sluice {
 
+template <std::floating_point T, index_t... Extents>
+class standardizer;
+
+namespace detail {
+
+template <class X, class Row>
+using rows_of_check =
+    check_all<typed_check<X>, broadcast_check<X, Row>,
+              check<(input_shape<X>::rank >= Row::rank), diagnostic::shapes_differ<input_shape<X>, shape_of<Row>>>>;
+
+}  // namespace detail
+
+/// Each feature's mean and variance so far, in double precision, for rows of this shape. Fill it in a loop that does
+/// other work too, and give it to a standardizer's `fit`.
+template <index_t... Extents>
+class feature_moments {
+  using row_shape = shape<Extents...>;
+  template <class X>
+  using rows_check = detail::rows_of_check<X, tensor<double, Extents...>>;
+
+public:
+  /// A row, or a batch of them. NaN counts as missing. If it throws, nothing has changed.
+  template <tensor_like X>
+    requires detail::passes<rows_check<X>>
+  void add(const X& rows) {
+    const auto x = detail::readable(rows);
+    if (x.empty()) return;
+    const row_shape each = trailing_shape(x);
+    if (rows_ > 0 && each != shape_)
+      detail::fail("standardizer: row ", rows_, ": expected the shape ", shape_, ", got ", each);
+    const auto* const endless =
+        std::find_if(x.begin(), x.end(), [](auto value) { return std::isinf(static_cast<double>(value)); });
+    if (endless != x.end())
+      detail::fail("standardizer: row ", rows_ + ((endless - x.begin()) / each.size()), " holds an infinity");
+    features_.resize(detail::to_size((shape_ = each).size()));
+    for (const auto* value = x.begin(); value != x.end(); ++rows_) {
+      for (moments& feature : features_) feature.add(static_cast<double>(*value++));
+    }
+  }
+  template <tensor_like X>
+    requires(!detail::passes<rows_check<X>>)
+  auto add(const X&) -> rows_check<X>;
+
+private:
+  template <std::floating_point, index_t...>
+  friend class standardizer;
+
+  /// Welford's, which stays accurate when the mean is far from 0.
+  struct moments {
+    double count = 0;
+    double mean = 0;
+    double squares = 0;
+
+    void add(double value) {
+      if (std::isnan(value)) return;
+      const double step = value - mean;
+      mean += step / ++count;
+      squares += step * (value - mean);
+    }
+  };
+
+  static row_shape trailing_shape(const auto& x) {
+    const auto all = x.shape().extents();
+    detail::extents<row_shape::rank> last{};
+    std::copy(all.end() - row_shape::rank, all.end(), last.begin());
+    return detail::checked_shape<row_shape>("standardizer",
+                                            detail::dynamic_shape<row_shape::rank>(detail::unchecked{}, last));
+  }
+
+  std::vector<moments> features_;
+  row_shape shape_;
+  index_t rows_ = 0;
+};
+
 /// Gives each feature of rows of this shape mean 0 and variance 1. It is a shared handle: copies, in a pipeline
 /// too, see a later `fit` or `restore`, neither of which may run while another thread uses it.
 template <std::floating_point T, index_t... Extents>
 class standardizer {
   using row = tensor<T, Extents...>;
-  using row_shape = shape<Extents...>;
-
   template <class X>
-  using rows_check = detail::check_all<detail::typed_check<X>, detail::broadcast_check<X, row>,
-                                       detail::check<(detail::input_shape<X>::rank >= row::rank),
-                                                     diagnostic::shapes_differ<detail::input_shape<X>, row_shape>>>;
+  using rows_check = detail::rows_of_check<X, row>;
 
 public:
-  /// One pass over rows, or batches of them, in double precision. NaN counts as missing, and a feature that never
-  /// varies is only centred. If it throws, nothing has changed.
-  template <dataset D>
-    requires detail::passes<rows_check<element_t<D>>>
-  void fit(const D& rows) {
-    std::vector<moments> features;
-    row_shape found;
-    index_t seen = 0;
-    for (const auto& element : rows) {
-      const auto x = detail::readable(element);
-      if (x.empty()) continue;
-      const row_shape each = trailing_shape(x);
-      if (seen == 0) features.resize(detail::to_size((found = each).size()));
-      if (each != found) detail::fail("standardizer: row ", seen, ": expected the shape ", found, ", got ", each);
-      for (const auto* value = x.begin(); value != x.end(); ++seen) {
-        for (moments& feature : features) feature.add(static_cast<double>(*value++), seen);
-      }
-    }
-    if (seen == 0) detail::fail("standardizer: expected at least one row to fit, got none");
-    const fitted made{detail::tensor_access::allocate<T>(found), detail::tensor_access::allocate<T>(found)};
-    for (std::size_t i = 0; i < features.size(); ++i) {
-      const auto scale = static_cast<T>(std::sqrt(features[i].count / features[i].squares));
-      made.mean.data()[i] = static_cast<T>(features[i].mean);
+  /// A feature that never varies is only centred.
+  void fit(const feature_moments<Extents...>& seen) {
+    if (seen.rows_ == 0) detail::fail("standardizer: expected at least one row to fit, got none");
+    const fitted made{detail::tensor_access::allocate<T>(seen.shape_), detail::tensor_access::allocate<T>(seen.shape_)};
+    for (std::size_t i = 0; i < seen.features_.size(); ++i) {
+      const auto scale = static_cast<T>(std::sqrt(seen.features_[i].count / seen.features_[i].squares));
+      made.mean.data()[i] = static_cast<T>(seen.features_[i].mean);
       made.scale.data()[i] = std::isfinite(scale) ? scale : T{1};
     }
     *state_ = made;
+  }
+  /// The same from one pass over rows, or batches of them. If it throws, nothing has changed.
+  template <dataset D>
+    requires detail::passes<rows_check<element_t<D>>>
+  void fit(const D& rows) {
+    feature_moments<Extents...> seen;
+    for (const auto& element : rows) seen.add(element);
+    fit(seen);
   }
   template <dataset D>
     requires(!detail::passes<rows_check<element_t<D>>>)
@@ -82,30 +144,7 @@ private:
     row scale;
   };
 
-  /// Welford's, which stays accurate when the mean is far from 0.
-  struct moments {
-    double count = 0;
-    double mean = 0;
-    double squares = 0;
-
-    void add(double value, index_t number) {
-      if (std::isnan(value)) return;
-      if (std::isinf(value)) detail::fail("standardizer: row ", number, " holds an infinity");
-      const double step = value - mean;
-      mean += step / ++count;
-      squares += step * (value - mean);
-    }
-  };
-
   static std::string label() { return "standardizer of " + detail::type_name<row>(); }
-
-  static row_shape trailing_shape(const auto& x) {
-    const auto all = x.shape().extents();
-    detail::extents<row::rank> last{};
-    std::copy(all.end() - row::rank, all.end(), last.begin());
-    return detail::checked_shape<row_shape>("standardizer",
-                                            detail::dynamic_shape<row::rank>(detail::unchecked{}, last));
-  }
 
   [[nodiscard]] SLUICE_INLINE const fitted& held() const {
     if (!*state_) detail::fail<failed_precondition>("standardizer: it has not been fitted or restored");

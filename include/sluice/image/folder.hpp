@@ -75,9 +75,8 @@ private:
       return std::none_of(endings.begin(), endings.end(),
                           [&](const std::string& each) { return lower.ends_with(each); });
     });
-    const auto folder_of = [](std::string_view name) { return name.substr(0, name.rfind('/')); };
-    std::stable_sort(found.begin(), found.end(),
-                     [&](const std::string& a, const std::string& b) { return folder_of(a) < folder_of(b); });
+    const auto key = [](std::string_view name) { return std::pair(name.substr(0, name.rfind('/')), name); };
+    std::sort(found.begin(), found.end(), [&](const std::string& a, const std::string& b) { return key(a) < key(b); });
     return found;
   }
 

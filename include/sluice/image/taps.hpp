@@ -72,10 +72,12 @@ private:
   SLUICE_NOINLINE void weigh(const resized_range& axis, double scale, bool is_cubic, scratch_space& space) {
     const double stretch = std::max(scale, 1.0);  // This is the antialiasing.
     const double reach = (is_cubic ? 2 : 1) * stretch;
+    const double before = reach - 0.5;  // A pixel counts if its centre is within reach.
+    const double after = reach + 0.5;
     const auto centre_of = [&](index_t i) { return (static_cast<double>(axis.start + i) + 0.5) * scale; };
     for (index_t i = 0; i < count; ++i) {
-      const index_t first = std::max<index_t>(static_cast<index_t>(centre_of(i) - reach + 0.5), 0);
-      spans[i] = {first, std::min(static_cast<index_t>(centre_of(i) + reach + 0.5), axis.from) - first};
+      const index_t first = std::max<index_t>(static_cast<index_t>(centre_of(i) - before), 0);
+      spans[i] = {first, std::min(static_cast<index_t>(centre_of(i) + after), axis.from) - first};
       stride = std::max(stride, 4 * ceil_div(spans[i].length, 4));
     }
     weights = space.take<Weight>(count * stride);

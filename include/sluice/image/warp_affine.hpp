@@ -68,10 +68,9 @@ struct warp_op : pixel_kernel {
     scratch_space space;
     T* const input = space.take<T>(product_of(source.count));
     write_pixels(x, source, input);
-    const auto sample = options.filter == resampling::nearest    ? &warp_op::sample<1, T>
-                        : options.filter == resampling::bilinear ? &warp_op::sample<2, T>
-                                                                 : &warp_op::sample<4, T>;
-    (this->*sample)(wanted, size, held, input, out);
+    if (options.filter == resampling::nearest) return sample<1>(wanted, size, held, input, out);
+    if (options.filter == resampling::bilinear) return sample<2>(wanted, size, held, input, out);
+    sample<4>(wanted, size, held, input, out);
   }
 
 private:

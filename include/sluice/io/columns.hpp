@@ -21,6 +21,24 @@ struct column_source {
   [[nodiscard]] std::string describe() const { return header.value_or(join(position)); }
 };
 
+/// The keys or array positions that lead to a value: those of a JSON pointer, or else the name as one key.
+inline std::vector<std::string> pointer_steps(std::string_view name) {
+  if (!name.starts_with('/')) return {std::string(name)};
+  std::vector<std::string> steps;
+  for (std::size_t at = 0; at < name.size(); ++at) {
+    if (name[at] == '/') {
+      steps.emplace_back();
+    } else if (name[at] != '~') {
+      steps.back() += name[at];
+    } else {
+      if (!name.substr(at).starts_with("~0") && !name.substr(at).starts_with("~1"))
+        fail("column: in the pointer ", name, ", expected ~0 for a tilde and ~1 for a slash");
+      steps.back() += name[++at] == '0' ? '~' : '/';
+    }
+  }
+  return steps;
+}
+
 template <class T>
 concept cell_value = arithmetic<T> || std::same_as<T, std::string>;
 
@@ -102,7 +120,8 @@ template <fixed_string Name, class T, index_t First, index_t... Rest, detail::wh
   return detail::column_spec<Name, T, shape<First, Rest...>>(std::move(first), shape<First, Rest...>(sizes...));
 }
 
-/// An array of JSON as a tensor, whose `dyn` extents may differ from row to row: `columns<"ids", int, dyn>()`.
+/// An array of JSON, or a list of Arrow, as a tensor, whose `dyn` extents may differ from row to row: `columns<"ids",
+/// int, dyn>()`.
 template <fixed_string Name, class T, index_t First, index_t... Rest>
   requires detail::cell_value<typename detail::without_optional<T>::type> && (shape<First, Rest...>::dynamic_rank > 0)
 [[nodiscard]] auto columns(detail::column_source source = Name.view()) {

@@ -16,8 +16,7 @@ struct json_line {
 /// Where a field is.
 class json_location {
 public:
-  explicit json_location(const column_source& source)
-      : name_(source.describe()), steps_(json_path("jsonl_dataset", name_)) {}
+  explicit json_location(const column_source& source) : name_(source.describe()), steps_(pointer_steps(name_)) {}
 
   /// Nothing if it is absent or null.
   [[nodiscard]] std::optional<json_value> find(const json_line& line) const {
@@ -115,7 +114,8 @@ private:
     for (std::size_t axis = 0; axis < rank && value.get(items) == simdjson::SUCCESS; ++axis) {
       const index_t count = std::distance(items.begin(), items.end());  // Its `size()` stops at 2^24.
       if (shape_type::static_extents[axis] == dyn) all[axis] = count;
-      if ((total *= to_size(count)) > line.bytes) location_.refuse(line, {"its rows differ in length"});
+      total *= to_size(count);
+      if (total > line.bytes) location_.refuse(line, {"its rows differ in length"});
       if (count == 0) break;
       value = *items.begin();
     }

@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-// A parsed JSON value: how it is shown, found by a pointer, and converted.
+// A parsed JSON value: how it is shown and converted.
 namespace sluice::detail {
 
 using json_value = simdjson::dom::element;
@@ -14,24 +14,6 @@ SLUICE_COLD inline std::string shown_json(json_value value) {
   if (value.is_array()) return "an array";
   if (value.is_object()) return "an object";
   return value.is_string() ? excerpt(value.get_string().value_unsafe()) : simdjson::minify(value);
-}
-
-/// The keys or array positions that lead to a value: those of a JSON pointer, or else the name as one key.
-inline std::vector<std::string> json_path(const char* operation, std::string_view name) {
-  if (!name.starts_with('/')) return {std::string(name)};
-  std::vector<std::string> steps;
-  for (std::size_t at = 0; at < name.size(); ++at) {
-    if (name[at] == '/') {
-      steps.emplace_back();
-    } else if (name[at] != '~') {
-      steps.back() += name[at];
-    } else {
-      if (!name.substr(at).starts_with("~0") && !name.substr(at).starts_with("~1"))
-        fail(operation, ": in the pointer ", name, ", expected ~0 for a tilde and ~1 for a slash");
-      steps.back() += name[++at] == '0' ? '~' : '/';
-    }
-  }
-  return steps;
 }
 
 /// False if the value is of another kind, or `T` cannot hold it. A whole number may be written as `3.0`, as pandas

@@ -15,43 +15,67 @@ struct vocabulary_options {
   std::vector<std::string> reserved{};
 };
 
-/// The tokens of one pass over strings, or dense or sparse tensors of strings: the reserved ones, then the
-/// commonest first. Ties go in byte order, so the order of the data does not matter.
-template <dataset D>
-  requires detail::passes<detail::keys_check<std::string, element_t<D>>>
-[[nodiscard]] tensor<std::string, dyn> build_vocabulary(const D& tokens, const vocabulary_options& options = {}) {
+/// How often each token has come. Fill several in one loop over the data, and give each to `build_vocabulary`.
+template <std::same_as<std::string> Token = std::string>  // A template, so that only its users compile it.
+class token_counts {
+public:
+  /// A string, or a dense or sparse tensor of them.
+  template <class Tokens>
+    requires detail::passes<detail::keys_check<Token, Tokens>>
+  void add(const Tokens& tokens) {
+    if constexpr (detail::sparse<Tokens>) {
+      add(tokens.values());
+    } else {
+      detail::with_keys<Token>("token_counts", tokens, [&](auto words, const auto&) {
+        for (const std::string_view word : words) {
+          const auto place = counts_.find(word);
+          ++(place != counts_.end() ? place : counts_.emplace(word, 0).first)->second;
+        }
+      });
+    }
+  }
+  template <class Tokens>
+    requires(!detail::passes<detail::keys_check<Token, Tokens>>)
+  auto add(const Tokens&) -> detail::keys_check<Token, Tokens>;
+
+  /// Pairs of a token and its count, in no order.
+  [[nodiscard]] auto begin() const { return counts_.begin(); }
+  [[nodiscard]] auto end() const { return counts_.end(); }
+
+private:
+  detail::flat_map<Token, index_t> counts_;
+};
+
+/// The reserved tokens, and then the commonest first. Ties go in byte order, so the order of the data does not matter.
+template <class Token>
+[[nodiscard]] tensor<std::string, dyn> build_vocabulary(const token_counts<Token>& counts,
+                                                        const vocabulary_options& options = {}) {
   if (options.top_k.value_or(0) < 0)
     detail::fail("build_vocabulary: expected a top_k of 0 or more, got ", *options.top_k);
-  using token = std::conditional_t<dataset<D>, std::string, D>;  // Dependent, so that only users compile the map.
-  detail::flat_map<token, index_t> counts;
-  for (const token& word : options.reserved) {
-    if (!counts.emplace(word, 0).second)
+  detail::flat_map<Token, bool> reserved;
+  for (const Token& word : options.reserved) {
+    if (!reserved.emplace(word, true).second)
       detail::fail("build_vocabulary: the reserved token ", detail::excerpt(word), " is repeated");
   }
-  const auto count = [&](auto words, const auto&) {
-    for (const std::string_view word : words) {
-      const auto place = counts.find(word);
-      ++(place != counts.end() ? place : counts.emplace(word, 0).first)->second;
-    }
-  };
-  for (const auto& element : tokens) {
-    if constexpr (detail::sparse<decltype(element)>) {
-      count(element.values(), 0);
-    } else {
-      detail::with_keys<std::string>("build_vocabulary", element, count);
-    }
-  }
-  for (const token& word : options.reserved) counts.erase(word);
-
-  std::vector<std::pair<index_t, std::basic_string_view<typename token::value_type>>> ranked;
+  std::vector<std::pair<index_t, std::basic_string_view<typename Token::value_type>>> ranked;
   for (const auto& [word, times] : counts) {
-    if (times >= options.min_count) ranked.emplace_back(-times, word);
+    if (times >= options.min_count && !reserved.contains(word)) ranked.emplace_back(-times, word);
   }
   std::sort(ranked.begin(), ranked.end());
   ranked.resize(std::min(ranked.size(), detail::to_size(options.top_k.value_or(detail::max_index))));
-  std::vector<token> words = options.reserved;
+  std::vector<Token> words = options.reserved;
   for (const auto& entry : ranked) words.emplace_back(entry.second);
   return to_tensor(std::move(words));
+}
+
+/// The same from one pass over strings, or dense or sparse tensors of strings.
+template <dataset D>
+  requires detail::passes<detail::keys_check<std::string, element_t<D>>>
+[[nodiscard]] tensor<std::string, dyn> build_vocabulary(const D& tokens, const vocabulary_options& options = {}) {
+  token_counts<std::conditional_t<dataset<D>, std::string, D>> counts;
+  (void)build_vocabulary(counts, options);  // Bad options are refused before the pass.
+  for (const auto& element : tokens) counts.add(element);
+  return build_vocabulary(counts, options);
 }
 
 /// One token a line, which `index_table_from_file` and TensorFlow read. A token that such a file cannot hold, or

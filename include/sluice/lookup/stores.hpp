@@ -171,9 +171,14 @@ public:
     return nullptr;
   }
 
+  template <class Text, class Found>
+  SLUICE_INLINE void find_all(std::span<const Text> keys, const Found& found) const {
+    keys.size() == 1 ? found(0, find(hash_text(keys[0]), keys[0])) : find_in_steps(keys, found);
+  }
+
   /// Three steps run a few keys apart: hash and ask for the bucket, ask for the record, compare.
   template <class Text, class Found>
-  SLUICE_FLATTEN void find_all(std::span<const Text> keys, const Found& found) const {
+  SLUICE_FLATTEN void find_in_steps(std::span<const Text> keys, const Found& found) const {
     constexpr std::size_t lead = key_lead / 2;
     std::array<std::uint64_t, 4 * lead> hashes;
     std::array<const head*, 4 * lead> likely;

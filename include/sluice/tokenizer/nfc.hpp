@@ -5,10 +5,22 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
+#include <span>
 #include <vector>
 
 // Unicode's normal form C, for the stretches of a text that are not ASCII.
 namespace sluice::detail {
+
+inline int combining_class(utf8proc_int32_t code) { return utf8proc_get_property(code)->combining_class; }
+
+/// By their classes. Those of one class keep their order.
+inline void order_marks(std::span<utf8proc_int32_t> marks) {
+  std::map<int, std::vector<utf8proc_int32_t>> by_class;
+  for (const utf8proc_int32_t code : marks) by_class[combining_class(code)].push_back(code);
+  auto out = marks.begin();
+  for (const auto& [number, codes] : by_class) out = std::copy(codes.begin(), codes.end(), out);
+}
 
 /// In steps, since utf8proc's one call takes quadratic time to order a long run of combining marks.
 inline void append_nfc(std::string_view text, std::vector<utf8proc_int32_t>& codes, std::string& out) {
@@ -21,11 +33,10 @@ inline void append_nfc(std::string_view text, std::vector<utf8proc_int32_t>& cod
                                                UTF8PROC_DECOMPOSE, nullptr);
     codes.insert(codes.end(), parts.begin(), parts.begin() + count);
   }
-  const auto class_of = [](utf8proc_int32_t code) { return utf8proc_get_property(code)->combining_class; };
-  const auto is_starter = [&](utf8proc_int32_t code) { return class_of(code) == 0; };
+  const auto is_starter = [](utf8proc_int32_t code) { return combining_class(code) == 0; };
   for (auto first = codes.begin(); (first = std::find_if_not(first, codes.end(), is_starter)) != codes.end();) {
     const auto last = std::find_if(first, codes.end(), is_starter);
-    if (last - first > 1) std::stable_sort(first, last, [&](auto a, auto b) { return class_of(a) < class_of(b); });
+    if (last - first > 1) order_marks({first, last});
     first = last;
   }
   // utf8proc 2.8 takes U+11A7 after a Hangul syllable for a part of it, and loses it. It composes with nothing.

@@ -7,6 +7,10 @@
 #include <sluice/image.hpp>
 #elif defined(WITH_archive)
 #include <sluice/archive.hpp>
+#elif defined(WITH_arrow)
+#include <sluice/interop/arrow.hpp>
+#elif defined(WITH_parquet)
+#include <sluice/interop/parquet.hpp>
 #elif defined(WITH_json)
 #include <sluice/json.hpp>
 #elif defined(WITH_tokenizer)
@@ -27,6 +31,16 @@ int main() try {
   return sluice::decode_image<1>(sluice::read_file("a.png"))(2, 1, 0);
 #elif defined(WITH_archive)
   return sluice::tar_dataset("/dev/null", sluice::column<"cls", int>()).pass().next() ? 1 : 0;
+#elif defined(WITH_arrow)
+  ArrowArray array;
+  ArrowSchema schema;
+  sluice::to_arrow(x, &array, &schema);
+  return array.buffers[1] == x.data() ? 0 : 1;
+#elif defined(WITH_parquet)
+  return sluice::parquet_dataset(SOURCE "/../../parquet/cases/polars_zstd.parquet", sluice::column<"id", int>())
+                     .size() == 10
+             ? 0
+             : 1;
 #elif defined(WITH_json)
   return sluice::jsonl_dataset("/dev/null", sluice::column<"id", int>()).pass().next() ? 1 : 0;
 #elif defined(WITH_tokenizer)

@@ -40,6 +40,8 @@ struct queue_limits {
   bool is_exact = false;
   /// What the units ahead may take, if they are more than two.
   std::size_t bytes = SIZE_MAX;
+  /// Units are large and take alike, so there is one for each thread and one more.
+  bool has_large_units = false;
 };
 
 class task_sizer {
@@ -91,8 +93,9 @@ private:
     // A slow item holds up the reader, so each thread gets room to go on past it.
     const index_t needed = std::max(
         {ceil_div(32 * threads_, limits_.elements), 4 * threads_ * task_units_ / shares(), index_t{4}, limits_.depth});
+    const index_t wanted = limits_.has_large_units ? threads_ + 1 : needed;
     const std::size_t affordable = std::max<std::size_t>(limits_.bytes / std::max<std::size_t>(unit_bytes_, 1), 2);
-    return static_cast<index_t>(std::min(to_size(limits_.is_exact ? limits_.depth : needed), affordable));
+    return static_cast<index_t>(std::min(to_size(limits_.is_exact ? limits_.depth : wanted), affordable));
   }
   /// How many threads one unit can keep busy.
   [[nodiscard]] index_t shares() const {

@@ -48,6 +48,7 @@ template <class Call>
 inline constexpr bool is_generic_call = false;
 template <generic_function F, class... Arguments>
 inline constexpr bool is_generic_call<direct_call<F, Arguments...>> =
+    // NOLINTNEXTLINE(readability-implicit-bool-conversion): it is a bool
     sizeof...(Arguments) <= 3 && !requires(with_rival<F>& f) { f(std::declval<Arguments>()...); };
 
 template <class F, class X>

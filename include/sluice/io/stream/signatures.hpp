@@ -64,7 +64,7 @@ inline const char* foreign_kind(std::string_view start) {
   // A line of text may begin with these four letters too.
   const auto is_binary = [](unsigned char c) { return c < '\t' || (c > '\r' && c < ' '); };
   if ((has_mark(start, "PAR1") || has_mark(start, "PARE")) && std::any_of(start.begin(), start.end(), is_binary))
-    return "a Parquet file, which is not read";
+    return "a Parquet file, for parquet_dataset";
   return nullptr;
 }
 

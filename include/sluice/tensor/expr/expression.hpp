@@ -123,8 +123,8 @@ public:
 
   /// `visit(operands...)`.
   template <class Visit>
-  SLUICE_INLINE decltype(auto) with_operands(
-      const Visit& visit) const {  // NOLINT(modernize-use-nodiscard): may be void
+  // NOLINTNEXTLINE(modernize-use-nodiscard): may be void
+  SLUICE_INLINE decltype(auto) with_operands(const Visit& visit) const {
     return [&]<std::size_t... I>(std::index_sequence<I...>) SLUICE_INLINE_LAMBDA -> decltype(auto) {
       return visit(hana::at_c<I>(operands)...);
     }(std::index_sequence_for<Operands...>{});

@@ -123,7 +123,8 @@ SLUICE_INLINE constexpr extents<Rank> merge_extents(const grouped_axes& side, co
   for_each_axis<Rank>([&](std::size_t group) SLUICE_INLINE_LAMBDA {
     for (std::size_t part = side.starts[group]; part < side.starts[group + 1]; ++part) {
       const bool is_open = whole[group] < 0 || parts[part] < 0;
-      whole[group] = part == side.starts[group] ? parts[part] : is_open ? dyn : whole[group] * parts[part];
+      const index_t merged = is_open ? dyn : whole[group] * parts[part];
+      whole[group] = part == side.starts[group] ? parts[part] : merged;
     }
   });
   return whole;

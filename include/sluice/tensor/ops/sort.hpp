@@ -40,6 +40,7 @@ struct order_op : line_kernel<Axis> {
   bool descending;
 
   template <class X, std::size_t Rank = X::rank>
+  // NOLINTNEXTLINE(readability-non-const-parameter): it is written through a view
   void write(const region<X::rank>& part, index_t* out, const auto&, const X& x) const {
     const index_t length = x.shape().extents()[Axis];
     scratch_space space;

@@ -1,0 +1,45 @@
+#pragma once
+#include <sluice/tensor.hpp>
+
+// The categories that a column has in training.
+namespace sluice::detail {
+
+/// Gives each known category a code from 1 on. Code 0 is for a missing value and for any other category.
+class category_codes {
+public:
+  /// The commonest of a column are kept.
+  static constexpr std::size_t most = 8159;
+  /// Floats hold every whole number below this.
+  static constexpr float id_limit = 1 << 24;
+
+  category_codes() = default;
+  /// The ids rise.
+  explicit category_codes(std::vector<float> ids) : ids_(std::move(ids)) {
+    const float largest = ids_.empty() ? 0 : ids_.back();
+    direct_.resize(static_cast<std::size_t>(std::min(largest, 65'535.f)) + 1);
+    for (std::size_t i = 0; i < ids_.size() && ids_[i] < 65'536; ++i)
+      direct_[static_cast<std::size_t>(ids_[i])] = static_cast<std::uint16_t>(i + 1);
+  }
+
+  static bool is_id(float value) { return value >= 0 && value < id_limit && value == std::trunc(value); }
+
+  /// The number of codes.
+  [[nodiscard]] std::size_t size() const { return ids_.size() + 1; }
+  [[nodiscard]] const std::vector<float>& ids() const { return ids_; }
+
+  [[nodiscard]] SLUICE_INLINE std::uint16_t operator()(float value) const {
+    if (value >= 0 && value < static_cast<float>(direct_.size())) {
+      const auto id = static_cast<std::int32_t>(value);
+      return static_cast<float>(id) == value ? direct_[to_size(id)] : 0;
+    }
+    const auto found = std::lower_bound(ids_.begin(), ids_.end(), value);
+    return found != ids_.end() && *found == value ? static_cast<std::uint16_t>(found - ids_.begin() + 1) : 0;
+  }
+
+private:
+  std::vector<float> ids_;
+  /// The codes of the small ids.
+  std::vector<std::uint16_t> direct_;
+};
+
+}  // namespace sluice::detail

@@ -1,0 +1,229 @@
+#pragma once
+#include <sluice/boosting/trees/forest.hpp>
+#include <sluice/boosting/trees/split_finder.hpp>
+
+// Grows one tree, depth first, so that only a few histograms are alive at any depth. Of two siblings, only the lighter
+// has its rows added up: the other's histogram is their parent's less that one.
+namespace sluice::detail {
+
+/// A template, so that only its users compile it.
+template <std::same_as<stats_accumulator<>> Stats>
+class tree_grower {
+public:
+  tree_grower(const binned_table& table, const tree_options& options, forest& model)
+      : table_(table),
+        options_(options),
+        model_(model),
+        stats_(0, {.bounds = stats_bounds{.dimensions = table.bins.extent(1)}}),
+        rows_(to_size(table.bins.extent(0))),
+        spare_(rows_.size()),
+        columns_(table.columns.size()),
+        row_draws_(options.seed),
+        column_draws_(options.seed) {
+    std::iota(columns_.begin(), columns_.end(), 0);
+    row_draws_.discard(to_size(options.ranks.rank + 1) << 48U);
+  }
+
+  /// Adds a tree to the model, and its leaves to `margins`. Each argument has a value for every row.
+  void grow(const tensor<float, dyn>& gradients, const tensor<float, dyn>& hessians, float* margins) {
+    gradients_ = gradients;
+    hessians_ = hessians;
+    margins_ = margins;
+    draw_columns();
+    open_node root{.place = model_.add_leaf(), .rows = draw_rows(), .l2 = options_.l2};
+    model_.roots.push_back(root.place);
+    histogram sums = add_up(root.rows[0]);
+    root.total = std::accumulate(sums.begin(), sums.begin() + 256, gradient_sums{});
+    if (!std::isfinite(root.total.gradient + root.total.hessian))
+      fail("train_trees: the gradients have overflowed: scale the labels and weights, or lower the learning_rate");
+    all_rows_ = count_rows(root);
+    grow_below(root, sums);
+  }
+
+private:
+  using row_list = std::span<std::int32_t>;
+
+  struct open_node {
+    std::int32_t place = 0;
+    /// Those that were drawn for this tree, and the others.
+    std::array<row_list, 2> rows{};
+    gradient_sums total{};
+    double l2 = 0;
+    index_t depth = 0;
+  };
+
+  void draw_columns() {
+    const auto wanted =
+        static_cast<std::size_t>(std::round(options_.column_share * static_cast<double>(columns_.size())));
+    drawn_columns_ = std::max<std::size_t>(wanted, 1);
+    for (std::size_t i = 0; i < drawn_columns_ && drawn_columns_ < columns_.size(); ++i)
+      std::swap(columns_[i], columns_[uniform(column_draws_, i, columns_.size())]);
+  }
+
+  std::array<row_list, 2> draw_rows() {
+    std::iota(rows_.begin(), rows_.end(), 0);
+    if (options_.row_share == 1) return {rows_, {}};
+    const auto limit = static_cast<std::uint32_t>(options_.row_share * 0x1p32);
+    const std::size_t drawn = partition_share(rows_, [&](std::int32_t) { return row_draws_() >= limit; });
+    std::copy_n(spare_.begin(), rows_.size() - drawn, row_list(rows_).subspan(drawn).begin());
+    return {row_list(rows_).first(drawn), row_list(rows_).subspan(drawn)};
+  }
+
+  /// Only splits of categories need it.
+  [[nodiscard]] double count_rows(const open_node& node) const {
+    const auto own = static_cast<double>(node.rows[0].size());
+    return std::any_of(table_.columns.begin(), table_.columns.end(),
+                       [](const auto& each) { return each.categories.has_value(); })
+               ? options_.ranks.sum({own})[0]
+               : own;
+  }
+
+  histogram add_up(row_list rows) {
+    const std::int64_t stamp = stats_.stamp();
+    stats_.clear(stamp, stamp + 1);
+    const auto add = [&](const binned_options& which) {
+      stats_.add_binned(stamp + 1, table_.bins, 0, gradients_, hessians_, which);
+    };
+    rows.size() < rows_.size() ? add({.rows = rows, .threads = options_.threads}) : add({.threads = options_.threads});
+    if (options_.ranks.add_stats) options_.ranks.add_stats(stats_);
+    const double* cell = stats_access::state(stats_).table.open(0);
+    histogram sums(to_size(256 * table_.bins.extent(1)));
+    for (gradient_sums& each : sums) each = {cell[0], cell[1]}, cell += 2;
+    return sums;
+  }
+
+  /// It calls itself for the lighter child only, so the stack stays shallow.
+  void grow_below(open_node node, histogram& sums) {
+    for (;;) {
+      split_finder finder(options_, node.total, count_rows(node), all_rows_);
+      for (const std::size_t column : std::span(columns_).first(drawn_columns_))
+        finder.consider(column, table_.columns[column], sums);
+      const std::optional<node_split> split = std::move(finder).best();
+      if (!split) return add_to_margins(node, [value = set_leaf(node)](std::int32_t) { return value; });
+
+      std::array<open_node, 2> children;
+      for (const std::size_t side : {0U, 1U})
+        children[side] = {
+            model_.add_leaf(), {}, side == 0 ? split->left : node.total - split->left, split->l2, node.depth + 1};
+      const std::vector<std::uint8_t> goes_right = set_split(node.place, children[0].place, *split);
+      const binned_column& column = table_.columns[split->column];
+      const auto send_down = [&](const auto* buckets) {
+        const auto side_of = [buckets, sides = goes_right.data()](std::int32_t row) { return sides[buckets[row]]; };
+        if (node.depth + 1 < options_.depth) {
+          for (const std::size_t list : {0U, 1U})
+            std::tie(children[0].rows[list], children[1].rows[list]) = partition(node.rows[list], side_of);
+        } else {
+          const std::array values{set_leaf(children[0]), set_leaf(children[1])};
+          add_to_margins(node, [=](std::int32_t row) { return values[side_of(row)]; });
+        }
+      };
+      column.categories ? send_down(column.codes.data()) : send_down(column.buckets.data());
+      if (node.depth + 1 == options_.depth) return;
+
+      if (children[1].total.hessian < children[0].total.hessian) std::swap(children[0], children[1]);
+      histogram lighter = add_up(children[0].rows[0]);
+      std::transform(sums.begin(), sums.end(), lighter.begin(), sums.begin(), std::minus<>());
+      grow_below(children[0], lighter);
+      node = children[1];
+    }
+  }
+
+  float set_leaf(const open_node& node) {
+    const double weight = node.total.hessian + node.l2;
+    const double value = weight > 0 ? -options_.learning_rate * node.total.gradient / weight : 0;
+    return model_.values[to_size(node.place)] = static_cast<float>(value);
+  }
+
+  /// Returns, for each bucket or code, whether it goes right.
+  std::vector<std::uint8_t> set_split(std::int32_t place, std::int32_t left, const node_split& split) {
+    const binned_column& column = table_.columns[split.column];
+    tree_node& node = model_.nodes[to_size(place)];
+    node = {.column = static_cast<std::int32_t>(split.column), .left = left};
+    std::vector<std::uint8_t> goes_right(column.categories ? column.categories->size() : 256, 1);
+    if (column.categories) {
+      for (const std::size_t code : split.left_codes) goes_right[code] = 0;
+      node.set = static_cast<std::int32_t>(model_.goes_right.size());
+      model_.goes_right.insert(model_.goes_right.end(), goes_right.begin(), goes_right.end());
+    } else {
+      std::fill_n(goes_right.begin(), split.last_left_bucket + 1, 0);
+      goes_right[255] = split.missing_goes_left ? 0 : 1;
+      node.threshold = column.thresholds(split.last_left_bucket);
+      node.set = split.missing_goes_left ? tree_node::missing_left : tree_node::missing_right;
+    }
+    return goes_right;
+  }
+
+  /// Calling a helper costs as much as some thousands of rows.
+  [[nodiscard]] index_t threads_for(row_list rows) const {
+    return std::min<index_t>(options_.threads, 1 + (std::ssize(rows) / 8192));
+  }
+
+  template <class Value>
+  void add_to_margins(const open_node& node, const Value& value_of_row) const {
+    for (const row_list rows : node.rows) {
+      const auto add = [rows, value_of_row, margins = margins_](index_t first, index_t end) {
+        for (const std::int32_t row : rows.subspan(to_size(first), to_size(end - first)))
+          margins[row] += value_of_row(row);
+      };
+      parallel_for(rows.size(), add, {.threads = threads_for(rows)});
+    }
+  }
+
+  /// Moves the left rows to the front, and the right ones to the same place in `spare_`. Returns how many are left.
+  template <class Side>
+  std::size_t partition_share(row_list rows, Side goes_right) {
+    std::int32_t* left = rows.data();
+    std::int32_t* right = spare_.data() + (rows.data() - rows_.data());
+    for (const std::int32_t row : rows) {  // With no branch, which would be mispredicted.
+      const std::ptrdiff_t side = goes_right(row);
+      *left = *right = row;
+      left += 1 - side;
+      right += side;
+    }
+    return to_size(left - rows.data());
+  }
+
+  /// Both sides keep their order, so that each sum is made in one order on any number of threads.
+  template <class Side>
+  std::pair<row_list, row_list> partition(row_list rows, const Side& goes_right) {
+    if (rows.empty()) return {};
+    const index_t shares = threads_for(rows);
+    const auto share_of = [&](index_t share) {
+      const std::size_t first = rows.size() * to_size(share) / to_size(shares);
+      return rows.subspan(first, (rows.size() * to_size(share + 1) / to_size(shares)) - first);
+    };
+    std::vector<std::size_t> lefts(to_size(shares));
+    parallel_for(shares,
+                 [&](index_t share, index_t) { lefts[to_size(share)] = partition_share(share_of(share), goes_right); },
+                 {.threads = shares});
+    std::size_t placed = lefts[0];
+    for (index_t share = 1; share < shares; placed += lefts[to_size(share++)])
+      std::memmove(rows.data() + placed, share_of(share).data(), lefts[to_size(share)] * sizeof(std::int32_t));
+    std::int32_t* out = rows.data() + placed;
+    for (index_t share = 0; share < shares; ++share) {
+      const row_list own = share_of(share);
+      out = std::copy_n(spare_.data() + (own.data() - rows_.data()), own.size() - lefts[to_size(share)], out);
+    }
+    return {rows.first(placed), rows.subspan(placed)};
+  }
+
+  const binned_table& table_;
+  const tree_options& options_;
+  forest& model_;
+  Stats stats_;
+  /// Each node's rows lie together.
+  std::vector<std::int32_t> rows_;
+  std::vector<std::int32_t> spare_;
+  /// The first `drawn_columns_` are this tree's.
+  std::vector<std::size_t> columns_;
+  std::size_t drawn_columns_ = 0;
+  philox row_draws_;
+  philox column_draws_;
+
+  tensor<float, dyn> gradients_;
+  tensor<float, dyn> hessians_;
+  float* margins_ = nullptr;
+  double all_rows_ = 0;
+};
+
+}  // namespace sluice::detail

@@ -1,0 +1,89 @@
+#pragma once
+#include <sluice/interop/arrow/types.hpp>
+#include <sluice/io/columns.hpp>
+
+// Finds the columns that a field is read from in a schema, and checks their types.
+namespace sluice::detail {
+
+/// One column, perhaps within structs.
+struct arrow_source {
+  /// Its place among the children at each depth.
+  std::vector<index_t> path;
+  std::string name;
+  std::string type;
+  /// Whether it holds a whole tensor as nested lists. If not, it is one value of its field.
+  bool is_list = false;
+};
+
+/// For each field, its one column or its run of neighbours.
+using arrow_binding = std::vector<std::vector<arrow_source>>;
+
+inline std::string_view name_in(const ArrowSchema& schema) { return schema.name != nullptr ? schema.name : ""; }
+
+SLUICE_COLD inline index_t find_child(const ArrowSchema& parent, std::string_view name) {
+  if (arrow_type(parent).layout != arrow_layout::fields)
+    fail<data_loss>("expected a struct with the field ", excerpt(name), ", got ", arrow_type_name(parent));
+  index_t found = -1;
+  std::string names;
+  for (index_t i = 0; i < parent.n_children; ++i) {
+    if (i < 20) names += join(i == 0 ? "" : ", ", name_in(*parent.children[i]));
+    if (name_in(*parent.children[i]) == name && std::exchange(found, i) >= 0)
+      fail<data_loss>("two columns are called ", excerpt(name));
+  }
+  if (found < 0)
+    fail<data_loss>("no column is called ", excerpt(name), ". There are: ", names,
+                    parent.n_children > 20 ? ", ..." : "");
+  return found;
+}
+
+/// The columns and their schemas, going on to `count` neighbours unless the first is a list.
+SLUICE_COLD inline std::vector<std::pair<arrow_source, const ArrowSchema*>> find_sources(const ArrowSchema& root,
+                                                                                         const column_source& wanted,
+                                                                                         index_t count) {
+  if (arrow_type(root).layout != arrow_layout::fields) fail<data_loss>("expected a table, got ", arrow_type_name(root));
+  const ArrowSchema* parent = &root;
+  std::vector<index_t> path;
+  std::string prefix;
+  index_t place = wanted.position;
+  for (const std::string& step : wanted.header ? pointer_steps(*wanted.header) : std::vector<std::string>()) {
+    if (place >= 0) {
+      path.push_back(place);
+      parent = parent->children[place];
+      prefix += join(name_in(*parent), '/');
+    }
+    place = find_child(*parent, step);
+  }
+  if (place < parent->n_children && arrow_type(*parent->children[place]).is_list) count = 1;
+  if (count > parent->n_children - place)
+    fail<data_loss>("expected ", count, " columns from ", wanted.describe(), " on, but there are ", parent->n_children,
+                    " in all");
+  std::vector<std::pair<arrow_source, const ArrowSchema*>> found;
+  for (const ArrowSchema* each : std::span(parent->children + place, to_size(count))) {
+    found.emplace_back(
+        arrow_source{path, join(prefix, name_in(*each)), arrow_type_name(*each), arrow_type(*each).is_list}, each);
+    found.back().first.path.push_back(place++);
+  }
+  return found;
+}
+
+/// Throws `data_loss` if a column is not there, or its values would not all fit.
+template <any_column Column>
+SLUICE_COLD std::vector<arrow_source> bind_field(const ArrowSchema& root, const Column& wanted) {
+  using shape_type = typename Column::shape_type;
+  std::vector<arrow_source> sources;
+  for (auto [source, schema] : find_sources(root, wanted.source(), std::max<index_t>(wanted.shape().size(), 1))) {
+    std::size_t depth = 0;
+    for (; arrow_type(*schema).is_list; ++depth) schema = schema->children[0];
+    const bool has_shape = depth == 0 ? !Column::is_ragged : depth == shape_type::rank && sources.empty();
+    if (!has_shape || !arrow_type(*schema).fits_in<typename Column::value>()) {
+      fail<data_loss>(
+          "column ", excerpt(source.name), " is ", source.type, ", which cannot be read as ",
+          type_name<typename Column::value>(), shape_type::rank == 0 ? "" : axes_text(shape_type::axes),
+          has_shape && source.type.ends_with("float64") ? " without loss: read it as double, and cast it" : "");
+    }
+    sources.push_back(std::move(source));
+  }
+  return sources;
+}
+
+}  // namespace sluice::detail

@@ -1,0 +1,228 @@
+#pragma once
+#include <sluice/core/bytes.hpp>
+#include <sluice/interop/arrow/types.hpp>
+
+#include <cstring>
+
+// Reads runs of values from one Arrow array.
+namespace sluice::detail {
+
+/// Where the values of a run go, and what is written for a null.
+template <class Cell>
+struct cell_run {
+  Cell* out;
+  index_t stride;
+  /// With none, a null is a fault.
+  const Cell* missing;
+};
+
+/// An array and its type. Positions are the array's own, before its offset.
+class arrow_column {
+public:
+  arrow_column(const ArrowSchema& schema, const ArrowArray& array) : type(schema), schema_(schema), array_(array) {
+    if (array.n_children != schema.n_children || (schema.dictionary == nullptr) != (array.dictionary == nullptr))
+      fail<data_loss>("an array does not match its schema");
+    const bool may_have_nulls = array.null_count != 0 && array.n_buffers > 0;
+    validity_ = may_have_nulls ? static_cast<const std::uint8_t*>(array.buffers[0]) : nullptr;
+  }
+
+  [[nodiscard]] index_t length() const { return array_.length; }
+  [[nodiscard]] index_t offset() const { return array_.offset; }
+  [[nodiscard]] bool has_nulls() const { return validity_ != nullptr || type.layout == arrow_layout::nulls; }
+  [[nodiscard]] SLUICE_INLINE bool is_null(index_t i) const {
+    return type.layout == arrow_layout::nulls || (validity_ != nullptr && !bit(validity_, array_.offset + i));
+  }
+  [[nodiscard]] arrow_column child(index_t place) const { return {*schema_.children[place], *array_.children[place]}; }
+
+  /// Of a list: the first of its child's positions, and their count.
+  [[nodiscard]] std::pair<index_t, index_t> items_of(index_t i) const {
+    const index_t at = array_.offset + i;
+    if (type.layout == arrow_layout::fixed) return {at * type.size, type.size};
+    const index_t first = offset_at(1, at);
+    return {first, type.layout == arrow_layout::views ? offset_at(2, at) : offset_at(1, at + 1) - first};
+  }
+
+  void require(index_t first, index_t count) const {
+    if (first < 0 || count < 0 || count > length() - first) fail<data_loss>("an array is shorter than its parent says");
+  }
+
+  /// `count` values from `first` on. `fault(i, is_null)` is called for each that cannot be given, counting from 0.
+  template <class Cell, class Fault>
+  void read(index_t first, index_t count, const cell_run<Cell>& to, const Fault& fault) const {
+    require(first, count);
+    const auto refuse_unless = [&](bool is_given, index_t i, bool is_gap) SLUICE_INLINE_LAMBDA {
+      if (!is_given) [[unlikely]]
+        fault(i, is_gap);
+    };
+    if (array_.dictionary != nullptr) return read_coded(first, count, to, refuse_unless);
+    with_reader<typename without_optional<Cell>::type>([&]<class Reader>(const Reader& value_at) {
+      // Copies, since a store of bytes could change the members.
+      const auto [out, stride, missing] = to;
+      const std::uint8_t* const validity = validity_;
+      const index_t start = array_.offset + first;
+      if constexpr (arithmetic<Cell> && Reader::always_fits) {
+        if (validity != nullptr && missing != nullptr) {
+          // With no branch, which scattered nulls would mispredict.
+          std::array<Cell, 2> choices{*missing, {}};
+          for (index_t i = 0; i < count; ++i) {
+            (void)value_at(start + i, choices[1]);
+            out[i * stride] = choices[bit(validity, start + i) ? 1 : 0];
+          }
+          return;
+        }
+      }
+      for (index_t i = 0; i < count; ++i) {
+        const bool is_gap = Reader::is_null || (validity != nullptr && !bit(validity, start + i));
+        refuse_unless(is_gap ? give_missing(missing, out[i * stride]) : give(value_at, start + i, out[i * stride]), i,
+                      is_gap);
+      }
+    });
+  }
+
+  const arrow_type type;
+
+private:
+  SLUICE_INLINE static bool bit(const std::uint8_t* bits, index_t at) { return ((bits[at >> 3] >> (at & 7)) & 1) != 0; }
+
+  /// Buffers need not be aligned.
+  template <class T>
+  SLUICE_INLINE static T load(const void* buffer, index_t at) {
+    T value;
+    std::memcpy(static_cast<void*>(&value), static_cast<const char*>(buffer) + (at * index_t{sizeof(T)}), sizeof value);
+    return value;
+  }
+  [[nodiscard]] SLUICE_INLINE index_t offset_at(int buffer, index_t at) const {
+    return type.is_large ? load<std::int64_t>(array_.buffers[buffer], at)
+                         : load<std::int32_t>(array_.buffers[buffer], at);
+  }
+
+  template <class Cell>
+  SLUICE_INLINE static bool give_missing(const Cell* missing, Cell& out) {
+    out = missing != nullptr ? *missing : Cell{};
+    return missing != nullptr;
+  }
+  template <class Cell>
+  SLUICE_INLINE static bool give(const auto& value_at, index_t at, Cell& out) {
+    if constexpr (instance_of<Cell, std::optional>) {
+      return value_at(at, out.emplace());
+    } else {
+      return value_at(at, out);
+    }
+  }
+
+  // A reader is called with a position in the buffers and a place for the value. It is false if that does not fit.
+
+  struct null_reader {
+    static constexpr bool always_fits = false;
+    static constexpr bool is_null = true;
+    bool operator()(index_t, auto&) const { return false; }
+  };
+
+  template <class Stored, class T>
+  struct number_reader {
+    static constexpr bool is_null = false;
+    static constexpr bool always_fits =
+        !whole_number<Stored> || (std::numeric_limits<T>::digits >= std::numeric_limits<Stored>::digits &&
+                                  (std::is_signed_v<T> || !std::is_signed_v<Stored>));
+    const void* values;
+
+    SLUICE_INLINE bool operator()(index_t at, T& out) const {
+      if constexpr (std::same_as<Stored, bool>) {
+        out = static_cast<T>(bit(static_cast<const std::uint8_t*>(values), at));
+        return true;
+      } else {
+        const auto value = load<Stored>(values, at);
+        out = static_cast<T>(static_cast<std::conditional_t<short_float<Stored>, float, Stored>>(value));
+        if constexpr (always_fits) {
+          return true;
+        } else if constexpr (std::integral<T>) {
+          return fits<T>(value);
+        } else {
+          return out < static_cast<T>(std::numeric_limits<Stored>::max()) && static_cast<Stored>(out) == value;
+        }
+      }
+    }
+  };
+
+  struct bytes_reader {
+    static constexpr bool always_fits = true;
+    static constexpr bool is_null = false;
+    const arrow_column& column;
+
+    SLUICE_INLINE bool operator()(index_t at, std::string_view& out) const {
+      const auto buffer = [&](index_t place) { return static_cast<const char*>(column.array_.buffers[place]); };
+      if (column.type.layout == arrow_layout::offsets) {
+        const index_t first = column.offset_at(1, at);
+        out = {buffer(2) + first, to_size(column.offset_at(1, at + 1) - first)};
+      } else if (column.type.layout == arrow_layout::fixed) {
+        out = {buffer(1) + (at * column.type.size), to_size(column.type.size)};
+      } else {
+        // A view is a length, and then up to 12 bytes, or else 4 of them, a buffer and an offset.
+        const char* const view = buffer(1) + (16 * at);
+        const auto size = load<std::int32_t>(view, 0);
+        out = {size <= 12 ? view + 4 : buffer(2 + load<std::int32_t>(view, 2)) + load<std::int32_t>(view, 3),
+               to_size(size)};
+      }
+      return true;
+    }
+  };
+
+  /// The type must fit in `T`.
+  template <class T>
+  void with_reader(const auto& use) const {
+    if (type.layout == arrow_layout::nulls) return use(null_reader{});
+    if constexpr (text<T>) {
+      use(bytes_reader{*this});
+    } else {
+      visit_dtype(type.layout == arrow_layout::bits ? dtype::boolean : type.number,
+                  [&]<class Stored>(std::type_identity<Stored>) {
+                    if constexpr (std::integral<Stored> ||
+                                  (std::floating_point<T> && number<Stored> && sizeof(Stored) <= sizeof(T)))
+                      use(number_reader<Stored, T>{array_.buffers[1]});
+                  });
+    }
+  }
+
+  /// The indices of a block are read first, and then the dictionary's values.
+  template <class Cell>
+  void read_coded(index_t first, index_t count, const cell_run<Cell>& to, const auto& refuse_unless) const {
+    const arrow_column values(*schema_.dictionary, *array_.dictionary);
+    std::array<index_t, 256> codes;
+    for (index_t done = 0; done < count; done += std::ssize(codes)) {
+      const index_t block = std::min<index_t>(count - done, std::ssize(codes));
+      read_codes(first + done, block, values.length(), codes.data());
+      values.with_reader<typename without_optional<Cell>::type>([&](const auto& value_at) {
+        for (index_t i = 0; i < block; ++i) {
+          const index_t code = codes[to_size(i)];
+          const bool is_gap = code < 0 || values.is_null(code);
+          Cell& out = to.out[(done + i) * to.stride];
+          refuse_unless(is_gap ? give_missing(to.missing, out) : give(value_at, values.offset() + code, out), done + i,
+                        is_gap);
+        }
+      });
+    }
+  }
+
+  /// A null is -1.
+  SLUICE_NOINLINE void read_codes(index_t first, index_t count, index_t limit, index_t* out) const {
+    visit_dtype(arrow_type::number_format(schema_.format).value_or(dtype::string),
+                [&]<class Code>(std::type_identity<Code>) {
+                  if constexpr (whole_number<Code>) {
+                    for (index_t i = 0; i < count; ++i) {
+                      const auto code = load<Code>(array_.buffers[1], array_.offset + first + i);
+                      out[i] = is_null(first + i) ? -1 : static_cast<index_t>(+code);
+                      if (to_size(out[i]) >= to_size(limit) && !is_null(first + i))
+                        fail<data_loss>("an index lies outside its dictionary");
+                    }
+                  } else {
+                    fail<data_loss>("the indices of a dictionary are not integers");
+                  }
+                });
+  }
+
+  const ArrowSchema& schema_;
+  const ArrowArray& array_;
+  const std::uint8_t* validity_;
+};
+
+}  // namespace sluice::detail

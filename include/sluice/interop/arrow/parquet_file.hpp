@@ -1,0 +1,148 @@
+#pragma once
+#include <arrow/c/abi.h>  // First, so that Arrow's own definitions are the ones in use.
+
+#include <sluice/core/error_kinds.hpp>
+#include <sluice/core/file.hpp>
+#include <sluice/interop/arrow/binding.hpp>
+
+#include <arrow/c/bridge.h>
+#include <arrow/io/file.h>
+#include <arrow/record_batch.h>
+#include <arrow/table.h>
+#include <parquet/arrow/reader.h>
+#include <parquet/arrow/schema.h>
+#include <parquet/exception.h>
+
+#include <set>
+
+// One Parquet file, through libparquet: its footer, and the wanted columns of a row group.
+namespace sluice::detail {
+
+class parquet_file {
+public:
+  /// Reads the footer. `bind(schema)` finds the wanted columns.
+  SLUICE_COLD parquet_file(std::string name, const std::function<arrow_binding(const ArrowSchema&)>& bind)
+      : name_(std::move(name)) {
+    (void)file("parquet_dataset", name_);  // So that a file that cannot be opened is an `io_error`.
+    try {
+      with_our_errors([&] {
+        const auto reader = open(parquet::ArrowReaderProperties());
+        footer_ = reader->parquet_reader()->metadata();
+        std::shared_ptr<::arrow::Schema> whole;
+        arrow_owned<ArrowSchema> schema;
+        check(reader->GetSchema(&whole));
+        check(::arrow::ExportSchema(*whole, &schema.value));
+        binding_ = bind(schema.value);
+        find_leaves(reader->manifest());
+      });
+    } catch (...) {
+      rethrow_with(where());
+    }
+  }
+
+  [[nodiscard]] std::string where() const { return join("parquet_dataset: ", name_, ": "); }
+  [[nodiscard]] const std::string& name() const { return name_; }
+  /// Its paths are those in what `read_group` gives.
+  [[nodiscard]] const arrow_binding& binding() const { return binding_; }
+  [[nodiscard]] int groups() const { return footer_->num_row_groups(); }
+  [[nodiscard]] index_t rows_in(int group) const { return footer_->RowGroup(group)->num_rows(); }
+
+  struct group_data {
+    arrow_owned<ArrowSchema> schema;
+    arrow_owned<ArrowArray> array;
+    /// About how much memory the array has.
+    std::size_t bytes = 0;
+  };
+
+  /// On the calling thread alone.
+  [[nodiscard]] group_data read_group(int group) const {
+    group_data read;
+    with_our_errors([&] {
+      parquet::ArrowReaderProperties properties;
+      properties.set_pre_buffer(false);
+      const auto about = footer_->RowGroup(group);
+      for (const int leaf : leaves_) {
+        // Strings that repeat are left as their dictionary.
+        const auto column = about->ColumnChunk(leaf);
+        properties.set_read_dictionary(leaf, column->type() == parquet::Type::BYTE_ARRAY &&
+                                                 column->has_dictionary_page() &&
+                                                 footer_->schema()->Column(leaf)->max_repetition_level() == 0 &&
+                                                 column->total_uncompressed_size() / 8 < column->num_values());
+        read.bytes += to_size(column->total_uncompressed_size());
+      }
+      const auto table = value_or_fail(open(properties)->ReadRowGroup(group, leaves_));
+      const auto batch = value_or_fail(table->CombineChunksToBatch());
+      check(batch->Validate());
+      check(::arrow::ExportRecordBatch(*batch, &read.array.value, &read.schema.value));
+    });
+    return read;
+  }
+
+private:
+  static void check(const ::arrow::Status& status) {
+    if (status.IsOutOfMemory()) throw std::bad_alloc();
+    if (!status.ok()) refuse(status.message());
+  }
+  template <class T>
+  static T value_or_fail(::arrow::Result<T> result) {
+    check(result.status());
+    return std::move(result).ValueUnsafe();
+  }
+  [[noreturn]] static void refuse(std::string_view reason) {
+    fail<data_loss>("it is damaged, or cannot be read as Parquet: ", trimmed(reason));
+  }
+
+  static void with_our_errors(const auto& work) {
+    try {
+      work();
+    } catch (const parquet::ParquetException& fault) {
+      refuse(fault.what());
+    }
+  }
+
+  [[nodiscard]] std::unique_ptr<parquet::arrow::FileReader> open(
+      const parquet::ArrowReaderProperties& properties) const {
+    const auto source = ::arrow::io::ReadableFile::Open(name_);
+    if (!source.ok()) fail<io_error>(source.status().message());
+    parquet::ReaderProperties checked;
+    checked.set_page_checksum_verification(true);
+    return value_or_fail(parquet::arrow::FileReader::Make(
+        ::arrow::default_memory_pool(), parquet::ParquetFileReader::Open(*source, checked, footer_), properties));
+  }
+
+  /// A table that is read has only the wanted children of each struct, in their order.
+  void find_leaves(const parquet::arrow::SchemaManifest& manifest) {
+    std::set<int> leaves;
+    std::map<std::vector<index_t>, std::set<index_t>> kept;
+    for (const auto& sources : binding_) {
+      for (const arrow_source& source : sources) {
+        const std::vector<parquet::arrow::SchemaField>* children = &manifest.schema_fields;
+        const parquet::arrow::SchemaField* at = nullptr;
+        for (auto step = source.path.begin(); step != source.path.end(); children = &at->children, ++step) {
+          kept[{source.path.begin(), step}].insert(*step);
+          at = &children->at(to_size(*step));
+        }
+        while (!at->is_leaf()) at = &at->children.at(0);
+        leaves.insert(at->column_index);
+      }
+    }
+    leaves_.assign(leaves.begin(), leaves.end());
+    for (auto& sources : binding_) {
+      for (arrow_source& source : sources) {
+        for (std::vector<index_t> above = source.path; !above.empty();) {
+          above.pop_back();
+          index_t& place = source.path[above.size()];
+          place = std::distance(kept[above].begin(), kept[above].find(place));
+        }
+      }
+    }
+  }
+
+  std::string name_;
+  std::shared_ptr<parquet::FileMetaData> footer_;
+  arrow_binding binding_;
+  /// The wanted columns as Parquet counts them.
+  std::vector<int> leaves_;
+};
+
+}  // namespace sluice::detail

@@ -1,0 +1,96 @@
+#include "formats/parts.hpp"
+#include "support/suite.hpp"
+
+#include <sluice/interop/parquet.hpp>
+
+namespace {
+
+std::string parquet_case(const std::string& name) { return SLUICE_TESTS "/parquet/cases/" + name + ".parquet"; }
+
+auto row_ids(const sl::detail::file_list& files, const sl::parquet_options& options = {}) {
+  return sl::parquet_dataset(files, options, sl::column<"id", int>()) |
+         sl::map([](const auto& row) { return row["id"_f]; });
+}
+
+auto every_kind(const std::string& file) {
+  return sl::parquet_dataset(file, sl::column<"bytes", std::string>("/image/bytes").or_default("-"),
+                             sl::columns<"x", float, 2>("x0").or_default(9),
+                             sl::column<"price", std::optional<double>>(),
+                             sl::column<"city", std::optional<std::string>>(), sl::column<"kind", std::string>(),
+                             sl::column<"sold", bool>(), sl::column<"day", int>(), sl::column<"time", std::int64_t>(),
+                             sl::columns<"ids", int, dyn>(), sl::columns<"point", double, 2>());
+}
+
+}  // namespace
+
+TEST_CASE("every kind of column reads the same from pyarrow and Polars, in each compression") {
+  const std::vector<std::string> expected = test::places(every_kind(parquet_case("pyarrow_none")).pass());
+  REQUIRE(expected.size() == 10);
+  CHECK(expected[1] ==
+        R"({bytes: "-", x: [0.5, -1], price: 1.1, city: "Llanfairpwllgwyngyll", kind: "b", sold: false, )"
+        "day: 1, time: 1000, ids: [0], point: [1, 2]}");
+  CHECK_MATCHES(expected[2], "*price: missing, city: missing*");
+  CHECK_MATCHES(expected[9], R"(*x: [9, -9], price: 9.1, city: "Oslo", kind: "b", sold: false, day: 9*)");
+  CHECK((*every_kind(parquet_case("polars_none")).begin())["bytes"_f] == std::string("\xFF\0", 2));
+  const std::vector<std::string> files = sl::list_files(parquet_case("{pyarrow,polars}_*"));
+  CHECK(files.size() == 12);
+  for (const std::string& file : files) CHECK(test::places(every_kind(file).pass()) == expected);
+  CHECK(every_kind(parquet_case("{pyarrow,polars}_*")).size() == 120);
+}
+
+TEST_CASE("lists feed pack") {
+  const auto lists = sl::parquet_dataset(parquet_case("polars_zstd"), sl::columns<"tokens", int, dyn>("ids"));
+  CHECK_MATCHES(test::read(lists | sl::pack<6>() | sl::take(1)), "{tokens: [0, 0, 1, 0, 1, 2], *");
+}
+
+TEST_CASE("lanes share out the rows evenly") {
+  const sl::detail::file_list files{parquet_case("pyarrow_lz4"), parquet_case("empty"), parquet_case("polars_lz4")};
+  for (const index_t lanes : {1, 3, 32}) {
+    ints found;
+    for (index_t lane = 0; lane < lanes; ++lane) {
+      const auto share = row_ids(files, {.lane = lane, .lanes = lanes});
+      CHECK(share.size().value() - (20 / lanes) <= 1);
+      for (const int id : share) found.push_back(id);
+    }
+    CHECK(to_string(found) == to_string(sl::arange(20) % 10));
+  }
+}
+
+TEST_CASE("a wrong column or schema is refused at once, with its file") {
+  const std::string file = parquet_case("pyarrow_none");
+  CHECK_FAILS("data_loss: parquet_dataset: *none.parquet: no column is called \"ID\". There are: id, x0, *",
+              sl::parquet_dataset(file, sl::column<"ID", int>()));
+  CHECK_FAILS("*column \"price\" is float64, which cannot be read as float32 without loss*",
+              sl::parquet_dataset(file, sl::column<"price", float>()));
+  CHECK_FAILS("*column \"cost\" is decimal*", sl::parquet_dataset(file, sl::column<"cost", double>()));
+  CHECK_FAILS("*other.parquet: column \"id\" is float64*", row_ids({file, parquet_case("other")}));
+  CHECK_FAILS(
+      "*narrow.parquet: its schema differs from that of *none.parquet: it has \"id\" of int32 in place of \"id\" of "
+      "int64",
+      row_ids({file, parquet_case("narrow")}));
+}
+
+TEST_CASE("a damaged row group costs only its rows, and skipping does not read it") {
+  const test::working_folder folder;
+  std::string bytes = test::read_file(parquet_case("pyarrow_none"));
+  test::write_file("cut.parquet", bytes.substr(0, bytes.size() - 20));
+  CHECK_FAILS("data_loss: parquet_dataset: cut.parquet: it is damaged*", row_ids("cut.parquet"));
+
+  bytes[bytes.find(std::string("\2\0\0\0\0\0\0\0\3", 9))] = 7;
+  test::write_file("bad.parquet", bytes);
+  CHECK_READS("! ! ! ! 4 5 6 7 8 9", row_ids("bad.parquet"));
+  CHECK_MATCHES(read_with_errors(row_ids("bad.parquet")),
+                "<data_loss: parquet_dataset: bad.parquet: row 0: it is damaged*CRC*");
+  CHECK_READS("[5, 6, 7, 8, 9]", row_ids("bad.parquet") | sl::skip(5) | sl::batch(9, {.threads = 3}));
+  const sl::skipped_records skipped;
+  CHECK_READS("4 5 6 7 8 9", row_ids("bad.parquet", {.skip_bad = skipped}));
+  CHECK(skipped.count() == 4);
+}
+
+TEST_CASE("Parquet files resume") {
+  test::check_source([](const test::setup& given) -> test::text_dataset {
+    return row_ids(parquet_case("pyarrow_{lz4,zstd}"), {.lane = 1, .lanes = 2}) |
+           sl::batch(3, {.threads = given.threads}) | sl::map(test::as_text{});
+  });
+  check_fixtures("parquet", {{"parquet", [] { return iterate(row_ids(parquet_case("pyarrow_snappy"))); }, 2}});
+}

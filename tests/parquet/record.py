@@ -1,0 +1,60 @@
+#!/usr/bin/env python3
+"""Writes cases/: one small table, as pyarrow and Polars store it, with each compression.
+
+Run it with conda-forge's pyarrow and polars.
+"""
+
+from __future__ import annotations
+
+import datetime
+import decimal
+from pathlib import Path
+
+import polars as pl
+import pyarrow as pa
+from pyarrow import parquet
+
+CASES = Path(__file__).resolve().parent / "cases"
+ROWS = range(10)
+CITIES = ["Oslo", "Llanfairpwllgwyngyll", None]
+
+
+def table() -> pa.Table:
+    day = datetime.date(1970, 1, 1)
+    images = [{"path": f"{i}.png", "bytes": bytes([255, i])} if i != 1 else None for i in ROWS]
+    return pa.table(
+        {
+            "id": pa.array(ROWS, pa.int64()),
+            "x0": pa.array([i / 2 if i % 3 else None for i in ROWS], pa.float32()),
+            "x1": pa.array([-i for i in ROWS], pa.int16()),
+            "price": pa.array([i + 0.1 if i != 2 else None for i in ROWS], pa.float64()),
+            "city": [CITIES[i % 3] for i in ROWS],
+            "kind": pa.array(["ab"[i % 2] for i in ROWS]).dictionary_encode(),
+            "sold": [i % 4 == 0 for i in ROWS],
+            "day": [day + datetime.timedelta(days=i) for i in ROWS],
+            "time": pa.array([i * 1000 for i in ROWS], pa.timestamp("ms")),
+            "ids": pa.array([list(range(i % 4)) for i in ROWS], pa.list_(pa.int32())),
+            "point": pa.array([[i, i + 1] for i in ROWS], pa.list_(pa.float32(), 2)),
+            "image": images,
+            "cost": pa.array([decimal.Decimal(i) for i in ROWS], pa.decimal128(5, 2)),
+        }
+    )
+
+
+def main() -> None:
+    CASES.mkdir(exist_ok=True)
+    rows = table()
+    for codec in ["none", "snappy", "gzip", "brotli", "lz4", "zstd"]:
+        path = CASES / f"pyarrow_{codec}.parquet"
+        options = {"write_page_checksum": True, "write_statistics": False}
+        parquet.write_table(rows, path, compression=codec, row_group_size=4, **options)
+        name = "uncompressed" if codec == "none" else codec
+        frame = pl.DataFrame(rows)
+        frame.write_parquet(CASES / f"polars_{codec}.parquet", compression=name, statistics=False)
+    parquet.write_table(pa.table({"price": ["1"], "id": [1.5]}), CASES / "other.parquet")
+    parquet.write_table(pa.table({"id": pa.array([1], pa.int32())}), CASES / "narrow.parquet")
+    parquet.write_table(rows.select(["id"]).slice(0, 0), CASES / "empty.parquet")
+
+
+if __name__ == "__main__":
+    main()
