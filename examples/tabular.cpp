@@ -10,12 +10,12 @@ using namespace sl::literals;
 
 namespace {
 
-using id_table = sl::hash_table<std::string, sl::index_t>;
+using word_ids = sl::hash_table<std::string, sl::index_t>;
 
 /// All that serving needs.
 struct predictor {
-  id_table islands{-1};
-  id_table sexes{-1};
+  word_ids islands{-1};
+  word_ids sexes{-1};
   sl::tensor<std::string, sl::dyn> species;
   sl::tree_model model;
 

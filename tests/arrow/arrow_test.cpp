@@ -150,6 +150,15 @@ TEST_CASE("strings are read in every layout") {
   CHECK_MATCHES(read_column({"c", "a", 1, {"", "\3"}, {}, 0, {words}}, text), "<data_loss: *outside its dictionary>");
 }
 
+TEST_CASE("strings become ids, with or without a dictionary") {
+  const auto ids = sl::column_ids<"a">(sl::index_table_from_tensor({"", "b", "a"}, 7));
+  const column words{"u", "a", 4, {"\x16", buffer({0, 1, 2, 3, 3, 3}), "xac"}, {}, 1};
+  CHECK(read_column(words, ids) == "2 7 -1 0");
+  const column coded{"c", "a", 5, {"\x1D", buffer<std::int8_t>({3, 99, 2, 1, 0})}, {}, 0, {words}};
+  CHECK(read_column(coded, ids) == "0 -1 -1 7 2");
+  CHECK(read_column(coded, ids, 3) == "7 2");
+}
+
 TEST_CASE("lists are tensors") {
   const column items{"i", "item", 6, {"\x5F", buffer({9, 1, 2, 3, 4, 5, 6})}, {}, 1};
   const auto any_length = sl::columns<"a", int, dyn>().or_default(0);

@@ -49,6 +49,7 @@ inline void check_position(const named_pipeline& pipeline, const recording& expe
 }
 
 inline void check_folder(const std::filesystem::path& folder, int version, const std::vector<named_pipeline>& list) {
+  if (std::ranges::all_of(list, [&](const named_pipeline& each) { return each.since > version; })) return;
   recordings unchecked = read_recordings(folder);
   for (const named_pipeline& pipeline : list) {
     if (pipeline.since > version) continue;

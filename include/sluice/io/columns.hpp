@@ -87,7 +87,7 @@ inline constexpr bool is_column<column_spec<Name, T, Shape, Ragged>> = true;
 template <class T>
 concept any_column = is_column<T>;
 
-template <any_column... Columns>
+template <class... Columns>
 std::string describe_columns(const std::tuple<Columns...>& columns) {
   return std::apply([](const auto&... each) { return (join(each.source().describe(), ' ', each.describe()) + ...); },
                     columns);

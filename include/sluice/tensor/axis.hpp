@@ -82,12 +82,28 @@ SLUICE_COLD inline std::string axes_text(std::span<const index_t> axes, const in
   return out += ']';
 }
 
-/// An axis as a compile error shows it.
+#ifdef __clang__
+/// Clang prints characters as text only if they fill their array.
 template <index_t Axis>
-inline constexpr auto shown_axis = Axis;
+consteval auto printed_name() {
+  constexpr axis_name name = decode_name(Axis);
+  char exact[std::string_view(name.chars).size() + 1]{};  // NOLINT(*-avoid-c-arrays)
+  std::string_view(name.chars).copy(exact, sizeof exact);
+  return fixed_string(exact);
+}
+#else
+template <index_t Axis>
+consteval axis_name printed_name() {
+  return decode_name(Axis);
+}
+#endif
+
+/// An axis as a compile error shows it. An int has no suffix there.
+template <index_t Axis>
+inline constexpr auto shown_axis = static_cast<std::conditional_t<(Axis <= INT32_MAX), int, index_t>>(Axis);
 template <index_t Axis>
   requires named<Axis>
-inline constexpr auto shown_axis<Axis> = decode_name(Axis);
+inline constexpr auto shown_axis<Axis> = printed_name<Axis>();
 
 }  // namespace detail
 

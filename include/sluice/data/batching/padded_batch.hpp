@@ -198,8 +198,9 @@ concept padding_rules = all_leaves<Rules, is_padding_leaf>();
 template <index_t Rows, class Length, class Rules>
 auto bucket_stage(Length length, Rules rules, bucketing rule) {
   rule.validate();
-  return node_stage<calls<Length, true>>([function = box<Length>(std::move(length)), rules = std::move(rules),
-                                          rule = std::move(rule)]<class Input>(const Input& input) {
+  using users_call = std::conditional_t<std::same_as<Length, no_length>, void, calls<Length, true>>;
+  return node_stage<users_call>([function = box<Length>(std::move(length)), rules = std::move(rules),
+                                 rule = std::move(rule)]<class Input>(const Input& input) {
     using held = settled_t<Input>;
     using plan = decltype(plan_padding<element_of<Input>>(rules));
     using result = result_t<Length, item_t<held>>;

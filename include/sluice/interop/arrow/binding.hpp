@@ -67,7 +67,7 @@ SLUICE_COLD inline std::vector<std::pair<arrow_source, const ArrowSchema*>> find
 }
 
 /// Throws `data_loss` if a column is not there, or its values would not all fit.
-template <any_column Column>
+template <class Column>
 SLUICE_COLD std::vector<arrow_source> bind_field(const ArrowSchema& root, const Column& wanted) {
   using shape_type = typename Column::shape_type;
   std::vector<arrow_source> sources;

@@ -34,6 +34,11 @@ public:
   }
   [[nodiscard]] arrow_column child(index_t place) const { return {*schema_.children[place], *array_.children[place]}; }
 
+  [[nodiscard]] std::optional<arrow_column> dictionary() const {
+    if (array_.dictionary == nullptr) return std::nullopt;
+    return arrow_column(*schema_.dictionary, *array_.dictionary);
+  }
+
   /// Of a list: the first of its child's positions, and their count.
   [[nodiscard]] std::pair<index_t, index_t> items_of(index_t i) const {
     const index_t at = array_.offset + i;
@@ -77,6 +82,23 @@ public:
                       is_gap);
       }
     });
+  }
+
+  /// Indices into a dictionary of `limit` values. A null is -1.
+  SLUICE_NOINLINE void read_codes(index_t first, index_t count, index_t limit, index_t* out) const {
+    visit_dtype(arrow_type::number_format(schema_.format).value_or(dtype::string),
+                [&]<class Code>(std::type_identity<Code>) {
+                  if constexpr (whole_number<Code>) {
+                    for (index_t i = 0; i < count; ++i) {
+                      const auto code = load<Code>(array_.buffers[1], array_.offset + first + i);
+                      out[i] = is_null(first + i) ? -1 : static_cast<index_t>(+code);
+                      if (to_size(out[i]) >= to_size(limit) && !is_null(first + i))
+                        fail<data_loss>("an index lies outside its dictionary");
+                    }
+                  } else {
+                    fail<data_loss>("the indices of a dictionary are not integers");
+                  }
+                });
   }
 
   const arrow_type type;
@@ -201,23 +223,6 @@ private:
         }
       });
     }
-  }
-
-  /// A null is -1.
-  SLUICE_NOINLINE void read_codes(index_t first, index_t count, index_t limit, index_t* out) const {
-    visit_dtype(arrow_type::number_format(schema_.format).value_or(dtype::string),
-                [&]<class Code>(std::type_identity<Code>) {
-                  if constexpr (whole_number<Code>) {
-                    for (index_t i = 0; i < count; ++i) {
-                      const auto code = load<Code>(array_.buffers[1], array_.offset + first + i);
-                      out[i] = is_null(first + i) ? -1 : static_cast<index_t>(+code);
-                      if (to_size(out[i]) >= to_size(limit) && !is_null(first + i))
-                        fail<data_loss>("an index lies outside its dictionary");
-                    }
-                  } else {
-                    fail<data_loss>("the indices of a dictionary are not integers");
-                  }
-                });
   }
 
   const ArrowSchema& schema_;

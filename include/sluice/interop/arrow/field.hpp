@@ -58,10 +58,15 @@ struct located_column {
   std::vector<bool> hidden;
 };
 
+/// Only the first axis of a list may be of any length.
 template <class Column>
-concept table_column =
-    any_column<Column> &&
-    (!Column::is_ragged || (Column::shape_type::dynamic_rank == 1 && Column::shape_type::static_extents[0] == dyn));
+inline constexpr bool is_table_column = false;
+template <any_column Column>
+inline constexpr bool is_table_column<Column> =
+    !Column::is_ragged || (Column::shape_type::dynamic_rank == 1 && Column::shape_type::static_extents.front() == dyn);
+
+template <class Column>
+concept table_column = is_table_column<Column>;
 
 /// Strings stay where Arrow has them.
 template <table_column Column>
@@ -72,6 +77,8 @@ class arrow_field {
   static constexpr std::size_t rank = shape_type::rank;
 
 public:
+  static constexpr bool borrows_array = text<value>;
+
   arrow_field() = default;
 
   /// `wanted` and the batch must outlive this.

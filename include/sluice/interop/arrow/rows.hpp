@@ -2,7 +2,7 @@
 #include <sluice/core/error_kinds.hpp>
 #include <sluice/data/dataset.hpp>
 #include <sluice/data/engine/skipped_records.hpp>
-#include <sluice/interop/arrow/field.hpp>
+#include <sluice/interop/arrow/column_ids.hpp>
 
 // The rows of converted record batches, as the sources over Arrow hand them out.
 namespace sluice::detail {
@@ -31,7 +31,7 @@ public:
     [&]<std::size_t... I>(std::index_sequence<I...>) {
       ((std::get<I>(fields_) = {std::get<I>(wanted), binding[I], batch, faults_}), ...);
     }(std::index_sequence_for<Columns...>{});
-    if constexpr ((text<typename Columns::value> || ...)) array_ = std::move(array);
+    if constexpr ((arrow_field<Columns>::borrows_array || ...)) array_ = std::move(array);
   }
   /// Every row is then this error.
   void lose(error_report reason) { loss_ = std::move(reason); }
