@@ -61,6 +61,29 @@ require_torch() {
   link_conda_runtime
 }
 
+# Lets CMake find CUDA's runtime, unless CUDAToolkit_ROOT names another.
+require_cuda() {
+  [[ -z ${CUDAToolkit_ROOT:-} ]] || return 0
+  require_conda cuda cuda-cudart-dev cuda-crt-dev_linux-64 cuda-version=12.8
+  export CUDAToolkit_ROOT=$conda_prefix/targets/x86_64-linux
+}
+
+# Lets CMake find a Python with nanobind and PyTorch, unless Python_ROOT_DIR names another.
+require_python() {
+  [[ -z ${Python_ROOT_DIR:-} ]] || return 0
+  require_conda python python=3.12 nanobind scikit-build-core pip numpy 'pytorch=2.9=cpu_generic*' torchdata
+  export Python_ROOT_DIR=$conda_prefix
+}
+
+# Installs the project in examples/python into a folder of its own, and lets that Python import it.
+install_python_example() {
+  require
+  require_for image python
+  export PYTHONPATH=$root/.build/python_example/site
+  "$Python_ROOT_DIR/bin/python" -m pip install -q --no-build-isolation --no-deps --no-index --upgrade --root-user-action=ignore \
+    --target "$PYTHONPATH" -C build-dir="$root/.build/python_example/build" "$root/examples/python" >&2
+}
+
 # require_for NAME...: installs what those of the names that are components need, and lists them in `components`.
 require_for() {
   local name
@@ -69,11 +92,13 @@ require_for() {
     case $name in
       archive) require libarchive-dev ;;
       arrow) ;;
+      cuda) require_cuda ;;
       dlpack) require libdlpack-dev ;;
       image) require libjpeg62-turbo-dev libpng-dev ;;
       json) require libsimdjson-dev ;;
       mpi) require libopenmpi-dev openmpi-bin ;;
       parquet) require_parquet ;;
+      python) require_python ;;
       tokenizer) require libsimdjson-dev libpcre2-dev libutf8proc-dev ;;
       torch) require_torch ;;
       *) continue ;;
@@ -93,14 +118,15 @@ require_for_sources() {
 configure() {
   local generator=()
   build_dir=$root/.build/$1
-  if [[ -n ${CXX:-}${CXXFLAGS:-}${LDFLAGS:-} ]]; then
-    build_dir+=-$(cksum <<<"${CXX:-} ${CXXFLAGS:-}${LDFLAGS:-}" | cut -d ' ' -f 1)
+  if [[ -n ${CXX:-}${CXXFLAGS:-} ]]; then
+    build_dir+=-$(cksum <<<"${CXX:-} ${CXXFLAGS:-}" | cut -d ' ' -f 1)
   fi
   shift
   if [[ ! -e $build_dir/CMakeCache.txt ]] && command -v ninja >/dev/null; then
     generator=(-G Ninja)
   fi
-  cmake -S "$root" -B "$build_dir" "${generator[@]}" --log-level=WARNING "$@" >&2
+  # Linker flags are given each time, and not taken from the environment once, so that changing them only links again.
+  env -u LDFLAGS cmake -S "$root" -B "$build_dir" "${generator[@]}" --log-level=WARNING -DCMAKE_EXE_LINKER_FLAGS="${LDFLAGS:-}" "$@" >&2
 }
 
 # build [TARGET...]

@@ -1,10 +1,11 @@
 # What the library and each component need. Both the build and the installed package use this file, and each defines
 # sluice_find_package in its own way first.
 
-set(sluice_known_components archive arrow dlpack image json mpi parquet tokenizer torch)
+set(sluice_known_components archive arrow cuda dlpack image json mpi parquet python tokenizer torch)
 
 set(sluice_libraries Eigen3::Eigen Boost::headers range-v3::range-v3 ZLIB::ZLIB Threads::Threads)
 set(sluice_archive_libraries LibArchive::LibArchive)
+set(sluice_cuda_libraries sluice::cudart)
 set(sluice_dlpack_libraries dlpack::dlpack)
 set(sluice_image_libraries JPEG::JPEG PNG::PNG)
 set(sluice_json_libraries simdjson::simdjson)
@@ -13,11 +14,11 @@ set(sluice_parquet_libraries Parquet::parquet_shared Arrow::arrow_shared)
 set(sluice_tokenizer_libraries simdjson::simdjson sluice::pcre2 sluice::utf8proc)
 set(sluice_torch_libraries torch)
 
-# For a library that often comes without a CMake package.
+# For a library that often comes without a CMake package. Further arguments are places to look.
 function(sluice_import name header library)
   if(NOT TARGET sluice::${name})
-    find_path(SLUICE_${name}_HEADERS ${header} REQUIRED)
-    find_library(SLUICE_${name}_LIBRARY ${library} REQUIRED)
+    find_path(SLUICE_${name}_HEADERS ${header} HINTS ${ARGN} PATH_SUFFIXES include REQUIRED)
+    find_library(SLUICE_${name}_LIBRARY ${library} HINTS ${ARGN} PATH_SUFFIXES lib64 lib REQUIRED)
     add_library(sluice::${name} UNKNOWN IMPORTED GLOBAL)
     set_target_properties(sluice::${name} PROPERTIES IMPORTED_LOCATION ${SLUICE_${name}_LIBRARY}
                                                      INTERFACE_INCLUDE_DIRECTORIES ${SLUICE_${name}_HEADERS})
@@ -42,6 +43,8 @@ endmacro()
 macro(sluice_find_component component)
   if("${component}" STREQUAL "archive")
     sluice_find_package(LibArchive)
+  elseif("${component}" STREQUAL "cuda")  # CMake's own search wants the whole toolkit.
+    sluice_import(cudart cuda_runtime_api.h cudart ${CUDAToolkit_ROOT} $ENV{CUDAToolkit_ROOT} $ENV{CUDA_PATH} /usr/local/cuda)
   elseif("${component}" STREQUAL "dlpack")
     sluice_find_package(dlpack CONFIG)
   elseif("${component}" STREQUAL "image")
@@ -54,6 +57,11 @@ macro(sluice_find_component component)
   elseif("${component}" STREQUAL "parquet")
     sluice_find_package(Arrow CONFIG)
     sluice_find_package(Parquet CONFIG)
+  elseif("${component}" STREQUAL "python")  # nanobind_add_module links the rest.
+    sluice_find_package(Python 3.9 COMPONENTS Interpreter Development.Module)
+    execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE sluice_nanobind_dir
+                    OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+    sluice_find_package(nanobind CONFIG HINTS ${sluice_nanobind_dir})
   elseif("${component}" STREQUAL "tokenizer")
     sluice_find_package(simdjson CONFIG)
     sluice_import(pcre2 pcre2.h pcre2-8)

@@ -160,7 +160,7 @@ TEST_CASE("strings become ids, with or without a dictionary") {
 }
 
 TEST_CASE("lists are tensors") {
-  const column items{"i", "item", 6, {"\x5F", buffer({9, 1, 2, 3, 4, 5, 6})}, {}, 1};
+  const column items{"i", "item", 6, {std::string(1, 0x5F), buffer({9, 1, 2, 3, 4, 5, 6})}, {}, 1};
   const auto any_length = sl::columns<"a", int, dyn>().or_default(0);
   CHECK(read_column({"+l", "a", 3, {"\x05", buffer({0, 2, 3, 6})}, {items}}, any_length) == "[1, 2] [] [4, 0, 6]");
   CHECK(read_column({"+vL", "a", 2, {"", buffer<std::int64_t>({2, 0}), buffer<std::int64_t>({2, 1})}, {items}},

@@ -74,9 +74,9 @@ TEST_CASE("ranks grow the trees that one process does, and fail together") {
   const auto labels = sl::zeros<int, dyn>(2000);
   for (float& value : x) value = random() % 20 == 0 ? NAN : random.uniform();
   for (index_t row = 0; row < labels.size(); ++row) {
-    x(row, 5) = static_cast<float>(row * 12 / labels.size());  // Each rank has other categories.
-    labels(row) =
-        row * 12 / labels.size() % 3 == 0 ? 2 : int{(x(row, 0) * x(row, 8)) + x(row, 3) > 1.5f * random.uniform()};
+    const index_t category = row * 12 / labels.size();  // Each rank has others.
+    x(row, 5) = static_cast<float>(category);
+    labels(row) = category % 3 == 0 ? 2 : int{(x(row, 0) * x(row, 8)) + x(row, 3) > 1.5f * random.uniform()};
   }
   sl::tree_options options{.loss = sl::tree_loss::softmax, .trees = 5, .depth = 4, .categorical = {5}};
   const sl::tree_model alone = sl::train_trees(x, labels, options);

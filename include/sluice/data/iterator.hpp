@@ -82,11 +82,16 @@ public:
     position& at = cursor_->position;
     if (!at.pass)
       detail::fail<failed_precondition>("next: the iterator is not initialized: call initialize() or restore it");
-    ++at.counts.errors;
-    std::optional<Element> element = at.pass->next();
-    --at.counts.errors;
-    at.counts.steps += element ? 1 : 0;
-    return element;
+    try {
+      std::optional<Element> element = at.pass->next();
+      at.counts.steps += element ? 1 : 0;
+      return element;
+    } catch (const detail::interrupted&) {
+      throw;
+    } catch (...) {
+      ++at.counts.errors;
+      throw;
+    }
   }
   /// As `next`, but throws `out_of_range` at the end.
   Element get_next() {

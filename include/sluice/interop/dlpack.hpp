@@ -56,6 +56,29 @@ struct dlpack_import {
 };
 
 template <class Managed>
+Managed* dlpack_of(any_tensor shared_values, DLDevice device) {
+  using package = dlpack_export<Managed>;
+  auto* made = new package{std::move(shared_values)};
+  const any_tensor& values = made->values;
+  index_t step = 1;
+  for (std::size_t axis = values.rank(); axis-- > 0; step *= values.size() > 0 ? values.shape()[axis] : 1) {
+    made->shape[axis] = values.shape()[axis];
+    made->strides[axis] = step;
+  }
+  made->managed.dl_tensor = {any_access::values<void>(values),
+                             device,
+                             static_cast<int>(values.rank()),
+                             dlpack_type(values.dtype()),
+                             made->shape.data(),
+                             made->strides.data(),
+                             0};
+  made->managed.manager_ctx = made;
+  made->managed.deleter = [](Managed* self) { delete static_cast<package*>(self->manager_ctx); };
+  if constexpr (dlpack_versioned<Managed>) made->managed.version = {1, 0};
+  return &made->managed;
+}
+
+template <class Managed>
 any_tensor dlpack_values(const Managed* managed) {
   if (managed == nullptr) fail("from_dlpack: expected a tensor, got a null pointer");
   bool read_only = false;
@@ -81,25 +104,13 @@ any_tensor dlpack_values(const Managed* managed) {
 /// read-only tensor, a view or an expression is copied, since the receiver may write to it and keep it.
 template <detail::dlpack_tensor Managed = DLManagedTensor, detail::numeric_input X>
 [[nodiscard]] Managed* to_dlpack(X&& x) {
-  using package = detail::dlpack_export<Managed>;
-  auto* made = new package{detail::exported("to_dlpack", std::forward<X>(x))};
-  const any_tensor& values = made->values;
-  index_t step = 1;
-  for (std::size_t axis = values.rank(); axis-- > 0; step *= values.size() > 0 ? values.shape()[axis] : 1) {
-    made->shape[axis] = values.shape()[axis];
-    made->strides[axis] = step;
-  }
-  made->managed.dl_tensor = {detail::any_access::values<void>(values),
-                             {kDLCPU, 0},
-                             static_cast<int>(values.rank()),
-                             detail::dlpack_type(values.dtype()),
-                             made->shape.data(),
-                             made->strides.data(),
-                             0};
-  made->managed.manager_ctx = made;
-  made->managed.deleter = [](Managed* self) { delete static_cast<package*>(self->manager_ctx); };
-  if constexpr (detail::dlpack_versioned<Managed>) made->managed.version = {1, 0};
-  return &made->managed;
+  return detail::dlpack_of<Managed>(detail::exported("to_dlpack", std::forward<X>(x)), {kDLCPU, 0});
+}
+
+/// The same for a `cuda_tensor`. A receiver that works on another stream than `to_cuda`'s needs `use_on` first.
+template <detail::dlpack_tensor Managed = DLManagedTensor, detail::on_device X>
+[[nodiscard]] Managed* to_dlpack(const X& x) {
+  return detail::dlpack_of<Managed>(detail::device_values(x), {kDLCUDA, x.cuda_device()});
 }
 
 /// Takes over a contiguous tensor in host memory, and calls its `deleter` when the last handle goes. If this throws,

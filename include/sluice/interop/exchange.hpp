@@ -35,6 +35,17 @@ inline any_tensor imported(const char* operation, const void* data, dtype type, 
   return any_access::wrap({}, data, type, shape, read_only);
 }
 
+/// A `cuda_tensor`, told without CUDA's headers.
+template <class X>
+concept on_device = requires(const plain<X>& x) { x.cuda_device(); };
+
+/// Its address, type and shape, and a handle to it. The values must not be read.
+template <on_device X>
+any_tensor device_values(const X& x) {
+  return any_access::wrap(shared<X>::make(x).owner(), x.data(), dtype_of<typename X::value_type>, x.shape().extents(),
+                          false);
+}
+
 inline any_tensor with_owner(const any_tensor& x, storage owner) {
   return any_access::wrap(std::move(owner), x.data(), x.dtype(), x.shape(), x.read_only());
 }

@@ -60,7 +60,7 @@ public:
     shared<const chunk> rows;
     std::size_t bytes;
 
-    [[nodiscard]] std::size_t held_bytes() const { return bytes; }
+    friend std::size_t held_bytes(const loaded_group& group) { return group.bytes; }
   };
 
   /// The row groups from `first` on, as a source, so that the threads of a later stage decode them.
@@ -130,7 +130,7 @@ private:
     std::size_t place = 0;
     for (const auto& sources : added.binding()) {
       for (const arrow_source& found : sources) {
-        if (place == expected_.size()) expected_.push_back({found, added.name()});
+        if (place == expected_.size()) expected_.emplace_back(found, added.name());
         auto& [column, file] = expected_[place++];
         if (column.type.ends_with("null") && column.name == found.name)
           std::tie(column, file) = std::pair(found, added.name());

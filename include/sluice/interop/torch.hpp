@@ -21,12 +21,12 @@ inline constexpr std::array<std::pair<dtype, at::ScalarType>, 10> torch_types{{{
                                                                                {dtype::float32, at::kFloat},
                                                                                {dtype::float64, at::kDouble}}};
 
-inline at::Tensor share_with_torch(const any_tensor& x) {
+inline at::Tensor share_with_torch(const any_tensor& x, at::Device device = at::kCPU) {
   const auto* found = std::ranges::find(torch_types, x.dtype(), &decltype(torch_types)::value_type::first);
   if (found == torch_types.end()) fail("to_torch: libtorch has no ", name_of(x.dtype()), ": cast the values first");
   return at::from_blob(
       any_access::values<void>(x), {x.shape().data(), x.rank()}, [alive = any_access::owner(x)](void*) {},
-      at::TensorOptions(found->second));
+      at::TensorOptions(found->second).device(device));
 }
 
 struct torch_converter {
@@ -40,6 +40,8 @@ struct torch_converter {
       return at::_sparse_coo_tensor_unsafe(share_with_torch(kept.indices()).t().clone(at::MemoryFormat::Contiguous),
                                            values, extents, values.options().layout(at::kSparse))
           ._coalesced_(true);
+    } else if constexpr (on_device<X>) {
+      return share_with_torch(device_values(x), {at::kCUDA, static_cast<at::DeviceIndex>(x.cuda_device())});
     } else if constexpr (std::same_as<plain<X>, tensor_map>) {
       std::map<std::string, at::Tensor> named;
       for (const auto& [name, values] : x) named.emplace(name, (*this)(values));
@@ -74,7 +76,8 @@ inline any_tensor share_from_torch(const char* operation, const at::Tensor& give
 /// one for each field, and a sparse tensor a coalesced COO tensor, with a copy of its indices. A read-only
 /// tensor, a view or an expression is copied.
 template <class X>
-  requires tensor_like<X> || detail::sparse<X> || detail::structure<X> || std::same_as<detail::plain<X>, tensor_map>
+  requires tensor_like<X> || detail::sparse<X> || detail::structure<X> || detail::on_device<X> ||
+           std::same_as<detail::plain<X>, tensor_map>
 [[nodiscard]] auto to_torch(X&& x) {
   return detail::transform_leaves(detail::torch_converter{}, std::forward<X>(x));
 }

@@ -100,7 +100,10 @@ consteval axis_name printed_name() {
 
 /// An axis as a compile error shows it. An int has no suffix there.
 template <index_t Axis>
-inline constexpr auto shown_axis = static_cast<std::conditional_t<(Axis <= INT32_MAX), int, index_t>>(Axis);
+inline constexpr index_t shown_axis = Axis;
+template <index_t Axis>
+  requires(Axis >= INT32_MIN && Axis <= INT32_MAX)
+inline constexpr int shown_axis<Axis> = Axis;
 template <index_t Axis>
   requires named<Axis>
 inline constexpr auto shown_axis<Axis> = printed_name<Axis>();

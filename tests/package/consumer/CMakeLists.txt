@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.23)
 project(consumer LANGUAGES CXX)
 
+set(SLUICE_COMPONENTS ${COMPONENT})  # For the routes other than find_package.
 if(ROUTE STREQUAL installed)
   find_package(sluice 0.1 REQUIRED ${COMPONENT})
 elseif(ROUTE STREQUAL subdirectory)
@@ -11,7 +12,15 @@ else()
   FetchContent_MakeAvailable(sluice)
 endif()
 
-if(COMPONENT)
+if(COMPONENT STREQUAL python)
+  find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+  find_package(nanobind CONFIG REQUIRED)
+  nanobind_add_module(numbers_of_sluice NOMINSIZE module.cpp)
+  target_link_libraries(numbers_of_sluice PRIVATE sluice::python)
+  file(GENERATE OUTPUT consumer
+       CONTENT "#!$<TARGET_FILE:Python::Interpreter>\nimport numbers_of_sluice\nassert list(numbers_of_sluice.below(2)) == [0, 1]\n"
+       FILE_PERMISSIONS OWNER_READ OWNER_EXECUTE)
+elseif(COMPONENT)
   add_executable(consumer component.cpp)
   target_compile_definitions(consumer PRIVATE WITH_${COMPONENT} SOURCE="${PROJECT_SOURCE_DIR}")
   target_link_libraries(consumer PRIVATE sluice::${COMPONENT})

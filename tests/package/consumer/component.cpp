@@ -7,6 +7,8 @@
 #include <sluice/image.hpp>
 #elif defined(WITH_archive)
 #include <sluice/archive.hpp>
+#elif defined(WITH_cuda)
+#include <sluice/interop/cuda.hpp>
 #elif defined(WITH_arrow)
 #include <sluice/interop/arrow.hpp>
 #elif defined(WITH_parquet)
@@ -31,6 +33,9 @@ int main() try {
   return sluice::decode_image<1>(sluice::read_file("a.png"))(2, 1, 0);
 #elif defined(WITH_archive)
   return sluice::tar_dataset("/dev/null", sluice::column<"cls", int>()).pass().next() ? 1 : 0;
+#elif defined(WITH_cuda)
+  int version = 0;
+  return cudaRuntimeGetVersion(&version) == cudaSuccess && version > 0 ? 0 : 1;
 #elif defined(WITH_arrow)
   ArrowArray array;
   ArrowSchema schema;

@@ -130,6 +130,8 @@ std::string type_name() {
     return out + (tuple_like<T> ? ")" : "}");
   } else if constexpr (WithAxisNames && requires { codec<T>::name_with_axes(); }) {
     return codec<T>::name_with_axes();
+  } else if constexpr (requires { shown_type(type<T>, true); }) {
+    return shown_type(type<T>, WithAxisNames);
   } else if constexpr (encodable<T>) {
     return codec<T>::name();
   } else {

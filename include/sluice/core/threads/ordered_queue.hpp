@@ -36,6 +36,7 @@ public:
         stop_(stop),
         sizer_(limits, group.limit()),
         width_(limits.width),
+        is_interrupted_(limits.is_interrupted),
         works_in_pull_(works_in_pull) {}
   ordered_queue(const ordered_queue&) = delete;
   ordered_queue& operator=(const ordered_queue&) = delete;
@@ -268,11 +269,15 @@ private:
       is_reader_waiting_ = true;
       if (is_puller_waiting_) changed_.notify_all();
       // A puller that is stuck in its source cannot say what it has so far, so the reader looks now and then.
-      if (changed_.wait_for(lock, patience) == std::cv_status::timeout) {
-        is_reader_impatient_ = true;
-        patience = std::min(2 * patience, std::chrono::milliseconds(100));
-      }
+      const bool is_late = changed_.wait_for(lock, patience) == std::cv_status::timeout;
       is_reader_waiting_ = false;
+      if (!is_late) continue;
+      is_reader_impatient_ = true;
+      patience = std::min(2 * patience, std::chrono::milliseconds(100));
+      if (is_interrupted_ == nullptr) continue;
+      lock.unlock();
+      if (is_interrupted_()) throw interrupted{};
+      lock.lock();
     }
   }
   std::exception_ptr take_failure() {
@@ -291,6 +296,7 @@ private:
   stop_signal& stop_;
   task_sizer sizer_;
   const index_t width_;
+  bool (*const is_interrupted_)();
   const bool works_in_pull_;
   std::condition_variable changed_;
 

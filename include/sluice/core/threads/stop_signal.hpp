@@ -9,6 +9,9 @@ namespace sluice::detail {
 /// Unwinds a worker whose pass was dropped. No reader ever sees it.
 struct abandoned {};
 
+/// Ends a reader's wait, as for Ctrl-C. It takes no element's place, so the reader may ask again.
+struct interrupted {};
+
 class stop_signal {
 public:
   /// While it lives, `call(argument)` is made when a stop is requested, or at once if one has been.

@@ -42,6 +42,8 @@ struct queue_limits {
   std::size_t bytes = SIZE_MAX;
   /// Units are large and take alike, so there is one for each thread and one more.
   bool has_large_units = false;
+  /// Asked now and then while the reader waits. Only a queue that no stage reads may have one.
+  bool (*is_interrupted)() = nullptr;
 };
 
 class task_sizer {

@@ -58,7 +58,7 @@ struct batch_node : producer_node<with_row_axis_t<Rows, batch_t<element_of<Input
   public:
     cursor(const batch_node& node, const context& where)
         : node_(node),
-          memory_(node.options.memory, where.pass),
+          memory_(node.options.memory != nullptr ? node.options.memory : where.batch_memory, where.pass),
           reader_(node.input, node.with_budget(where), node.plan(), memory_.buffers()) {}
 
     bool next(token_t<batch_node>& out) {

@@ -109,7 +109,7 @@ struct bucket_node : producer_node<with_row_axis_t<Rows, padded_batch_t<Plan>>, 
   public:
     cursor(const bucket_node& node, const context& where)
         : node_(node),
-          memory_(node.rule.memory, where.pass),
+          memory_(node.rule.memory != nullptr ? node.rule.memory : where.batch_memory, where.pass),
           input_(node.input, where),
           buckets_(node.rule.sizes.size()) {}
 

@@ -49,6 +49,8 @@ struct context {
   /// One whose threads it may use.
   read_ahead* lender = nullptr;
   index_t read_ahead_bytes = default_read_ahead_bytes;
+  /// Where a later stage would like batches to be, if their own options do not say.
+  std::pmr::memory_resource* batch_memory = nullptr;
 
   part_scope* part = nullptr;
   zip_branch* branch = nullptr;

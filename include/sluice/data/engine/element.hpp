@@ -92,8 +92,8 @@ std::size_t bytes_held([[maybe_unused]] const X& x) {
   std::size_t bytes = 0;
   if constexpr (structure<X>) {
     for_each_leaf([&](const auto& leaf) { bytes += bytes_held(leaf); }, x);
-  } else if constexpr (requires { x.held_bytes(); }) {
-    bytes = x.held_bytes();
+  } else if constexpr (requires { held_bytes(x); }) {
+    bytes = held_bytes(x);
   } else if constexpr (std::derived_from<X, std::string>) {
     bytes = x.size();
   } else if constexpr (owning<X>) {

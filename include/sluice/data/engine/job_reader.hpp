@@ -107,7 +107,7 @@ struct read_ahead_owner : read_ahead::input {
   read_ahead_owner(const context& where, reading_plan plan, const void* kind, std::bool_constant<Owns>,
                    std::bool_constant<Borrows>) {
     plan.kind = kind;
-    plan.limits.bytes = to_size(where.read_ahead_bytes);
+    plan.limits.bytes = std::min(plan.limits.bytes, to_size(where.read_ahead_bytes));
     if constexpr (Borrows) {
       if (plan.threads == 1 && plan.borrows && where.lender != nullptr) ahead_ = where.lender->lend(*this, where, plan);
     }

@@ -154,6 +154,7 @@ private:
         return true;
       } else {
         const auto value = load<Stored>(values, at);
+        // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8 is a number
         out = static_cast<T>(static_cast<std::conditional_t<short_float<Stored>, float, Stored>>(value));
         if constexpr (always_fits) {
           return true;

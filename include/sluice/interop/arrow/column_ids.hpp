@@ -58,8 +58,8 @@ private:
 
   static void look_up(const id_column<Name>& wanted, const arrow_column& column, index_t first,
                       std::span<index_t> out) {
-    const char unique = 0;
-    const std::string_view null(&unique, 0);
+    const char unique = 0;  // A null is told from any word by its address.
+    const std::string_view null(&unique, 1);
     std::array<std::string_view, 1024> block;
     for (std::size_t done = 0; done < out.size(); done += block.size()) {
       const std::span words(block.data(), std::min(block.size(), out.size() - done));

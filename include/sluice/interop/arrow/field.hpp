@@ -85,8 +85,11 @@ public:
   arrow_field(const Column& wanted, const std::vector<arrow_source>& sources, const arrow_column& batch,
               row_faults& faults)
       : shape_(wanted.shape()) {
-    if (wanted.fallback()) missing_ = *wanted.fallback();
-    if (Column::is_optional) missing_.emplace();
+    if constexpr (Column::is_optional) {
+      missing_.emplace();
+    } else {
+      missing_ = wanted.fallback();
+    }
     std::vector<located_column> columns;
     columns.reserve(sources.size());
     for (const arrow_source& source : sources) columns.push_back(located_column::find(batch, source));

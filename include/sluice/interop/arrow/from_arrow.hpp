@@ -19,7 +19,7 @@ namespace detail {
 template <class Open, table_column... Columns>
 struct arrow_stream_source {
   using chunk = table_chunk<Columns...>;
-  static constexpr const char* where = "from_arrow: ";
+  static constexpr const char* prefix = "from_arrow: ";
 
   Open open;
   std::tuple<Columns...> columns;
@@ -45,7 +45,7 @@ struct arrow_stream_source {
         if (batch.value.release == nullptr) break;
         const index_t first = std::exchange(rows_, rows_ + batch.value.length);
         if (row >= rows_) continue;
-        chunk made(where, first, batch.value.length);
+        chunk made(prefix, first, batch.value.length);
         made.convert(source_.columns, binding_, schema_.value, std::move(batch));
         return {shared<const chunk>::make(std::move(made)), row - first};
       }
@@ -53,7 +53,7 @@ struct arrow_stream_source {
         fail<data_loss>("the stream has ", rows_, " rows, but ", row, " had been read when it was saved");
       return {};
     } catch (...) {
-      rethrow_with(where);
+      rethrow_with(prefix);
     }
 
   private:
@@ -61,7 +61,7 @@ struct arrow_stream_source {
       const auto call = [&](auto&& stream) {
         if constexpr (std::same_as<decltype(source_.open(stream)), int>) {
           if (const int code = source_.open(stream); code != 0)
-            fail<io_error>(where, "opening the stream gave the code ", code);
+            fail<io_error>(prefix, "opening the stream gave the code ", code);
         } else {
           static_assert(std::is_void_v<decltype(source_.open(stream))>,
                         "from_arrow: the function must return void or an int");
@@ -81,7 +81,7 @@ struct arrow_stream_source {
     void check(int code) {
       if (code == 0) return;
       const char* const reason = stream_.value.get_last_error(&stream_.value);
-      fail<io_error>(where, "after ", rows_,
+      fail<io_error>(prefix, "after ", rows_,
                      " rows: ", reason != nullptr ? reason : std::generic_category().message(code));
     }
 

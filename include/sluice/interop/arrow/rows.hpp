@@ -149,7 +149,7 @@ struct table_node : root_node {
       return true;
     }
 
-    SLUICE_NOINLINE bool is_sound(const token& held) const {
+    [[nodiscard]] SLUICE_NOINLINE bool is_sound(const token& held) const {
       try {
         where_.check_wanted();
         held.rows->check(held.place);

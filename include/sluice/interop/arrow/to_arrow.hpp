@@ -123,7 +123,8 @@ arrow_export export_values(const Values& values) {
     return made;
   } else {
     if (std::same_as<T, bfloat16>) fail("to_arrow: Arrow has no bfloat16: cast it to float");
-    constexpr std::string_view formats = !std::integral<T> ? "-efg" : (std::is_signed_v<T> ? "csil" : "CSIL");
+    constexpr std::string_view integers = std::is_signed_v<T> ? "csil" : "CSIL";
+    constexpr std::string_view formats = std::integral<T> ? integers : "-efg";
     arrow_export made(std::string(1, formats[std::countr_zero(sizeof(T))]), values.size());
     made.add_buffer(values);
     return made;

@@ -1,0 +1,86 @@
+#pragma once
+#include <sluice/data/engine/element.hpp>
+#include <sluice/interop/cuda/tensor.hpp>
+
+#include <deque>
+
+// Copies the elements of one pass to a device, on a stream of its own.
+namespace sluice::detail {
+
+template <class Leaf>
+concept goes_to_device = owning<Leaf> && number<value_of<Leaf>>;
+
+template <class Leaf>
+struct device_leaf : std::type_identity<Leaf> {};
+template <number T, index_t... Extents>
+struct device_leaf<tensor<T, Extents...>> : std::type_identity<cuda_tensor<T, Extents...>> {};
+template <class Leaf>
+using device_leaf_t = typename device_leaf<Leaf>::type;
+
+class uploader {
+public:
+  uploader(int device, index_t depth) : depth_(to_size(depth)) {
+    const device_scope scope(device);
+    idle_->device = device;
+    stream_ = make_stream();
+  }
+  uploader(const uploader&) = delete;
+  uploader& operator=(const uploader&) = delete;
+  ~uploader() {
+    const device_scope scope(idle_->device);
+    (void)cudaStreamSynchronize(stream_.get());
+    const std::lock_guard lock(idle_->mutex);
+    idle_->is_closed = true;
+    idle_->buffers.clear();
+  }
+
+  /// Starts the copies of an owned element. Whatever is no tensor of numbers stays as it is.
+  template <class Element>
+  with_leaves<Element, device_leaf_t> upload(Element element) {
+    const device_scope scope(idle_->device);
+    let_go_of_copied();
+    copy_under_way& added = copies_.emplace_back();
+    const auto send = [&]<class Leaf>(Leaf& leaf) -> device_leaf_t<Leaf> {
+      if constexpr (goes_to_device<Leaf>) {
+        if (!pinned_memory::instance().holds(leaf.data())) leaf = materialize(leaf, &pinned_);
+        added.sources.push_back(tensor_access::owner(leaf));
+        return {start_copy(leaf.data(), bytes_held(leaf), added), leaf.shape()};
+      } else {
+        return std::move(leaf);
+      }
+    };
+    return transform_leaves(send, element);
+  }
+
+private:
+  /// Pinned buffers are held until the device has read them.
+  struct copy_under_way {
+    cuda_event done = make_event();
+    std::vector<storage> sources;
+  };
+
+  shared<device_loan> start_copy(const void* pinned, std::size_t bytes, const copy_under_way& copy) {
+    auto loan = shared<device_loan>::make(idle_, bytes);
+    loan->buffer().fill(pinned, bytes, stream_.get());
+    check_cuda(cudaEventRecord(copy.done.get(), stream_.get()), "record an event");
+    return loan;
+  }
+
+  /// It waits if too many are under way, which bounds the pinned memory however far behind the device is.
+  void let_go_of_copied() {
+    for (; !copies_.empty(); copies_.pop_front()) {
+      cudaEvent_t oldest = copies_.front().done.get();
+      const cudaError_t status = copies_.size() > depth_ ? cudaEventSynchronize(oldest) : cudaEventQuery(oldest);
+      if (status == cudaErrorNotReady) return;
+      check_cuda(status, "finish a copy");
+    }
+  }
+
+  std::size_t depth_;
+  shared<idle_buffers> idle_ = shared<idle_buffers>::make();
+  cuda_stream stream_;
+  pool pinned_{SIZE_MAX, &pinned_memory::instance()};
+  std::deque<copy_under_way> copies_;
+};
+
+}  // namespace sluice::detail

@@ -1,0 +1,109 @@
+#pragma once
+#include <sluice/interop/python/convert.hpp>
+// It brings Python's header, which must come before any other.
+#include <sluice/data/dataset.hpp>
+
+// A pipeline and a pass over it with their types erased, so that one Python class serves all.
+namespace sluice::detail::python {
+
+/// Reads its input on another thread, so that Python's thread only waits, and can look for signals meanwhile.
+template <class Input>
+struct background_node : evaluated_node<Input, element_of<Input>, true> {
+  /// Enough that small elements share the cost of a hand-over, and only two of large ones.
+  static constexpr queue_limits limits{.depth = 256, .bytes = std::size_t{8} << 20U, .is_interrupted = has_signal};
+
+  struct cursor : element_reader<Input, element_of<Input>, Input::deferred, true> {
+    cursor(const background_node& node, const context& where)
+        : element_reader<Input, element_of<Input>, Input::deferred, true>(node.input, where,
+                                                                          {.stays_ahead = true, .limits = limits}) {}
+  };
+};
+
+/// None of these touches a Python object, but `next`.
+struct any_pass {
+  any_pass() = default;
+  any_pass(const any_pass&) = delete;
+  any_pass& operator=(const any_pass&) = delete;
+  virtual ~any_pass() = default;
+
+  virtual void initialize() = 0;
+  /// Null at the end. It gives up the GIL while it waits.
+  virtual nb::object next() = 0;
+  [[nodiscard]] virtual std::string save() const = 0;
+  virtual void restore(std::string_view checkpoint) = 0;
+};
+
+template <class Iterator>
+class typed_pass final : public any_pass {
+public:
+  explicit typed_pass(Iterator iterator) : iterator_(std::move(iterator)) {}
+
+  void initialize() override { iterator_.initialize(); }
+  nb::object next() override {
+    decltype(iterator_.next()) element;
+    without_gil([&] { element = iterator_.next(); });
+    return element ? to_python(*element) : nb::object();
+  }
+  [[nodiscard]] std::string save() const override {
+    if constexpr (saveable<Iterator>) return encode_checkpoint(iterator_);
+    refuse_to_save();
+  }
+  void restore([[maybe_unused]] std::string_view checkpoint) override {
+    if constexpr (saveable<Iterator>) return decode_checkpoint(checkpoint, iterator_);
+    refuse_to_save();
+  }
+
+private:
+  Iterator iterator_;
+};
+
+struct any_pipeline {
+  template <dataset D>
+  static any_pipeline of(const D& given) {
+    using node = node_t<D>;
+    const auto ahead = make_dataset(background_node<node>{{{}, node_of(given), 1}});
+    const auto make_pass = [ahead]() -> std::unique_ptr<any_pass> {
+      return std::make_unique<typed_pass<decltype(ahead.create_initializable_iterator())>>(
+          ahead.create_initializable_iterator());
+    };
+    return {make_pass, given.size(), type_name<element_t<D>, true>(),
+            node::resumable && summarize(node_of(given)).resumable};
+  }
+
+  /// One that has not begun.
+  std::function<std::unique_ptr<any_pass>()> make_pass;
+  std::optional<index_t> size;
+  std::string element;
+  bool is_resumable = false;
+};
+
+/// Python's iterator.
+class iterator {
+public:
+  /// With no pass, it has no elements.
+  explicit iterator(std::unique_ptr<any_pass> pass) : pass_(std::move(pass)) {}
+  iterator(const iterator&) = delete;
+  iterator& operator=(const iterator&) = delete;
+  /// It waits for the calls under way, which may need the GIL.
+  ~iterator() {
+    released_state = PyEval_SaveThread();
+    pass_.reset();
+    take_gil();
+  }
+
+  nb::object next() {
+    nb::object element = pass_ ? pass_->next() : nb::object();
+    if (element.is_valid()) return element;
+    has_ended_ = true;
+    throw nb::stop_iteration();
+  }
+
+  [[nodiscard]] const any_pass* pass() const { return pass_.get(); }
+  [[nodiscard]] bool has_ended() const { return has_ended_; }
+
+private:
+  std::unique_ptr<any_pass> pass_;
+  bool has_ended_ = false;
+};
+
+}  // namespace sluice::detail::python

@@ -1,0 +1,71 @@
+#pragma once
+#include <nanobind/nanobind.h>  // First, as Python asks.
+
+#include <sluice/core/error_kinds.hpp>
+#include <sluice/core/threads/stop_signal.hpp>
+
+#include <unistd.h>
+
+// Runs C++ while other Python threads go on, and turns what it throws into Python's exceptions.
+namespace sluice::detail::python {
+
+namespace nb = nanobind;
+
+/// This thread's state, while it has given up the GIL.
+inline thread_local constinit PyThreadState* released_state = nullptr;
+
+inline void take_gil() {
+  try {
+    PyEval_RestoreThread(released_state);
+  } catch (...) {
+    // Python ends a daemon thread here when the interpreter exits, by an unwinding that C++ cannot let through.
+    for (;;) ::pause();
+  }
+}
+
+/// For a thread that has given up the GIL. If so, Python's exception is set.
+inline bool has_signal() {
+  take_gil();
+  const bool has_raised = PyErr_CheckSignals() != 0;
+  released_state = PyEval_SaveThread();
+  return has_raised;
+}
+
+[[noreturn]] inline void raise(PyObject* type, std::string_view message) {
+  PyErr_SetObject(type, nb::steal(PyUnicode_DecodeUTF8(message.data(), std::ssize(message), "backslashreplace")).ptr());
+  throw nb::python_error();
+}
+
+[[noreturn]] SLUICE_COLD inline void raise(const std::exception_ptr& thrown) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const interrupted&) {
+    throw nb::python_error();
+  } catch (const invalid_argument& fault) {
+    raise(PyExc_ValueError, fault.what());
+  } catch (const out_of_range& fault) {
+    raise(PyExc_IndexError, fault.what());
+  } catch (const data_loss& fault) {
+    raise(PyExc_OSError, fault.what());
+  } catch (const io_error& fault) {
+    raise(PyExc_OSError, fault.what());
+  } catch (const error& fault) {
+    raise(PyExc_RuntimeError, fault.what());
+  }
+}
+
+/// `work` must not touch any Python object.
+template <class Work>
+void without_gil(const Work& work) {
+  std::exception_ptr thrown;
+  released_state = PyEval_SaveThread();
+  try {
+    work();
+  } catch (...) {
+    thrown = std::current_exception();
+  }
+  take_gil();
+  if (thrown) raise(thrown);
+}
+
+}  // namespace sluice::detail::python

@@ -1,0 +1,12 @@
+# The same tests run against a stand-in for the runtime, and against the real one. With no device, that checks only
+# the refusal.
+add_library(cuda_cases OBJECT cuda/cuda_test.cpp ${page_sources_cuda})
+target_link_libraries(cuda_cases PUBLIC test_support sluice::cuda)
+add_executable(cuda_stand_in cuda/stand_in.cpp)
+add_executable(cuda_device cuda/no_device.cpp)
+foreach(runtime stand_in device)
+  target_link_libraries(cuda_${runtime} PRIVATE cuda_cases test_main test_support)
+  add_script_test(cuda ${runtime} $<TARGET_FILE:cuda_${runtime}>)
+  add_dependencies(tests_cuda cuda_${runtime})
+endforeach()
+add_script_test(cuda package ${here}/package/check installed ${CMAKE_CXX_COMPILER} cuda)
