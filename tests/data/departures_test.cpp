@@ -1,4 +1,4 @@
-// Where TensorFlow is wrong or unhelpful: a case for each row of the table in docs/tf-data.md.
+// Where TensorFlow is wrong or unhelpful: a case for each row of the table in docs/tensorflow.md.
 #include "support/test.hpp"
 
 namespace {
