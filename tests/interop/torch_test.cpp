@@ -44,7 +44,8 @@ TEST_CASE("what comes from libtorch is checked") {
               sl::from_torch<float, dyn, 4>(x));
   CHECK_FAILS("*expected float64[2, 3], got float32[2, 3]", sl::from_torch<double, 2, 3>(x));
   CHECK_FAILS("*the shape [3, 2] with the strides [1, 3]*", sl::from_torch(x.t()));
-  CHECK_FAILS("*BFloat16*", sl::from_torch(x.to(at::kBFloat16)));
+  CHECK_FAILS("*ComplexFloat*", sl::from_torch(x.to(at::kComplexFloat)));
+  CHECK(sl::from_torch(x.to(at::kBFloat16)).dtype() == sl::dtype::bfloat16);
   CHECK_FAILS("*on the CPU, got one on meta", sl::from_torch(x.to(at::kMeta)));
   CHECK_FAILS("*undefined", sl::from_torch(at::Tensor()));
   CHECK_FAILS("*use sparse_from_torch", sl::from_torch(x.to_sparse()));
