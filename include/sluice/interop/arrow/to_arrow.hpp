@@ -12,7 +12,7 @@ namespace detail {
 
 /// An array or a schema that owns its children. A consumer may move any child out, and release it by itself.
 template <class Struct>
-struct arrow_export {
+struct arrow_parts {
   std::list<arrow_owned<Struct>> children;
   std::vector<Struct*> pointers;
   std::string format;
@@ -20,13 +20,13 @@ struct arrow_export {
   std::vector<const void*> buffers;
   std::vector<storage> memory;
 
-  static arrow_owned<Struct> finish(std::unique_ptr<arrow_export> parts) {
+  static arrow_owned<Struct> finish(std::unique_ptr<arrow_parts> parts) {
     for (arrow_owned<Struct>& child : parts->children) parts->pointers.push_back(&child.value);
     arrow_owned<Struct> made;
     made.value.n_children = std::ssize(parts->pointers);
     made.value.children = parts->pointers.data();
     made.value.release = [](Struct* self) {
-      delete static_cast<arrow_export*>(self->private_data);
+      delete static_cast<arrow_parts*>(self->private_data);
       self->release = nullptr;
     };
     made.value.private_data = parts.release();
@@ -63,14 +63,14 @@ public:
   }
 
   std::pair<arrow_owned<ArrowArray>, arrow_owned<ArrowSchema>> finish() && {
-    arrow_export<ArrowArray>& buffers = *array_;
-    const arrow_export<ArrowSchema>& names = *schema_;
-    auto array = arrow_export<ArrowArray>::finish(std::move(array_));
+    arrow_parts<ArrowArray>& buffers = *array_;
+    const arrow_parts<ArrowSchema>& names = *schema_;
+    auto array = arrow_parts<ArrowArray>::finish(std::move(array_));
     array.value.length = length_;
     array.value.null_count = nulls_;
     array.value.n_buffers = std::ssize(buffers.buffers);
     array.value.buffers = buffers.buffers.data();
-    auto schema = arrow_export<ArrowSchema>::finish(std::move(schema_));
+    auto schema = arrow_parts<ArrowSchema>::finish(std::move(schema_));
     schema.value.format = names.format.c_str();
     schema.value.name = names.name.c_str();
     schema.value.flags = ARROW_FLAG_NULLABLE;
@@ -80,8 +80,8 @@ public:
 private:
   index_t length_;
   index_t nulls_ = 0;
-  std::unique_ptr<arrow_export<ArrowArray>> array_ = std::make_unique<arrow_export<ArrowArray>>();
-  std::unique_ptr<arrow_export<ArrowSchema>> schema_ = std::make_unique<arrow_export<ArrowSchema>>();
+  std::unique_ptr<arrow_parts<ArrowArray>> array_ = std::make_unique<arrow_parts<ArrowArray>>();
+  std::unique_ptr<arrow_parts<ArrowSchema>> schema_ = std::make_unique<arrow_parts<ArrowSchema>>();
 };
 
 tensor<std::uint8_t, dyn> pack_bits(const auto& values) {
