@@ -8,6 +8,8 @@ add_library(test_support OBJECT support/files.cpp support/json.cpp support/suite
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC sluice_strict Catch2::Catch2)
 target_compile_definitions(test_support PUBLIC SLUICE_TESTS="${CMAKE_CURRENT_SOURCE_DIR}")
+# GCC otherwise spends a tenth of its time collecting garbage, which frees little.
+target_compile_options(test_support PUBLIC $<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1048576>)
 target_precompile_headers(test_support PRIVATE support/test.hpp)
 
 # A folder is a label and a program, `tests_<label>`, and each *_test.cpp in it is one CTest test.
