@@ -230,7 +230,7 @@ public:
     for_each_leaf([&](auto& part, const auto& leaf) { part.open(leaf, capacity, from); }, parts_, item);
   }
   SLUICE_INLINE void put(index_t row, const auto& item) {
-    for_each_leaf([&](auto& part, const auto& leaf) { part.put(row, leaf); }, parts_, item);
+    for_each_leaf([&](auto& part, const auto& leaf) SLUICE_INLINE_LAMBDA { part.put(row, leaf); }, parts_, item);
   }
   SLUICE_NOINLINE batch_t<Element> close(index_t rows) {
     return transform_leaves([rows](auto& part) { return part.close(rows); }, parts_);

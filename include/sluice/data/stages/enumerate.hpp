@@ -73,7 +73,7 @@ struct enumerate_node : marking_node<Input, index_t> {
       fail<out_of_range>("enumerate: the index of element ", std::get<1>(held), ", counted from ", start,
                          ", overflows int64");
     }
-    this->input.visit(std::get<0>(std::forward<Token>(held)), [&]<class Item>(Item&& value) {
+    this->input.visit(std::get<0>(std::forward<Token>(held)), [&]<class Item>(Item&& value) SLUICE_INLINE_LAMBDA {
       sink(std::tuple<index_t, Item&&>(number, std::forward<Item>(value)));
     });
   }

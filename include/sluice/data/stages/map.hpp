@@ -31,7 +31,7 @@ struct map_node : adaptor_node<Input> {
     out.identities.push_back(function.identity());
   }
   SLUICE_INLINE void visit(const token_t<Input>& held, const auto& sink) const {
-    this->input.visit(held, [&](const auto& value) { call_into(*function, value, sink); });
+    this->input.visit(held, [&](const auto& value) SLUICE_INLINE_LAMBDA { call_into(*function, value, sink); });
   }
 
   struct cursor : cursor_t<Input> {

@@ -49,8 +49,9 @@ struct random_map_node : marking_node<Input, index_t, std::uint64_t> {
   }
   SLUICE_INLINE void visit(const token& held, const auto& sink) const {
     philox random(std::get<2>(held), static_cast<std::uint64_t>(std::get<1>(held)));
-    this->input.visit(std::get<0>(held),
-                      [&](const auto& value) { call_into(with_generator<F>{*function, random}, value, sink); });
+    this->input.visit(std::get<0>(held), [&](const auto& value) SLUICE_INLINE_LAMBDA {
+      call_into(with_generator<F>{*function, random}, value, sink);
+    });
   }
 
   class cursor {

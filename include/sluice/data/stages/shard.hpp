@@ -24,7 +24,7 @@ struct even_shard_node : marking_node<Input, bool> {
   template <class Token>
   SLUICE_INLINE void visit(Token&& held, const auto& sink) const {
     const bool real = std::get<1>(held);
-    this->input.visit(std::get<0>(std::forward<Token>(held)), [&]<class Item>(Item&& value) {
+    this->input.visit(std::get<0>(std::forward<Token>(held)), [&]<class Item>(Item&& value) SLUICE_INLINE_LAMBDA {
       sink(std::tuple<Item&&, bool>(std::forward<Item>(value), real));
     });
   }
