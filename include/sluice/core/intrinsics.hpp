@@ -44,8 +44,9 @@ SLUICE_INLINE void prefetch_bytes(const void* memory, std::size_t bytes) {
   constexpr std::size_t most = 16384;
   const std::size_t length = bytes < most ? bytes : most;
 #ifdef __x86_64__
-  // On AMD's cores, fetching into the first-level cache is measured to be faster.
-  if (__builtin_cpu_is("amd")) return prefetch_lines<3>(static_cast<const char*>(memory), length);
+  // The first-level cache is the faster target on Zen 5, and much the slower on Zen 4. GCC 12 has no name for Zen 5.
+  if (__builtin_cpu_is("amd") && !__builtin_cpu_is("amdfam19h") && !__builtin_cpu_is("amdfam17h"))
+    return prefetch_lines<3>(static_cast<const char*>(memory), length);
 #endif
   prefetch_lines<2>(static_cast<const char*>(memory), length);
 }
