@@ -19,6 +19,10 @@ foreach(component ${SLUICE_COMPONENTS})
   endif()
   sluice_find_component(${component})
 endforeach()
+# libtorch's targets name each other in expressions that are evaluated in the user's directory, above this one.
+get_directory_property(torch_targets IMPORTED_TARGETS)
+list(FILTER torch_targets INCLUDE REGEX "^(torch|c10|headeronly)[a-z0-9_]*$")
+set_property(TARGET ${torch_targets} PROPERTY IMPORTED_GLOBAL ON)
 
 add_library(sluice INTERFACE)
 add_library(sluice::sluice ALIAS sluice)

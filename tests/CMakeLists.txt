@@ -87,4 +87,7 @@ foreach(component ${SLUICE_COMPONENTS})
     set_target_properties(tests_${component} PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
   endif()
   add_script_test(${component} package ${here}/package/check installed ${CMAKE_CXX_COMPILER} ${component})
+  if(component STREQUAL torch)  # Its targets need more of us in a subdirectory.
+    add_script_test(torch fetched ${here}/package/check fetched ${CMAKE_CXX_COMPILER} torch)
+  endif()
 endforeach()
