@@ -60,11 +60,12 @@ struct zip_node<std::index_sequence<I...>, Inputs...> : mover_node<Inputs...> {
     if constexpr (next == sizeof...(Inputs)) {
       sink(std::forward_as_tuple(std::forward<Items>(items)...));
     } else {
-      // NOLINTNEXTLINE(bugprone-use-after-move): each use takes another member
+      // NOLINTBEGIN(bugprone-use-after-move): each use takes another member
       std::get<next>(inputs).visit(
           std::get<next>(std::forward<Token>(held)), [&]<class Item>(Item&& value) SLUICE_INLINE_LAMBDA {
             visit(std::forward<Token>(held), sink, std::forward<Items>(items)..., std::forward<Item>(value));
           });
+      // NOLINTEND(bugprone-use-after-move)
     }
   }
   void describe(summary& out) const {
