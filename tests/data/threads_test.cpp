@@ -1,5 +1,6 @@
 #include "support/files.hpp"
 #include "support/test.hpp"
+#include "support/watched_error.hpp"
 
 #include <sys/wait.h>
 #include <unistd.h>
@@ -154,6 +155,19 @@ TEST_CASE("bad and ragged rows give the same batches on any number of threads") 
   for (const int threads : {2, 16}) {
     CHECK(read_with_errors(rows | sl::batch(16, {.threads = threads})) == read_with_errors(rows | sl::batch(16, {})));
     CHECK(read_with_errors(sparse | sl::batch(4, {.threads = threads})) == read_with_errors(sparse | sl::batch(4, {})));
+  }
+}
+
+TEST_CASE("an error ends with its handler, and no copy is left for a worker to destroy") {
+  const std::vector<bool> all(5, true);
+  const auto computed = sl::range(40) | sl::map(test::fail_some);
+  // These reach the next stage as it reads its input, and not as it computes.
+  const auto read = computed | sl::prefetch(2);
+  CHECK(test::errors_ended(read) == all);
+  CHECK(test::errors_ended(read | sl::prefetch(2)) == all);
+  for (const int threads : {1, 2}) {
+    CHECK(test::errors_ended(computed | sl::batch(4, {.threads = threads})) == all);
+    CHECK(test::errors_ended(read | sl::batch(4, {.threads = threads})) == all);
   }
 }
 

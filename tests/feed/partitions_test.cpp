@@ -1,5 +1,6 @@
 #include "support/files.hpp"
 #include "support/suite.hpp"
+#include "support/watched_error.hpp"
 
 namespace {
 
@@ -66,6 +67,12 @@ TEST_CASE("a bad row of a partition is named, and costs only itself") {
   CHECK_MATCHES(read_with_errors(make()),
                 "<data_loss: *part-0.csv: line 3*> <invalid_argument: *partition 1, row 0: *got 7> ([[1], [3]], [[1, "
                 "0], [0, 1]])");
+}
+
+TEST_CASE("a partition's error ends with its handler") {
+  const std::vector parts(2, sl::range(16) | sl::map(test::fail_some));
+  const sl::dask_data_feeder feeder(parts, sl::no_labels, sl::raw_labels, {.batch_size = 2, .epochs = 1});
+  CHECK(test::errors_ended(feeder) == std::vector<bool>(4, true));
 }
 
 TEST_CASE("a stack cut along another axis is joined, and a missing part is noticed") {

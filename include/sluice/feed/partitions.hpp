@@ -172,8 +172,8 @@ struct partitions_node : root_node {
             return {count, std::current_exception()};
           }
         }
-        const group& rows = *current_;
-        if (place_ < rows.errors.size()) return {count, rows.errors[place_++]};
+        group& rows = *current_;
+        if (place_ < rows.errors.size()) return {count, std::exchange(rows.errors[place_++], nullptr)};
         for (; place_ < rows.places() && to_size(count) < out.size(); ++place_) {
           const auto [chunk, row] = rows.order[place_ - rows.errors.size()];
           token& held = out[to_size(count++)];

@@ -73,7 +73,7 @@ public:
       if (found != nullptr && found->value) {
         loose.add(*std::move(found->value), 0, 1);
       } else {
-        loose.add_error(found != nullptr ? found->error : got.error);
+        loose.add_error(std::exchange(found != nullptr ? found->error : got.error, nullptr));
       }
       first = row + 1;
     }

@@ -46,7 +46,7 @@ public:
     out.reset();  // First, so that its buffer can be the next one used.
     element_job<Input, Element>* done = jobs_.next(1);
     if (done == nullptr) return false;
-    if (done->got.error) std::rethrow_exception(done->got.error);
+    if (done->got.error) std::rethrow_exception(std::exchange(done->got.error, nullptr));
     if (done->error) std::rethrow_exception(std::exchange(done->error, nullptr));
     out = std::exchange(done->element, std::nullopt);
     return true;

@@ -8,7 +8,8 @@
 //   `work(input, pool, first, last)` computes some of its places, and is true if that finished it;
 //   `is_divisible` says whether several threads may each do some, and `bytes()` is the size of its result.
 //
-// None of these throws.
+// None of these throws. The reader takes a job's errors out of it: if a worker destroyed one later, ThreadSanitizer
+// would report a race with its handler, since it cannot see the count of references that the C++ runtime keeps.
 namespace sluice::detail {
 
 /// A run of jobs for the pool's threads.

@@ -67,7 +67,7 @@ public:
   virtual unit_place next() = 0;
   /// The reader has had so many places of the input.
   void advance(index_t places) {
-    reader_place_.store(reader_place_.load(std::memory_order_relaxed) + places, std::memory_order_relaxed);
+    reader_place_.store(reader_place_.load(std::memory_order_relaxed) + places, std::memory_order_release);
   }
   /// Saves the reader's position, not the workers'. False if they are not ahead of it.
   virtual bool save_reader(state_writer& out) const = 0;

@@ -99,7 +99,7 @@ private:
     worker_place_ += places;
     const bool is_needed = needs_snapshot_ && needs_snapshot_.exchange(false);
     if (pass_.saveable && !signal_.is_requested())
-      snapshots_.offer(source_, worker_place_, reader_place_.load(std::memory_order_relaxed), is_needed);
+      snapshots_.offer(source_, worker_place_, reader_place_.load(std::memory_order_acquire), is_needed);
   }
   bool is_too_cheap(double unit_time, index_t units) noexcept override {
     unit_time_ = unit_time;
