@@ -105,12 +105,12 @@ struct profiled_node : prefix_node<Input> {
   void describe(summary& out) const { this->input.describe(out); }
 
   template <class Token>
-  void visit(Token&& held, const auto& sink) const {
+  SLUICE_INLINE void visit(Token&& held, const auto& sink) const {
     std::optional<stopwatch> worker;  // A worker thread starts here, not in its stage's cursor.
     if (reader && stopwatch::is_idle()) worker.emplace(*reader);
     std::optional<stopwatch> own;
     if (computes) own.emplace(account);
-    this->input.visit(std::forward<Token>(held), [&]<class Item>(Item&& value) {
+    this->input.visit(std::forward<Token>(held), [&]<class Item>(Item&& value) SLUICE_INLINE_LAMBDA {
       own.reset();
       sink(std::forward<Item>(value));
     });
