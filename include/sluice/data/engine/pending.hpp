@@ -3,6 +3,7 @@
 #include <sluice/core/state/codec.hpp>
 
 #include <optional>
+#include <utility>
 #include <vector>
 
 // What a stage had already read when an error came, kept so that only the bad element is lost.
@@ -41,7 +42,8 @@ public:
     if (error) entries_.push_back({std::nullopt, std::move(error)});
   }
   outcome<T> take() {
-    outcome<T> taken = std::move(entries_[first_]);
+    // libc++ would copy an exception_ptr that is moved, and so keep the error alive here.
+    outcome<T> taken{std::move(front().value), std::exchange(front().error, nullptr)};
     if (++first_ == entries_.size()) {
       entries_.clear();
       first_ = 0;
