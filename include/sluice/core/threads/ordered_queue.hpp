@@ -94,8 +94,7 @@ private:
   task* find_work() {
     const auto is_shared_out = [](const task& each) { return each.is_pulled_ && each.unclaimed() == 0; };
     while (unclaimed_ != tasks_.end() && is_shared_out(**unclaimed_)) ++unclaimed_;
-    // A thread that can pull a task of its own joins only a long one.
-    const double least = can_pull() ? 2 * task_sizer::task_time : task_sizer::step_time;
+    const double least = can_pull() ? sizer_.time_worth_joining() : task_sizer::step_time;
     for (auto at = unclaimed_; at != tasks_.end(); ++at) {
       task& each = **at;
       const index_t left = each.unclaimed();

@@ -74,6 +74,13 @@ public:
     return pull_.is_known() && pull_.each() * static_cast<double>(threads_ - 1) > work_.each();
   }
 
+  /// The work that must be left in a task for a thread to join it instead of pulling its own. Those that share a task
+  /// finish together, and then all wait while one of them pulls the next.
+  [[nodiscard]] double time_worth_joining() const {
+    const double pull_time = pull_.is_known() ? pull_.each() * static_cast<double>(limits_.width) : 0;
+    return std::max(2 * task_time, 16 * static_cast<double>(threads_) * pull_time);
+  }
+
   /// The most units that may be ahead of the reader.
   [[nodiscard]] index_t window() const { return window_; }
   /// At most twice the last, since the first measurements may be lucky.
