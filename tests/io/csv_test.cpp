@@ -137,6 +137,38 @@ TEST_CASE("numbers are correctly rounded") {
   CHECK(sl::detail::parse_number("256", small) == std::errc::result_out_of_range);
 }
 
+TEST_CASE("a number next to the middle between two floats is rounded once") {
+  sl::philox random(2);
+  for (int round = 0; round < 20'000; ++round) {
+    const float below = std::ldexp(sl::uniform(random, 1.F, 2.F), sl::uniform(random, -8, 60));
+    const double middle = (double{below} + double{std::nextafter(below, 2 * below)}) / 2;
+    std::array<char, 64> written{};
+    char* const end =
+        std::to_chars(written.data(), written.data() + written.size(), middle, std::chars_format::fixed, 20).ptr;
+    const std::string text = std::string(written.data(), end).substr(0, sl::uniform(random, 16U, 22U));
+    float value = 0;
+    CAPTURE(text);
+    REQUIRE((sl::detail::parse_number(text, value) == std::errc{} && value == std::stof(text)));
+  }
+}
+
+TEST_CASE("a stray byte anywhere among a number's digits is refused") {
+  for (std::size_t length = 4; length <= 20; ++length) {
+    for (std::size_t at = 2; at < length; ++at) {
+      for (const char stray : {'/', ':', '.', ',', '\0', '\x7F', '\xB5', '\xFF'}) {
+        std::string text = std::string("0.123456789012345678").substr(0, length);
+        text[at] = stray;
+        float value = 0;
+        if (sl::detail::parse_number(text, value) != std::errc::invalid_argument) FAIL(text);
+      }
+    }
+  }
+  std::int64_t whole = 0;
+  CHECK(sl::detail::parse_number("18446744073709551617", whole) == std::errc::result_out_of_range);
+  double real = 0;
+  CHECK((sl::detail::parse_number("1844674407.3709551617", real) == std::errc{} && real == 1844674407.3709551617));
+}
+
 TEST_CASE("random tables come back exactly, across chunks and on threads") {
   const test::working_folder folder;
   for (std::int64_t seed = 0; seed < 8; ++seed) {

@@ -2,7 +2,9 @@
 #include <sluice/core/state/codec.hpp>
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
+#include <cstring>
 
 // Text to numbers: correctly rounded, and the same in every locale.
 namespace sluice::detail {
@@ -39,31 +41,82 @@ SLUICE_COLD inline std::string excerpt(std::string_view text) {
   return join('"', shown, text.size() > longest ? "...\"" : "\"");
 }
 
-/// The common case: an optional minus and a few digits, for a float with `mark` among them. Both the digits and
-/// their power of ten are then exact, so one division rounds correctly. False for anything else.
+/// A 64-bit integer holds any number of so many digits.
+inline constexpr std::size_t most_digits = 19;
+
+inline constexpr auto powers_of_ten = [] {
+  std::array<std::int64_t, most_digits> powers{1};
+  for (std::size_t at = 1; at < powers.size(); ++at) powers[at] = 10 * powers[at - 1];
+  return powers;
+}();
+
+/// Appends the last `count` of the eight characters before `end` to `digits`, all at once. False if one is no digit.
+SLUICE_INLINE bool append_digits(const char* end, std::size_t count, std::uint64_t& digits) {
+  constexpr std::uint64_t each_byte = 0x0101'0101'0101'0101;
+  std::uint64_t word = 0;
+  std::memcpy(&word, end - 8, 8);
+  word = (word ^ ('0' * each_byte)) & (~std::uint64_t{0} << (64 - (8 * count)));
+  // A byte above 9 has its top bit set, before or after this sum.
+  if (((word | (word + ((0x80 - 10) * each_byte))) & (0x80 * each_byte)) != 0) return false;
+  // Neighbours join into numbers of two, four and eight digits.
+  word = ((10 * word) + (word >> 8U)) & 0x00FF'00FF'00FF'00FFU;
+  word = ((100 * word) + (word >> 16U)) & 0x0000'FFFF'0000'FFFFU;
+  word = ((10'000 * word) + (word >> 32U)) & 0xFFFF'FFFFU;
+  digits = (digits * static_cast<std::uint64_t>(powers_of_ten[count])) + word;
+  return true;
+}
+
+/// `digits` over 10 to the `places`. False if one division might not round it correctly.
+template <std::floating_point T>
+SLUICE_INLINE bool scale_digits(std::uint64_t digits, std::size_t places, T& out) {
+  if constexpr (std::same_as<T, float>) {
+    // The double is off by at most two steps, which matters only next to the middle between two floats.
+    const double wide = static_cast<double>(digits) / static_cast<double>(powers_of_ten[places]);
+    constexpr std::uint64_t middle = std::uint64_t{1} << 28U;
+    const std::uint64_t dropped = std::bit_cast<std::uint64_t>(wide) % (2 * middle);
+    out = static_cast<float>(wide);
+    return dropped < middle - 4 || dropped > middle + 4;
+  } else {
+    out = static_cast<T>(digits) / static_cast<T>(powers_of_ten[places]);
+    return digits <= std::uint64_t{1} << 53U;  // Both operands are then exact.
+  }
+}
+
+/// The common case: an optional minus and some digits, for a float with `mark` among them. False for anything else.
 template <arithmetic T>
 SLUICE_INLINE bool parse_short_number(std::string_view text, T& out, char mark = '.') {
-  if (text.empty() || text.size() > 18) return false;
+  if (text.empty() || text.size() > most_digits + 2) return false;
   const bool negative = text[0] == '-';
   const char* const first = text.data() + (negative ? 1 : 0);
   const char* const end = text.data() + text.size();
   const char* at = first;
-  std::int64_t digits = 0;
-  for (; at != end && is_digit(*at); ++at) digits = (10 * digits) + (*at - '0');
-  if (at == first) return false;
+  std::uint64_t digits = 0;
+  const auto append_one_by_one = [&]() SLUICE_INLINE_LAMBDA {
+    for (; at != end && is_digit(*at); ++at) digits = (10 * digits) + static_cast<unsigned>(*at - '0');
+  };
+  append_one_by_one();
+  const std::size_t whole = to_size(at - first);
+  if (whole == 0) return false;
   if constexpr (std::floating_point<T>) {
-    static constexpr std::array<double, 17> powers{1e0, 1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7, 1e8,
-                                                   1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16};
-    const char* const fraction = at != end && *at == mark ? ++at : end;
-    for (; at != end && is_digit(*at); ++at) digits = (10 * digits) + (*at - '0');
-    const auto places = to_size(end - fraction);
-    constexpr bool single = std::same_as<T, float>;
-    if (at != end || digits > (std::int64_t{1} << (single ? 24U : 53U)) || (single && places > 10)) return false;
-    out = static_cast<T>(digits) / static_cast<T>(powers[places]) * static_cast<T>(1 - (2 * int{negative}));
+    if (at != end && *at++ != mark) return false;
+    const std::size_t places = to_size(end - at);
+    if (text.size() < 8) {
+      append_one_by_one();
+    } else {
+      while (at != end) {
+        const std::size_t count = std::min<std::size_t>(to_size(end - at), 8);
+        at += count;
+        if (!append_digits(at, count, digits)) return false;
+      }
+    }
+    T magnitude = 0;
+    if (at != end || whole + places > most_digits || !scale_digits(digits, places, magnitude)) return false;
+    out = magnitude * static_cast<T>(1 - (2 * int{negative}));
   } else {
-    digits = negative ? -digits : digits;
-    if (at != end || !fits<T>(digits)) return false;
-    out = static_cast<T>(digits);
+    if (at != end || whole >= most_digits) return false;
+    const std::int64_t value = static_cast<std::int64_t>(digits) * (negative ? -1 : 1);
+    if (!fits<T>(value)) return false;
+    out = static_cast<T>(value);
   }
   return true;
 }
