@@ -1,10 +1,10 @@
 #pragma once
+#include <sluice/core/bytes.hpp>
 #include <sluice/core/state/codec.hpp>
 
 #include <algorithm>
 #include <bit>
 #include <charconv>
-#include <cstring>
 
 // Text to numbers: correctly rounded, and the same in every locale.
 namespace sluice::detail {
@@ -53,8 +53,7 @@ inline constexpr auto powers_of_ten = [] {
 /// Appends the last `count` of the eight characters before `end` to `digits`, all at once. False if one is no digit.
 SLUICE_INLINE bool append_digits(const char* end, std::size_t count, std::uint64_t& digits) {
   constexpr std::uint64_t each_byte = 0x0101'0101'0101'0101;
-  std::uint64_t word = 0;
-  std::memcpy(&word, end - 8, 8);
+  auto word = load_little<std::uint64_t>(end - 8);
   word = (word ^ ('0' * each_byte)) & (~std::uint64_t{0} << (64 - (8 * count)));
   // A byte above 9 has its top bit set, before or after this sum.
   if (((word | (word + ((0x80 - 10) * each_byte))) & (0x80 * each_byte)) != 0) return false;
