@@ -3,7 +3,7 @@ find_package(benchmark CONFIG REQUIRED)
 add_library(bench_support OBJECT support/harness.cpp)
 target_include_directories(bench_support PUBLIC .)
 target_link_libraries(bench_support PUBLIC sluice_strict benchmark::benchmark)
-target_compile_definitions(bench_support PRIVATE SLUICE_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(bench_support PRIVATE SLUICE_RELEASE="${PROJECT_VERSION}")
 
 # One program a workload, so that running one compiles no other.
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)

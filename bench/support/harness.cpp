@@ -69,7 +69,7 @@ void print(const row_state& entry) {
   std::printf(
       R"({"workload": "%s", "peer": "%s", "version": "%s", "items_per_s": %.*f, "seconds": %.6f, "threads": %d, "checksum": %.17g})"
       "\n",
-      row.workload.c_str(), row.peer.c_str(), SLUICE_VERSION, row.items > 1 ? 0 : 2,
+      row.workload.c_str(), row.peer.c_str(), SLUICE_RELEASE, row.items > 1 ? 0 : 2,
       static_cast<double>(row.items) / entry.best, entry.best, row.threads, entry.checksum);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 #include <archive.h>
+#include <sluice/core/attributes.hpp>
 
 #include <memory>
 #include <new>

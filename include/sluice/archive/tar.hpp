@@ -6,7 +6,7 @@
 #include <sluice/io/stream/records.hpp>
 
 // WebDataset shards: tar files in which neighbouring members with one key make a sample.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct tar_options {
   /// Of one sample, with all of its members.
@@ -187,4 +187,4 @@ template <detail::scalar_column First, detail::scalar_column... Rest>
   return tar_dataset(std::move(files), {}, first, rest...);
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -6,7 +6,7 @@
 
 // Adding a whole binned matrix. Rows are grouped by partition, in their order, and threads share out the partitions
 // and tiles of columns. So each cell sees its rows in one order, whatever the number of threads.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct binned_options {
   /// The rows to add, borrowed for the call. By default, all.
@@ -208,4 +208,4 @@ void add_groups(stats_table<Layout>& table, const binned_adder<Layout, Bin, T>& 
 }
 
 }  // namespace detail
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -3,7 +3,7 @@
 #include <sluice/tensor.hpp>
 
 // Turns numbers into the buckets between given boundaries.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct bucketize_options {
   detail::integer threads = 1;
@@ -91,4 +91,4 @@ private:
   tensor<float, dyn, dyn> padded_;
 };
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -4,7 +4,7 @@
 #include <Eigen/LU>
 
 // The weight and the gain of a leaf, from its sums.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct leaf_options {
   /// For scalars only.
@@ -151,4 +151,4 @@ template <detail::typed_input G, detail::typed_input H>
   return detail::leaf_solver("leaf_weight", layout, options).solve(sums.data(), 1);
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

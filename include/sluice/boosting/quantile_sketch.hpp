@@ -4,7 +4,7 @@
 #include <numeric>
 
 // Approximate weighted quantiles of a stream, in bounded memory.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 /// Sorts by value, in three passes over the bits of a float.
@@ -215,4 +215,4 @@ private:
   detail::weighted_summary<float> summary_;
 };
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

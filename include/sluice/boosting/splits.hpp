@@ -4,7 +4,7 @@
 #include <sluice/boosting/stats_accumulator.hpp>
 
 // Finds each partition's best split in a table of sums.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct best_split_options {
   /// As in `leaf_options`.
@@ -239,4 +239,4 @@ template <class Gradient, class Hessian, class Bin>
       });
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

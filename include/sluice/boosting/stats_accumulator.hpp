@@ -5,7 +5,7 @@
 #include <mutex>
 
 // Gathers the gradients and hessians from which a tree's splits are chosen.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct stats_options {
   /// Needed if the shapes are `dyn`.
@@ -115,8 +115,7 @@ class stats_accumulator {
 
 public:
   explicit stats_accumulator(stamp_argument stamp_token, const stats_options& options = {})
-      : state_(detail::shared<detail::stats_state<layout>>::make(stamp_token.value, checked_layout(options), options)) {
-  }
+      : state_(std::make_shared<detail::stats_state<layout>>(stamp_token.value, checked_layout(options), options)) {}
 
   /// Adds the rows and returns true if the stamp is current; otherwise drops them. `feature_ids` is `[n, 2]`:
   /// feature ids and dimensions. An integer in the place of either ids stands for every row's.
@@ -246,7 +245,7 @@ public:
   void restore(state_reader& in) {
     detail::expect_label(in, label());
     const auto [stamp, updates, columns] = in.read<decltype(snapshot(""))>();
-    const auto sums = detail::shared<table>::make(state_->blank);
+    const auto sums = std::make_shared<table>(state_->blank);
     read_columns("restore", columns).add_to(*sums);
     detail::state_access::defer(
         in, [to = state_, at = stamp, count = updates, sums] { to->replace(at, count, std::move(*sums)); });
@@ -319,10 +318,10 @@ private:
     state_->stamp = next;
   }
 
-  detail::shared<detail::stats_state<layout>> state_;
+  std::shared_ptr<detail::stats_state<layout>> state_;
 };
 
 template <class Gradient, class Hessian>
 inline constexpr bool detail::defers_restore<stats_accumulator<Gradient, Hessian>> = true;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

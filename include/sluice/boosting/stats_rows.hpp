@@ -3,7 +3,7 @@
 #include <sluice/tensor/integers.hpp>
 
 // An accumulator's four columns, on their way in and out.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 /// One row for each key, ascending by partition, then dimension, then feature id.
 template <class Gradient = shape<>, class Hessian = Gradient>
@@ -179,4 +179,4 @@ auto columns_of(const stats_table<stats_layout<Gradient, Hessian>>& table) {
 }
 
 }  // namespace detail
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

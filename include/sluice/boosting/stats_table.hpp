@@ -2,7 +2,7 @@
 #include <sluice/boosting/keyed_sums.hpp>
 
 // Where an accumulator keeps its sums: densely, or by key.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 /// Keys lie in `[0, partitions)`, `[0, dimensions)` and, for feature ids, `[0, buckets)`.
 struct stats_bounds {
@@ -174,4 +174,4 @@ private:
 };
 
 }  // namespace detail
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

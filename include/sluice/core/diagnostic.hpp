@@ -1,4 +1,5 @@
 #pragma once
+#include <sluice/core/attributes.hpp>
 #include <type_traits>
 
 /// Compile errors. None of these is ever defined: a refused call resolves to an overload that returns

@@ -5,7 +5,7 @@
 #include <string_view>
 
 // A value with a name that the compiler knows.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 /// A string as a template argument. Compilers print it as text, which keeps errors readable.
 template <std::size_t N>
@@ -35,11 +35,6 @@ struct field_name {
   }
 };
 
-namespace diagnostic {
-template <fixed_string... Names>
-struct fields;
-}
-
 inline namespace literals {
 template <fixed_string Name>
 [[nodiscard]] constexpr field_name<Name> operator""_f() {
@@ -47,4 +42,9 @@ template <fixed_string Name>
 }
 }  // namespace literals
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI
+
+namespace sluice::diagnostic {
+template <fixed_string... Names>
+struct fields;
+}

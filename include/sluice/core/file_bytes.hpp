@@ -2,7 +2,7 @@
 #include <sluice/core/state/codec.hpp>
 
 // Bytes that remember which file they are.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 /// A string that keeps the name of its file through a pipeline, so that an error in decoding it can say which.
 struct file_bytes : std::string {
@@ -18,4 +18,4 @@ struct detail::codec<file_bytes> {
   static file_bytes read(state_reader& in) { return {in.read<std::string>(), in.read<std::string>()}; }
 };
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -7,7 +7,7 @@
 #include <utility>
 
 // Hashes that stay the same on every machine and in every release.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail::farmhash {
 
 using u64 = std::uint64_t;
@@ -132,4 +132,4 @@ inline constexpr std::size_t digest_limit = std::size_t{256} << 20U;
 }
 
 }  // namespace detail
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -6,7 +6,7 @@
 #include <limits>
 
 // Whole-number parameters that accept any integer type and check its range.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 /// Extents, positions and counts.
 using index_t = std::int64_t;
@@ -47,4 +47,4 @@ template <std::integral To, std::integral From>
 }
 
 }  // namespace detail
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -7,7 +7,7 @@
 #include <limits>
 
 // The random generator, whose draws equal TensorFlow's.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 using philox_block = std::array<std::uint32_t, 4>;
@@ -157,4 +157,4 @@ private:
   detail::philox_block block_{};
 };
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -12,7 +12,7 @@
 #include <tuple>
 
 // A tuple whose fields are found by name.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 namespace hana = boost::hana;
@@ -110,7 +110,7 @@ private:
 template <fixed_string... Names, class... Ts>
 record(field<Names, Ts>...) -> record<field<Names, Ts>...>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI
 
 template <class... Fields>
 struct std::tuple_size<sluice::record<Fields...>> : std::integral_constant<std::size_t, sizeof...(Fields)> {};

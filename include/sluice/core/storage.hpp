@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstddef>
+#include <memory>
 #include <utility>
 
 // A counted reference to a block of memory.
@@ -63,5 +64,18 @@ struct atomic_counter {
 };
 
 using storage = counted<atomic_counter>;
+
+/// Makes an object that keeps a tensor's values alive, such as a mapped file, and returns it with its owner.
+template <class T, class... Arguments>
+[[nodiscard]] std::pair<storage, T*> make_owner(Arguments&&... arguments) {
+  struct holder : block {
+    explicit holder(Arguments&&... given)
+        : block([](block* self) noexcept { delete static_cast<holder*>(self); }),
+          value(std::forward<Arguments>(given)...) {}
+    T value;
+  };
+  auto* const made = new holder(std::forward<Arguments>(arguments)...);
+  return {storage(made), &made->value};
+}
 
 }  // namespace sluice::detail

@@ -8,7 +8,7 @@
 #include <iosfwd>
 
 // The public face of a tree of nodes.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 template <class Node>
 class pipeline;
@@ -37,7 +37,7 @@ namespace detail {
 
 struct dataset_access {
   template <class Node>
-  static const shared<const Node>& node(const pipeline<Node>& from) {
+  static const std::shared_ptr<const Node>& node(const pipeline<Node>& from) {
     if (!from.node_) fail<failed_precondition>("dataset: it is default-constructed and describes nothing");
     return from.node_;
   }
@@ -110,7 +110,7 @@ public:
   [[nodiscard]] std::string name() const { return name_ ? *name_ : detail::summarize(node()).last_stage; }
   [[nodiscard]] pipeline with_name(std::string label) const {
     pipeline named = *this;
-    named.name_ = detail::shared<const std::string>::make(std::move(label));
+    named.name_ = std::make_shared<const std::string>(std::move(label));
     return named;
   }
 
@@ -129,8 +129,8 @@ public:
   }
 
 protected:
-  explicit pipeline(Node node, detail::shared<const std::string> label = {})
-      : node_(detail::shared<const Node>::make(std::move(node))), name_(std::move(label)) {}
+  explicit pipeline(Node node, std::shared_ptr<const std::string> label = {})
+      : node_(std::make_shared<const Node>(std::move(node))), name_(std::move(label)) {}
   [[nodiscard]] const Node& node() const { return detail::node_of(*this); }
 
 private:
@@ -138,8 +138,8 @@ private:
   template <class Element>
   friend class any_dataset;
 
-  detail::shared<const Node> node_;
-  detail::shared<const std::string> name_;
+  std::shared_ptr<const Node> node_;
+  std::shared_ptr<const std::string> name_;
 };
 
 /// Holds any dataset of these elements, or of ones with more static extents, at one virtual call an element.
@@ -162,7 +162,7 @@ private:
 template <dataset D>
 any_dataset(const D&) -> any_dataset<element_t<D>>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI
 
 // An iterator keeps its pass alive, so it may outlive the dataset.
 template <sluice::dataset D>

@@ -6,7 +6,7 @@
 
 // The iterator that can be saved. Its state is the pipeline's identity, its `pass_counts`, the pass's own state in a
 // section, and the pipeline's shared states.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 /// They show whether the files of several ranks are from one moment.
@@ -24,16 +24,16 @@ struct pass_counts {
 template <class Element>
 struct iterator_source {
   explicit iterator_source(erased_node<Element> erased)
-      : node(shared<const erased_node<Element>>::make(std::move(erased))), pipeline(node->inner_summary()) {}
+      : node(std::make_shared<const erased_node<Element>>(std::move(erased))), pipeline(node->inner_summary()) {}
 
-  shared<const erased_node<Element>> node;
+  std::shared_ptr<const erased_node<Element>> node;
   summary pipeline;
 };
 
 template <class Element>
 struct iterator_position {
-  shared<const iterator_source<Element>> source;
-  shared<running_pass<erased_node<Element>>> pass;
+  std::shared_ptr<const iterator_source<Element>> source;
+  std::shared_ptr<running_pass<erased_node<Element>>> pass;
   pass_counts counts;
   /// With digests, which are taken when the pass is first saved.
   identity stages;
@@ -56,13 +56,13 @@ class dataset_iterator {
 public:
   /// Made by `dataset.create_initializable_iterator()`. Reads no data.
   dataset_iterator(detail::erased_node<Element> node, const std::string& shared_name, std::string label = "")
-      : source_(detail::shared<const source>::make(std::move(node))),
-        cursor_(detail::shared<cursor>::make()),
+      : source_(std::make_shared<const source>(std::move(node))),
+        cursor_(std::make_shared<cursor>()),
         label_(std::move(label)) {
     if (shared_name.empty()) return;
-    name_ = detail::shared<const detail::cursor_name>::make(shared_name, cursor_.owner(), &detail::type<Element>,
-                                                            detail::type_name<Element>());
-    cursor_ = detail::shared<cursor>(name_->cursor());
+    name_ = std::make_shared<const detail::cursor_name>(shared_name, cursor_, &detail::type<Element>,
+                                                        detail::type_name<Element>());
+    cursor_ = std::static_pointer_cast<cursor>(name_->cursor());
   }
 
   /// A label, without effect on the elements or on saved state. By default the dataset's.
@@ -135,8 +135,8 @@ private:
   using cursor = detail::iterator_cursor<Element>;
   using pass_type = detail::running_pass<detail::erased_node<Element>>;
 
-  [[nodiscard]] detail::shared<pass_type> start(bool restoring) const {
-    return detail::shared<pass_type>::make(
+  [[nodiscard]] std::shared_ptr<pass_type> start(bool restoring) const {
+    return std::make_shared<pass_type>(
         source_->node, detail::pass_mode{.saveable = Resumable && source_->pipeline.resumable, .restoring = restoring});
   }
 
@@ -156,9 +156,9 @@ private:
     return saved;
   }
 
-  detail::shared<const source> source_;
-  detail::shared<cursor> cursor_;
-  detail::shared<const detail::cursor_name> name_;
+  std::shared_ptr<const source> source_;
+  std::shared_ptr<cursor> cursor_;
+  std::shared_ptr<const detail::cursor_name> name_;
   std::string label_;
 };
 
@@ -175,4 +175,4 @@ struct iterator_access {
 };
 
 }  // namespace detail
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

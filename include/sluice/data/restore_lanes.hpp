@@ -2,7 +2,7 @@
 #include <sluice/data/engine/lane_states.hpp>
 
 // Going on with a job on another number of ranks.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 struct named_checkpoint {
@@ -109,4 +109,4 @@ void restore_lanes(const std::vector<std::string>& files, Objects&... objects) {
   }
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -3,7 +3,7 @@
 #include <sluice/data/engine/direct_call.hpp>
 
 // What stands on the right of `|`.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 template <class F, class D>
@@ -149,4 +149,4 @@ template <class First, class Second>
   return {{std::move(first.function), std::move(second.function)}};
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -56,9 +56,6 @@ auto keep_arrays(X&& x) {
   }
 }
 
-template <class X>
-using arrays_t = decltype(keep_arrays(std::declval<X>()));
-
 /// Any argument as a dataset of its examples.
 template <class X>
 auto examples_of(X&& x) {

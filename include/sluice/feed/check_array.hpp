@@ -2,7 +2,7 @@
 #include <sluice/tensor.hpp>
 
 // Brings a feeder's input to the element type that is asked for.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 /// A type as an argument.
 template <class T>
@@ -97,4 +97,4 @@ struct array_checker {
 /// to make integers; any other value that the type cannot hold throws `invalid_argument`.
 inline constexpr detail::array_checker check_array;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

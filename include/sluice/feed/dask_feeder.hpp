@@ -3,7 +3,7 @@
 #include <sluice/feed/partitions.hpp>
 
 // Batches drawn from a table that is held in partitions.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct dask_feeder_options {
   detail::integer batch_size = 1;
@@ -55,7 +55,7 @@ partitions_node<Input, Rule> make_partitions(const std::vector<pipeline<Input>>&
     given.partitions.emplace_back(all[to_size(i)], i);
   }
   if (!options.shuffle) given.mix = 1;
-  return {{}, shared<const decltype(given)>::make(std::move(given)), shared<epoch_counter>::make(options.seed)};
+  return {{}, std::make_shared<const decltype(given)>(std::move(given)), std::make_shared<epoch_counter>(options.seed)};
 }
 
 template <class Input, class Rule>
@@ -108,7 +108,7 @@ private:
     return {};
   }
 
-  detail::shared<const typename source::description> given_;
+  std::shared_ptr<const typename source::description> given_;
   index_t batch_size_ = 1;
 };
 
@@ -117,4 +117,4 @@ dask_data_feeder(const X& x, const Y& y, const Classes&, const dask_feeder_optio
     -> dask_data_feeder<detail::node_t<typename decltype(detail::partition_list(x, y))::value_type>,
                         detail::rule_for_labels<Y, Classes>>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -3,7 +3,7 @@
 #include <sluice/feed/permutation.hpp>
 
 // Batches of features and labels from arrays in memory.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct feeder_options {
   /// By default, all the rows.
@@ -67,7 +67,7 @@ private:
   dataset_iterator<Element> batches_;
   index_t steps_;
   index_t batch_size_;
-  detail::shared<std::atomic<index_t>> calls_ = detail::shared<std::atomic<index_t>>::make(0);
+  std::shared_ptr<std::atomic<index_t>> calls_ = std::make_shared<std::atomic<index_t>>(0);
 };
 
 template <class Element>
@@ -116,12 +116,12 @@ auto feed_arrays(const Arrays& arrays, const example_feeder<Rule>& feed, const f
   }
   auto columns = transform_leaves(source_keeper{}, arrays);
   const slices_node<decltype(columns)> rows("data_feeder", std::move(columns));
-  const auto orders =
-      options.shuffle ? shared<numpy_orders>::make(static_cast<std::uint32_t>(options.seed)) : shared<numpy_orders>();
+  const auto orders = options.shuffle ? std::make_shared<numpy_orders>(static_cast<std::uint32_t>(options.seed))
+                                      : std::shared_ptr<numpy_orders>();
   const index_t size =
       positive("data_feeder", "a batch size", options.batch_size.value_or(std::max<index_t>(rows.size(), 1)));
-  return make_dataset(
-             permutation_node<plain<decltype(rows)>>{{rows}, orders, shared<epoch_counter>::make(options.seed.value)}) |
+  return make_dataset(permutation_node<plain<decltype(rows)>>{
+             {rows}, orders, std::make_shared<epoch_counter>(options.seed.value)}) |
          map(feed) | batch_stage<leading_name<Arrays>(), false>(size, {}) |
          repeat(repeat_count("data_feeder", options.epochs));
 }
@@ -141,7 +141,7 @@ public:
   data_feeder() = default;
   template <class X, class Y, class Classes>
   data_feeder(X&& x, Y&& y, const Classes& n_classes, const feeder_options& options = {})
-      : data_feeder(detail::shared<const given>::make(given{
+      : data_feeder(std::make_shared<const given>(given{
             detail::keep_examples(std::forward<X>(x), std::forward<Y>(y)), {detail::rule_of<Y>(n_classes)}, options})) {
   }
 
@@ -171,16 +171,16 @@ private:
     feeder_options options;
   };
 
-  explicit data_feeder(const detail::shared<const given>& all)
+  explicit data_feeder(const std::shared_ptr<const given>& all)
       : base(detail::feed_arrays(all->arrays, all->feed, all->options).with_name("data_feeder")), given_(all) {}
 
   [[nodiscard]] index_t rows() const { return detail::common_row_count("data_feeder", given_->arrays); }
 
-  detail::shared<const given> given_;
+  std::shared_ptr<const given> given_;
 };
 
 template <class X, class Y, class Classes>
 data_feeder(X&&, Y&&, const Classes&, const feeder_options& = {})
     -> data_feeder<detail::kept_examples<X, Y>, detail::rule_for_labels<Y, Classes>>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

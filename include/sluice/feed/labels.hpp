@@ -4,7 +4,7 @@
 #include <sluice/tensor.hpp>
 
 // What a feeder does to each field of one example. A *rule* is `as_inputs`, `raw_labels` or a number of classes.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 struct as_inputs {};
@@ -286,4 +286,4 @@ struct example_feeder {
 };
 
 }  // namespace detail
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

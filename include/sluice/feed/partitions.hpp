@@ -81,7 +81,7 @@ struct partitions_node : root_node {
   static constexpr bool deferred = true;
 
   struct token {
-    storage owner;
+    std::shared_ptr<const group> owner;
     const typename group::chunk* rows = nullptr;
     index_t row = 0;
   };
@@ -93,8 +93,8 @@ struct partitions_node : root_node {
     std::size_t mix;
   };
 
-  shared<const description> given;
-  shared<epoch_counter> epochs;
+  std::shared_ptr<const description> given;
+  std::shared_ptr<epoch_counter> epochs;
 
   [[nodiscard]] index_t size() const {
     index_t total = 0;
@@ -177,7 +177,7 @@ struct partitions_node : root_node {
         for (; place_ < rows.places() && to_size(count) < out.size(); ++place_) {
           const auto [chunk, row] = rows.order[place_ - rows.errors.size()];
           token& held = out[to_size(count++)];
-          if (held.owner.get() != current_.owner().get()) held.owner = current_.owner();
+          if (held.owner != current_) held.owner = current_;
           held.rows = &rows.chunks[chunk];
           held.row = row;
         }
@@ -200,8 +200,8 @@ struct partitions_node : root_node {
     }
 
     /// Depends only on the seeds and the number, so a restored cursor needs no earlier group.
-    [[nodiscard]] shared<group> load(std::size_t number) const {
-      auto made = shared<group>::make();
+    [[nodiscard]] std::shared_ptr<group> load(std::size_t number) const {
+      auto made = std::make_shared<group>();
       const std::span chosen = std::span(order_).subspan(number * given_.mix);
       for (const std::size_t i : chosen.first(std::min(given_.mix, chosen.size()))) {
         const auto check = [&](const auto& example, index_t row) {
@@ -222,8 +222,8 @@ struct partitions_node : root_node {
     std::vector<std::size_t> order_;
     std::size_t group_ = 0;
     std::size_t place_ = 0;
-    shared<group> current_;
-    shared<group> next_;
+    std::shared_ptr<group> current_;
+    std::shared_ptr<group> next_;
     std::atomic<bool> dropped_ = false;
     background_task loader_;
   };

@@ -90,8 +90,8 @@ struct permutation_node : adaptor_node<Input> {
   static constexpr bool replayable = false;
   static constexpr bool shares_state = true;
 
-  shared<numpy_orders> orders;
-  shared<epoch_counter> epochs;
+  std::shared_ptr<numpy_orders> orders;
+  std::shared_ptr<epoch_counter> epochs;
 
   void describe(summary& out) const {
     this->input.describe(out);

@@ -3,7 +3,7 @@
 #include <sluice/feed/streaming_feeder.hpp>
 
 // Picks the feeder that suits its input.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct predict_feeder_options {
   /// By default, everything is one batch.
@@ -148,4 +148,4 @@ inline constexpr detail::predict_feeder_maker setup_predict_data_feeder;
 /// `x` itself. A record of columns of one type, which stands for a data frame, becomes its matrix.
 inline constexpr detail::processor_feeder_maker setup_processor_data_feeder;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

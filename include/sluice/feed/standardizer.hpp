@@ -3,7 +3,7 @@
 #include <sluice/tensor.hpp>
 
 // Fits each column's mean and deviation, and scales rows by them.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 template <std::floating_point T, index_t... Extents>
 class standardizer;
@@ -151,10 +151,10 @@ private:
     return **state_;
   }
 
-  detail::shared<std::optional<fitted>> state_ = detail::shared<std::optional<fitted>>::make();
+  std::shared_ptr<std::optional<fitted>> state_ = std::make_shared<std::optional<fitted>>();
 };
 
 template <class T, index_t... Extents>
 inline constexpr bool detail::defers_restore<standardizer<T, Extents...>> = true;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

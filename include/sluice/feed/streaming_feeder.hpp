@@ -2,7 +2,7 @@
 #include <sluice/feed/data_feeder.hpp>
 
 // Batches of features and labels from ranges that are read once.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 /// A stream is read once and in order, so there is no shuffle and there are no epochs.
 struct streaming_feeder_options {
@@ -27,7 +27,7 @@ struct stream_node : producer_node<element_of<Input>, Input> {
 
   pipeline<Input> input;
   example_feeder<Rule> feed;
-  shared<preview> seen;
+  std::shared_ptr<preview> seen;
 
   void for_each_input(const auto& f) const { f(node_of(input)); }
   [[nodiscard]] index_t size() const { return node_of(input).size(); }
@@ -133,7 +133,7 @@ public:
       : streaming_data_feeder(source{{},
                                      detail::stream_of(std::forward<X>(x), std::forward<Y>(y)),
                                      {detail::rule_of<Y>(n_classes)},
-                                     detail::shared<typename source::preview>::make()},
+                                     std::make_shared<typename source::preview>()},
                               options.batch_size) {}
 
   /// The only feed param.
@@ -151,10 +151,10 @@ public:
 private:
   streaming_data_feeder(const source& examples, index_t size)
       : detail::stream_feeder_base<Input, Rule>(detail::feed_stream(examples, size).with_name("streaming_data_feeder")),
-        examples_(detail::shared<const source>::make(examples)),
+        examples_(std::make_shared<const source>(examples)),
         batch_size_(size) {}
 
-  detail::shared<const source> examples_;
+  std::shared_ptr<const source> examples_;
   index_t batch_size_ = 1;
 };
 
@@ -163,4 +163,4 @@ streaming_data_feeder(X&&, Y&&, const Classes&, const streaming_feeder_options& 
     -> streaming_data_feeder<detail::node_t<decltype(detail::stream_of(std::declval<X>(), std::declval<Y>()))>,
                              detail::rule_for_labels<Y, Classes>>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -3,7 +3,7 @@
 #include <sluice/tensor/ops/random.hpp>
 
 // `color_jitter`: random changes of brightness, contrast, saturation and hue.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 /// A parameter that takes how far a value may stray from the one that changes nothing, or its least and its most.
@@ -112,4 +112,4 @@ template <tensor_like X>
   requires(!detail::passes<detail::color_check<X>>)
 auto color_jitter(X&&, detail::random_bits auto&, const color_jitter_options&) -> detail::color_check<X>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

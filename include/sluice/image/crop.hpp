@@ -5,7 +5,7 @@
 #include <sluice/tensor/ops/slice.hpp>
 
 // Crops. They are slices, so the pixels outside them are never computed.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct crop_box {
   index_t top = 0;
@@ -169,4 +169,4 @@ template <tensor_like X>
   requires(!detail::passes<detail::image_check<X>>)
 auto random_crop_box(const X&, detail::integer, detail::integer, detail::random_bits auto&) -> detail::image_check<X>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -4,7 +4,7 @@
 #include <sluice/image/png.hpp>
 
 // `decode_image`, an expression that decodes only the rows and columns that are asked of it.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct decode_image_options {
   /// Turns the image as its EXIF orientation says.
@@ -97,7 +97,7 @@ private:
 };
 
 struct decode_op : pixel_kernel {
-  shared<const encoded_image> image;
+  std::shared_ptr<const encoded_image> image;
 
   SLUICE_INLINE void write(const region<3>& part, std::uint8_t* out, const auto&) const { image->write(part, out); }
 };
@@ -130,8 +130,7 @@ using decode_check = check_all<
 template <index_t Channels = 3, class Bytes>
   requires detail::passes<detail::decode_check<Channels, Bytes>>
 [[nodiscard]] auto decode_image(Bytes&& bytes, const decode_image_options& options = {}) {
-  auto image =
-      detail::shared<const detail::encoded_image>::make(detail::keep_bytes(std::forward<Bytes>(bytes)), options);
+  auto image = std::make_shared<const detail::encoded_image>(detail::keep_bytes(std::forward<Bytes>(bytes)), options);
   const shape<dyn, dyn, Channels> size(image->size()[0], image->size()[1]);
   return detail::make_expression<std::uint8_t>(size, detail::decode_op{{}, std::move(image)});
 }
@@ -139,4 +138,4 @@ template <index_t Channels = 3, class Bytes>
   requires(!detail::passes<detail::decode_check<Channels, Bytes>>)
 auto decode_image(Bytes&&, const decode_image_options& = {}) -> detail::decode_check<Channels, Bytes>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -6,7 +6,7 @@
 #include <sluice/io/text/number.hpp>
 
 // A folder with a folder of images for each class, in the order of torchvision's `ImageFolder`.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct image_folder_options {
   /// In any letter case. They are torchvision's, so that an image which cannot be decoded is an error and not a gap.
@@ -92,7 +92,7 @@ struct image_folder_node : indexed_node {
   using item = record<field<"image", file_bytes>, field<"label", std::int64_t>>;
   static constexpr bool deferred = true;
 
-  shared<const image_listing> listing;
+  std::shared_ptr<const image_listing> listing;
 
   [[nodiscard]] index_t size() const { return listing->size(); }
   void visit(index_t i, const auto& sink) const {
@@ -120,7 +120,7 @@ struct image_folder_node : indexed_node {
 /// Records of "image", a file's bytes, and its int64 "label". The files are listed at once, and read when needed.
 [[nodiscard]] inline auto image_folder_dataset(const detail::path& folder, const image_folder_options& options = {}) {
   return detail::make_dataset(
-      detail::image_folder_node{{}, detail::shared<const detail::image_listing>::make(folder, options)});
+      detail::image_folder_node{{}, std::make_shared<const detail::image_listing>(folder, options)});
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -2,7 +2,7 @@
 #include <sluice/image/pixels.hpp>
 
 // `image_grid`, which lays a batch out as one picture.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct image_grid_options {
   /// Images in each row.
@@ -81,4 +81,4 @@ template <tensor_like X>
   requires(!detail::passes<detail::grid_check<X>>)
 auto image_grid(const X&, const image_grid_options& = {}) -> detail::grid_check<X>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

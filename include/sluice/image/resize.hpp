@@ -2,7 +2,7 @@
 #include <sluice/image/filter.hpp>
 
 // `resize`, which reads only the rows and columns that the wanted pixels are made from.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct resize_options {
   /// Bilinear and bicubic are antialiased. Use `nearest` for a mask of classes.
@@ -97,4 +97,4 @@ template <tensor_like X>
   requires(!detail::passes<detail::image_check<X>>)
 auto resize_shorter(X&&, detail::integer, const resize_options& = {}) -> detail::image_check<X>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

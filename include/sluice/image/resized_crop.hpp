@@ -3,7 +3,7 @@
 #include <sluice/image/resize.hpp>
 
 // `random_resized_crop`, the usual augmentation for photographs.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct resized_crop_options {
   /// The least and the most of the image's area that the crop takes.
@@ -81,4 +81,4 @@ template <tensor_like X>
 auto random_resized_crop_box(const X&, detail::random_bits auto&, const resized_crop_options& = {})
     -> detail::image_check<X>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -4,7 +4,7 @@
 #include <cmath>
 
 // Which input positions each position of a resized axis is made from, and with what weights. They are Pillow's.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 enum class resampling : std::uint8_t { nearest, bilinear, bicubic };
 
@@ -109,4 +109,4 @@ private:
 };
 
 }  // namespace detail
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -5,7 +5,7 @@
 #include <numbers>
 
 // `warp_affine`, which rotates, shears, scales and moves an image, and the matrices for it.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct warp_options {
   resampling filter = resampling::nearest;
@@ -195,4 +195,4 @@ template <tensor_like X>
   requires(!detail::passes<detail::image_check<X>>)
 auto affine_matrix(const X&, const affine_options&) -> detail::image_check<X>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

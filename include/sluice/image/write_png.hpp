@@ -5,7 +5,7 @@
 #include <png.h>
 
 // `write_png`, so that people can look at what a pipeline makes.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 inline void write_png_bytes(const path& location, const std::uint8_t* pixels, const extents<3>& size) {
@@ -70,4 +70,4 @@ template <tensor_like X>
   requires(!detail::passes<detail::png_check<X>>)
 auto write_png(const detail::path&, const X&) -> detail::png_check<X>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -5,7 +5,7 @@
 #include <sluice/data.hpp>
 #include <sluice/interop/cuda/uploader.hpp>
 
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct cuda_options {
   int device = 0;
@@ -107,4 +107,4 @@ struct has_static_type : std::bool_constant<!untyped<Leaf> && !named_tensors<Lea
   });
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -4,7 +4,7 @@
 #include <dlpack/dlpack.h>
 
 // Tensors to and from any library that speaks DLPack, without a copy.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 /// `DLManagedTensor`, or from DLPack 1.0 on `DLManagedTensorVersioned`.
@@ -118,7 +118,7 @@ template <detail::dlpack_tensor Managed = DLManagedTensor, detail::on_device X>
 template <detail::dlpack_tensor Managed>
 [[nodiscard]] any_tensor from_dlpack(Managed* managed) {
   const any_tensor values = detail::dlpack_values(managed);
-  return detail::with_owner(values, detail::shared<detail::dlpack_import<Managed>>::make(managed).owner());
+  return detail::with_owner(values, detail::make_owner<detail::dlpack_import<Managed>>(managed).first);
 }
 
 /// The same, checked against a type and shape: `from_dlpack<float, dyn, 3>(managed)`.
@@ -128,4 +128,4 @@ template <detail::number T, index_t... Extents, detail::dlpack_tensor Managed>
   return as<T, Extents...>(from_dlpack(managed));
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

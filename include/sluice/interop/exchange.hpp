@@ -42,7 +42,7 @@ concept on_device = requires(const plain<X>& x) { x.cuda_device(); };
 /// Its address, type and shape, and a handle to it. The values must not be read.
 template <on_device X>
 any_tensor device_values(const X& x) {
-  return any_access::wrap(shared<X>::make(x).owner(), x.data(), dtype_of<typename X::value_type>, x.shape().extents(),
+  return any_access::wrap(make_owner<X>(x).first, x.data(), dtype_of<typename X::value_type>, x.shape().extents(),
                           false);
 }
 

@@ -5,7 +5,7 @@
 #include <sluice/interop/mpi_stats.hpp>
 
 // The ranks of an MPI job as one group, which shuffles, sums and saves together.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct all_reduce_options {
   /// Only partitions from this one on are summed, such as a tree's new level. `num_updates` then becomes the ranks'
@@ -118,4 +118,4 @@ private:
   detail::mpi_ranks ranks_;
 };
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -146,7 +146,7 @@ private:
     raise(bad_state, join("the ranks disagree: rank 0 ", text(0), ", but rank ", other, ' ', text(other)));
   }
 
-  shared<mpi_line> line_;
+  std::shared_ptr<mpi_line> line_;
   MPI_Comm comm_ = line_->comm;
   int rank_ = line_->rank;
   int size_ = line_->size;

@@ -1,7 +1,7 @@
 #pragma once
 #include <sluice/core/error.hpp>
 #include <sluice/core/integer.hpp>
-#include <sluice/core/shared.hpp>
+#include <sluice/core/storage.hpp>
 
 #ifndef OMPI_SKIP_MPICXX
 #define OMPI_SKIP_MPICXX 1
@@ -77,16 +77,16 @@ struct mpi_line {
 class mpi_runtime {
 public:
   /// Starts MPI if nothing else has, and then ends it at exit.
-  static shared<mpi_line> open(MPI_Comm from) {
+  static std::shared_ptr<mpi_line> open(MPI_Comm from) {
     if (mpi_is_over()) fail<failed_precondition>("mpi_group: MPI has been finalized, and cannot start again");
     static lines* const all = start();
     check_thread_level("mpi_group");
     std::erase_if(*all, [](const auto& line) {
       int done = 0;
-      return line.owner().unique() && MPI_Test(&line->request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && done != 0 &&
+      return line.use_count() == 1 && MPI_Test(&line->request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && done != 0 &&
              MPI_Comm_free(&line->comm) == MPI_SUCCESS;
     });
-    const auto line = shared<mpi_line>::make();
+    const auto line = std::make_shared<mpi_line>();
     check_mpi(MPI_Comm_dup(from, &line->comm));  // So that the user's messages never meet ours.
     check_mpi(MPI_Comm_set_errhandler(line->comm, MPI_ERRORS_RETURN));
     check_mpi(MPI_Comm_rank(line->comm, &line->rank));
@@ -95,7 +95,7 @@ public:
   }
 
 private:
-  using lines = std::vector<shared<mpi_line>>;
+  using lines = std::vector<std::shared_ptr<mpi_line>>;
 
   static lines* start() {
     int state = 0;

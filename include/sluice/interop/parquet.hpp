@@ -7,7 +7,7 @@
 #include <sluice/interop/arrow.hpp>
 #include <sluice/io/shard_files.hpp>
 
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct parquet_options {
   /// The rows are cut into `lanes` even stretches, and only the row groups of this one are read.
@@ -57,7 +57,7 @@ public:
 
   /// A converted row group, and the memory that reading ahead counts for it.
   struct loaded_group {
-    shared<const chunk> rows;
+    std::shared_ptr<const chunk> rows;
     std::size_t bytes;
 
     friend std::size_t held_bytes(const loaded_group& group) { return group.bytes; }
@@ -79,9 +79,9 @@ public:
   public:
     reader(const parquet_source& source, const context& where) : node_{{}, &source, 0}, where_(where) {}
 
-    std::pair<shared<const chunk>, index_t> chunk_with(index_t row) {
+    std::pair<std::shared_ptr<const chunk>, index_t> chunk_with(index_t row) {
       const parquet_source& source = *node_.source;
-      if (row >= source.size_) return groups_.reset(), std::pair<shared<const chunk>, index_t>();
+      if (row >= source.size_) return groups_.reset(), std::pair<std::shared_ptr<const chunk>, index_t>();
       const index_t wanted = source.group_with(row);
       if (!groups_ || wanted != next_) {
         groups_.reset();
@@ -159,7 +159,7 @@ private:
     } catch (const error&) {
       made.lose(report_of(std::current_exception()));
     }
-    return {shared<const chunk>::make(std::move(made)), bytes};
+    return {std::make_shared<const chunk>(std::move(made)), bytes};
   }
 
   file_list names_;
@@ -187,4 +187,4 @@ template <detail::table_column First, detail::table_column... Rest>
   return parquet_dataset(std::move(files), {}, first, rest...);
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -8,7 +8,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail::python {
 
 template <class F>
@@ -48,4 +48,4 @@ void def_dataset(nanobind::module_& module, const char* name, F make, const Extr
   module.def(name, detail::python::dataset_function(std::function(std::move(make)), module_name, name), extras...);
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -6,7 +6,7 @@
 #include <ATen/ops/from_blob.h>
 
 // Tensors to and from libtorch, dense and sparse, without a copy.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 /// The types that every release of libtorch has.
@@ -67,7 +67,7 @@ inline any_tensor share_from_torch(const char* operation, const at::Tensor& give
     fail(operation, ": no dtype matches libtorch's ", c10::toString(x.scalar_type()), ": convert the values first");
   const any_tensor values =
       imported(operation, x.data_ptr(), found->first, {x.sizes().data(), x.sizes().size()}, x.strides().data(), false);
-  return with_owner(values, shared<at::Tensor>::make(x).owner());
+  return with_owner(values, make_owner<at::Tensor>(x).first);
 }
 
 }  // namespace detail
@@ -112,4 +112,4 @@ template <detail::number T, std::size_t Rank>
   return {std::move(indices), std::move(values), extents};
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -2,7 +2,7 @@
 #include <sluice/tensor/print.hpp>
 
 // `column` and `columns`, which name the fields that a reader gives.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 /// A parameter that takes a column's header, or its position from 0.
@@ -128,4 +128,4 @@ template <fixed_string Name, class T, index_t First, index_t... Rest>
   return detail::column_spec<Name, T, shape<First, Rest...>, true>(std::move(source), {});
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

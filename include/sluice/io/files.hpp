@@ -7,7 +7,7 @@
 #include <sluice/io/text/number.hpp>
 
 // The files that a reader is given, in their order.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 /// Runs of digits compare as numbers, so part 2 comes before part 10.
@@ -114,4 +114,4 @@ private:
 };
 
 }  // namespace detail
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

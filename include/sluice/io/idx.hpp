@@ -2,7 +2,7 @@
 #include <sluice/io/numpy/array_body.hpp>
 
 // Reads IDX files, the format of MNIST.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 SLUICE_COLD inline std::uint32_t read_idx_word(byte_reader& in) {
@@ -51,4 +51,4 @@ template <detail::arithmetic T, index_t... Extents>
   return result;
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

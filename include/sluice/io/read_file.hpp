@@ -4,7 +4,7 @@
 #include <sluice/core/integer.hpp>
 
 // A whole file as a string.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct read_file_options {
   detail::integer max_bytes = index_t{1} << 30U;
@@ -36,4 +36,4 @@ inline file_bytes read_whole(const char* operation, const path& location, index_
   return detail::read_whole("read_file", location, detail::positive("read_file", "max_bytes", options.max_bytes));
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

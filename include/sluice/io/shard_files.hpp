@@ -6,7 +6,7 @@
 #include <sluice/io/files.hpp>
 
 // `shard_files`, which gives each lane of a job its own files in each epoch.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct shard_files_options {
   /// All lanes must have the same.
@@ -40,4 +40,4 @@ template <file_function Open>
          shard(shares, lane % shares) | interleave(read, options.cycle);
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

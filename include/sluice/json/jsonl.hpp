@@ -3,7 +3,7 @@
 #include <sluice/json/field.hpp>
 
 // `jsonl_dataset`: a JSON value on each line.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct jsonl_options {
   detail::integer max_record_bytes = index_t{256} << 20U;
@@ -84,4 +84,4 @@ template <detail::any_column First, detail::any_column... Rest>
   return jsonl_dataset(std::move(files), {}, first, rest...);
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -4,7 +4,7 @@
 #include <sluice/lookup/index_tables.hpp>
 
 // Makes a vocabulary by counting the words of a dataset.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct vocabulary_options {
   /// Rarer tokens are left out.
@@ -101,4 +101,4 @@ void write_vocabulary(const detail::path& path, Words&& words) {
   out.commit();
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

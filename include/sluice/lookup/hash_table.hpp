@@ -5,7 +5,7 @@
 #include <mutex>
 
 // A table that is filled once and then only read.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 /// NaN agrees with NaN.
@@ -97,13 +97,13 @@ template <class Contents>
 class published {
 public:
   [[nodiscard]] SLUICE_INLINE const Contents* get() const { return current_.load(std::memory_order_acquire); }
-  [[nodiscard]] shared<const Contents> share() const {
+  [[nodiscard]] std::shared_ptr<const Contents> share() const {
     const std::lock_guard lock(mutex_);
-    return get() != nullptr ? all_.back() : shared<const Contents>();
+    return get() != nullptr ? all_.back() : std::shared_ptr<const Contents>();
   }
 
   /// False, with no change, if there are other contents and `replace` is not set.
-  bool offer(const shared<const Contents>& contents, bool replace) {
+  bool offer(const std::shared_ptr<const Contents>& contents, bool replace) {
     const std::lock_guard lock(mutex_);
     if (get() != nullptr && contents && get()->equals(*contents)) return true;
     if (get() != nullptr && !replace) return false;
@@ -115,7 +115,7 @@ public:
 private:
   std::atomic<const Contents*> current_ = nullptr;
   mutable std::mutex mutex_;
-  std::vector<shared<const Contents>> all_;
+  std::vector<std::shared_ptr<const Contents>> all_;
 };
 
 struct table_access {
@@ -143,7 +143,7 @@ public:
   using mapped_type = Value;
 
   /// Absent keys give `default_value`.
-  explicit hash_table(Value default_value) : state_(detail::shared<state>::make(std::move(default_value))) {}
+  explicit hash_table(Value default_value) : state_(std::make_shared<state>(std::move(default_value))) {}
   template <class Initializer>
   hash_table(const Initializer& initializer, Value default_value) : hash_table(std::move(default_value)) {
     initializer.initialize(*this);
@@ -183,14 +183,14 @@ private:
     return detail::join("hash_table<", detail::type_name<Key>(), ", ", detail::type_name<Value>(), '>');
   }
 
-  static detail::shared<const contents> read_contents(state_reader& in) {
+  static std::shared_ptr<const contents> read_contents(state_reader& in) {
     detail::expect_label(in, label());
     const auto saved = in.read<std::optional<std::tuple<tensor<Key, dyn>, tensor<Value, dyn>>>>();
     if (!saved) return {};
     const auto& [keys, values] = *saved;
     detail::expect_state(keys.size() == values.size());
-    return detail::shared<const contents>::make(keys, values,
-                                                [](std::size_t, std::size_t) { detail::expect_state(false); });
+    return std::make_shared<const contents>(keys, values,
+                                            [](std::size_t, std::size_t) { detail::expect_state(false); });
   }
 
   [[nodiscard]] const contents& filled(const char* operation) const {
@@ -206,7 +206,7 @@ private:
                               [=](std::size_t i, const Value* value) { out[i] = *detail::either(value, otherwise); });
   }
 
-  detail::shared<state> state_;
+  std::shared_ptr<state> state_;
 };
 
 template <class Key, class Value>
@@ -223,11 +223,11 @@ void fill_table(const hash_table<Key, Value>& table, const std::string& where, s
                               places(earlier, later), ", with the values ", sluice::to_string(values[earlier]), " and ",
                               sluice::to_string(values[later]));
   };
-  if (!table_access::state(table).offer(shared<const table_contents<Key, Value>>::make(keys, values, conflict),
+  if (!table_access::state(table).offer(std::make_shared<const table_contents<Key, Value>>(keys, values, conflict),
                                         false)) {
     fail<failed_precondition>(where, "the table already holds other entries");
   }
 }
 
 }  // namespace detail
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

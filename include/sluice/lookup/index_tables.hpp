@@ -3,7 +3,7 @@
 #include <sluice/lookup/text_file_initializer.hpp>
 
 // Tables between words and their positions in a list, or their lines in a file.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 template <class Words>
@@ -53,4 +53,4 @@ template <std::same_as<std::string> Value = std::string>  // A template, so that
   return table;
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

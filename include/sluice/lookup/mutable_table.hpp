@@ -6,7 +6,7 @@
 #include <shared_mutex>
 
 // A table whose entries can be added, changed and removed.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 /// A mutable table's value as a tensor of one axis, or of none.
@@ -42,7 +42,7 @@ public:
   using mapped_type = Value;
 
   explicit mutable_hash_table(const Value& default_value)
-      : state_(detail::shared<state>::make(detail::value_tensor<Value>(default_value).clone())) {}
+      : state_(std::make_shared<state>(detail::value_tensor<Value>(default_value).clone())) {}
 
   using base::lookup;
 
@@ -107,7 +107,7 @@ public:
     detail::expect_label(in, label());
     const auto [keys, values] = in.read<decltype(export_entries())>();
     detail::expect_state(values.size() == keys.size() * width());
-    const auto read = detail::shared<contents>::make();
+    const auto read = std::make_shared<contents>();
     read->insert(std::span<const Key>(keys), values.data(), width());
     detail::state_access::defer(in, [to = state_, read] {
       const std::lock_guard lock(to->mutex);
@@ -191,10 +191,10 @@ private:
     }
   }
 
-  detail::shared<state> state_;
+  std::shared_ptr<state> state_;
 };
 
 template <class Key, class Value>
 inline constexpr bool detail::defers_restore<mutable_hash_table<Key, Value>> = true;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

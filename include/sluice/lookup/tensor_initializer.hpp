@@ -2,7 +2,7 @@
 #include <sluice/lookup/hash_table.hpp>
 
 // Fills a table from tensors of keys and values.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 template <class Keys, class Values>
@@ -111,4 +111,4 @@ template <tensor_like K, tensor_like V>
 lookup_table_tensor_initializer(K&&, V&&)
     -> lookup_table_tensor_initializer<detail::kept_input<K>, detail::kept_input<V>>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

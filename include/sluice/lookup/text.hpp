@@ -4,7 +4,7 @@
 #include <sluice/tensor/tensor.hpp>
 
 // Splitting text into the words that a table looks up.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct word_options {
   /// Bytes that part words as white space does, such as punctuation.
@@ -65,4 +65,4 @@ inline constexpr detail::word_splitter split_words;
 /// The code points of UTF-8 text, each as a string. Other bytes throw `invalid_argument`.
 inline constexpr detail::character_splitter split_characters;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -4,7 +4,7 @@
 #include <sluice/lookup/hash_table.hpp>
 
 // Fills a table from the lines of a text file.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 /// A parameter that takes `whole_line`, `line_number` or a column from 0.
@@ -152,4 +152,4 @@ private:
   text_file_options options_;
 };
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

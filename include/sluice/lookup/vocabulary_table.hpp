@@ -4,7 +4,7 @@
 #include <charconv>
 
 // A table that hashes unknown keys into extra buckets.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 /// A vocabulary of `V` keys followed by buckets: an absent key gives `V + fingerprint64(key) % buckets`, as in
 /// TensorFlow. An integer is hashed as its decimal text. Like `hash_table`, it is a shared handle.
@@ -93,4 +93,4 @@ vocabulary_table(hash_table<Key, index_t>, Buckets) -> vocabulary_table<Key>;
 template <class Key>
 inline constexpr bool detail::defers_restore<vocabulary_table<Key>> = true;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -4,7 +4,7 @@
 #include <sluice/seq2seq/gather_tree.hpp>
 
 // Decoding that keeps the few likeliest sequences of each row.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct beam_search_options {
   detail::integer beam_width = 1;
@@ -250,4 +250,4 @@ template <detail::instance_of<beam_search_decoder> Decoder, class Inputs, class 
 auto dynamic_decode(Decoder&&, beams<Inputs, State>, const beam_decode_options& = {})
     -> detail::decoding_check<Decoder, Inputs, State>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -2,7 +2,7 @@
 #include <sluice/seq2seq/steps.hpp>
 
 // What the decoders ask of a recurrent cell.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 /// `cell(inputs, state)` returns a pair or tuple of outputs and the new state. Either may hold expressions, and the
 /// state may be any element; its tensors have a row for each sequence.
@@ -51,4 +51,4 @@ template <class Leaf>
 concept has_rows = owning<Leaf> && plain<Leaf>::rank > 0;
 
 }  // namespace detail
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -5,7 +5,7 @@
 #include <functional>
 
 // Runs a cell and a sampler, step by step, until every row has finished.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 template <class Sampler, class... Arguments>
@@ -223,4 +223,4 @@ template <detail::instance_of<basic_decoder> Decoder, class Inputs, class State>
 auto dynamic_decode(Decoder&&, next_step<Inputs, State>, const decode_options& = {})
     -> detail::decoding_check<Decoder, Inputs, State>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

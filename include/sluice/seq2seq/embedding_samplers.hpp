@@ -4,7 +4,7 @@
 #include <functional>
 
 // Samplers that pick token ids, and feed back their embeddings.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 template <class Step, class Embedding>
@@ -233,4 +233,4 @@ private:
   detail::embedding<Step> embed_;
 };
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

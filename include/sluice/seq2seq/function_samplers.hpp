@@ -4,7 +4,7 @@
 #include <functional>
 
 // Samplers made of the user's functions, which may return expressions.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 template <class X>
@@ -124,4 +124,4 @@ private:
   std::optional<index_t> rows_;
 };
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

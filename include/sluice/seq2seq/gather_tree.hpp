@@ -2,7 +2,7 @@
 #include <sluice/seq2seq/layout.hpp>
 
 // Follows each beam back through its parents, to get whole sequences.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 template <class Ids, class Parents, class Lengths>
@@ -49,4 +49,4 @@ template <tensor_like Ids, tensor_like Parents, tensor_like Lengths>
   requires(!detail::passes<detail::tree_check<Ids, Parents, Lengths>>)
 auto gather_tree(Ids&&, Parents&&, Lengths&&, std::int32_t) -> detail::tree_check<Ids, Parents, Lengths>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -3,7 +3,7 @@
 #include <sluice/seq2seq/training_sampler.hpp>
 
 // Scheduled sampling that feeds a cell its own outputs.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct scheduled_output_options {
   /// With none, the coins differ from run to run.
@@ -199,4 +199,4 @@ private:
   std::optional<NextInputsFn> function_;
 };
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

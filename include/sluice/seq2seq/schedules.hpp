@@ -5,7 +5,7 @@
 #include <cmath>
 
 // The schedules of Bengio et al. (2015), as the probability of sampling: it rises from 0 as training goes on.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 inline double training_step(const char* operation, integer step) {
@@ -34,4 +34,4 @@ inline double training_step(const char* operation, integer step) {
   return static_cast<float>(1 - (k / (k + std::exp(detail::training_step("inverse_sigmoid_schedule", step) / k))));
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -6,7 +6,7 @@
 #include <numeric>
 
 // What passes between a sampler and a cell: tensors with a row for each sequence, or structures of them.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 template <class Inputs>
 struct first_step {
@@ -184,4 +184,4 @@ tensor<To, dyn> integers_as(const char* operation, const char* what, X&& x) {
 }
 
 }  // namespace detail
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -4,7 +4,7 @@
 #include <sluice/seq2seq/sequences.hpp>
 
 // Teacher forcing: the next input is the next step of the true sequence.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct training_sampler_options {
   /// Whether sequences are `[T, B, ...]` rather than `[B, T, ...]`.
@@ -280,7 +280,7 @@ private:
   std::optional<index_t> rows_;
   index_t longest_ = 0;
   std::optional<input_type> zeros_;
-  detail::shared<detail::pool> buffers_ = detail::shared<detail::pool>::make();
+  std::shared_ptr<detail::pool> buffers_ = std::make_shared<detail::pool>();
 };
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -5,7 +5,7 @@
 #include <span>
 
 // A tensor whose element type and shape are known only at run time.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 struct any_access;
 /// Lets argument-dependent lookup find the operators, which tell the user to call `as`.
@@ -166,4 +166,4 @@ struct any_access {
 
 inline any_tensor any_tensor::clone() const { return detail::any_access::clone(*this, nullptr); }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -6,7 +6,7 @@
 #include <span>
 
 // What stands for an axis in a type: its extent, `dyn`, or a name.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 /// Stands for an extent that is known only at run time.
 inline constexpr index_t dyn = -1;
@@ -115,4 +115,4 @@ inline constexpr auto shown_axis<Axis> = printed_name<Axis>();
 template <fixed_string Name>
 inline constexpr index_t axis = detail::checked_name<Name>::code;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

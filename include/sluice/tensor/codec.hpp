@@ -4,7 +4,7 @@
 #include <map>
 
 // How tensors are named and saved.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 /// Tensors under names that are known only at run time.
 using tensor_map = std::map<std::string, any_tensor>;
@@ -116,4 +116,4 @@ struct codec<std::map<std::string, T>> {
 };
 
 }  // namespace detail
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

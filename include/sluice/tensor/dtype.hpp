@@ -11,7 +11,7 @@
 static_assert(EIGEN_VERSION_AT_LEAST(3, 4, 0), "sluice needs Eigen 3.4 or later");
 
 // The element types, and their names at run time.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 /// An element type as a run-time value. Checkpoints hold these numbers, so they never change.
 enum class dtype : std::uint8_t {
@@ -129,4 +129,4 @@ inline constexpr dtype dtype_of = detail::find_dtype<std::remove_cv_t<T>>();
 /// NumPy's name for the type, such as `float32`.
 [[nodiscard]] constexpr std::string_view name_of(dtype which) { return detail::facts_of(which).name; }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -2,7 +2,7 @@
 #include <sluice/tensor/input.hpp>
 
 // Zero-copy exchange with Eigen.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 template <class X>
@@ -44,4 +44,4 @@ template <class X>
   return detail::view_of<std::remove_pointer_t<decltype(values)>, detail::input_shape<X>>(values, shape);
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -1,9 +1,9 @@
 #pragma once
-#include <sluice/core/shared.hpp>
+#include <sluice/core/storage.hpp>
 #include <sluice/tensor/tensor_like.hpp>
 
 // The boundary: every tensor-like argument is normalised here, to be kept (`to_tensor`) or only read (`readable`).
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 template <typed_input X>
@@ -168,8 +168,8 @@ template <tensor_like X>
     };
     return std::visit(convert, std::forward<X>(x));
   } else if constexpr (detail::adoptable<X>) {
-    const auto container = detail::shared<X>::make(std::forward<X>(x));
-    return detail::tensor_access::wrap(container.owner(), container->data(), detail::measure(*container));
+    const auto [owner, container] = detail::make_owner<X>(std::forward<X>(x));
+    return detail::tensor_access::wrap(owner, container->data(), detail::measure(*container));
   } else {
     return detail::copy_of(x, nullptr);
   }
@@ -240,4 +240,4 @@ template <class T, index_t... Extents, tensor_like X>
   requires(!detail::passes<detail::as_check<X, T, shape<Extents...>>>)
 auto as(X&&) -> detail::as_check<X, T, shape<Extents...>>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -6,7 +6,7 @@
 #include <iosfwd>
 
 // Tensors and records as text.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 /// Above this many values, only the ends of each axis are printed.
@@ -122,4 +122,4 @@ std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& o
   return out << detail::join(shown);
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

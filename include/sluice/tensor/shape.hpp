@@ -3,7 +3,7 @@
 #include <sluice/tensor/shape_diagnostics.hpp>
 
 // The extents of a tensor's axes, each known to the compiler or at run time.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 namespace detail {
 
@@ -175,4 +175,4 @@ SLUICE_INLINE index_t offset_of(const Shape& shape, Indices... indices) {
 }
 
 }  // namespace detail
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -2,7 +2,7 @@
 #include <sluice/tensor/extents.hpp>
 
 // Rewords the compile errors about shapes, in which a name would otherwise show as a long number.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 template <index_t... Extents>
 class shape;
@@ -44,4 +44,4 @@ template <index_t A, index_t B>
 using names_check = check<!names_clash(A, B), diagnostic::axes_differ<shown_axis<A>, shown_axis<B>>>;
 
 }  // namespace detail
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

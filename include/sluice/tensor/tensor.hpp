@@ -5,7 +5,7 @@
 #include <initializer_list>
 
 // A shared handle to a dense array.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 template <class T, std::size_t Rank>
@@ -188,4 +188,4 @@ template <class T, index_t... Extents, detail::whole_number... Sizes>
   requires(!detail::passes<detail::extent_count_check<shape<Extents...>, Sizes...>>)
 auto zeros(Sizes...) -> detail::extent_count_check<shape<Extents...>, Sizes...>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -7,7 +7,7 @@
 #include <variant>
 
 // Which types count as tensors, and which tensor type each stands for.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 template <class X>
@@ -141,4 +141,4 @@ template <index_t Axis, class X>
 using input_axis_check = check_all<typed_check<X>, axis_check<Axis, input_shape<X>>>;
 
 }  // namespace detail
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

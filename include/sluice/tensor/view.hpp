@@ -5,7 +5,7 @@
 #include <algorithm>
 
 // A tensor that borrows its memory.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 template <class T, index_t... Extents>
 class tensor;
@@ -185,4 +185,4 @@ SLUICE_INLINE auto read_only_view(const X& x) {
 }
 
 }  // namespace detail
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -6,7 +6,7 @@
 #include <sluice/tokenizer/reader.hpp>
 
 // `bpe_tokenizer`, which gives the ids that Hugging Face's library gives.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct bpe_tokenizer_options {
   /// Encodes a special token that occurs in the text, such as `<|endoftext|>`, like any other text.
@@ -33,7 +33,7 @@ public:
   explicit bpe_tokenizer(const detail::path& tokenizer_json, const bpe_tokenizer_options& options = {}) {
     const file_bytes json = detail::read_whole("bpe_tokenizer", tokenizer_json, max_file_bytes);
     try {
-      state_ = detail::shared<state>::make(detail::tokenizer_reader::read(json, options.special_tokens_as_text));
+      state_ = std::make_shared<state>(detail::tokenizer_reader::read(json, options.special_tokens_as_text));
     } catch (...) {
       detail::rethrow_with(detail::join("bpe_tokenizer: ", json.path, ": "));
     }
@@ -100,7 +100,7 @@ private:
     detail::fail("bpe_tokenizer: the text is not UTF-8 at byte ", at);
   }
 
-  detail::shared<state> state_;
+  std::shared_ptr<state> state_;
 };
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -4,7 +4,7 @@
 #include <sluice/boosting/trees/options.hpp>
 
 // A table in the form that trees are grown from: up to 255 buckets for each numeric column, and codes for categories.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 struct binned_column {
@@ -160,8 +160,8 @@ public:
   template <tensor_like X>
     requires detail::passes<detail::numbers_check<X, 2>>
   explicit binned_rows(const X& x, const tree_options& options = {})
-      : table_(detail::shared<const detail::binned_table>::make(
-            detail::table_binner(detail::as_floats(x), options).bin())) {}
+      : table_(
+            std::make_shared<const detail::binned_table>(detail::table_binner(detail::as_floats(x), options).bin())) {}
 
   [[nodiscard]] index_t rows() const { return table_->bins.extent(0); }
   [[nodiscard]] index_t columns() const { return std::ssize(table_->columns); }
@@ -177,7 +177,7 @@ public:
 private:
   friend detail::tree_access;
 
-  detail::shared<const detail::binned_table> table_;
+  std::shared_ptr<const detail::binned_table> table_;
 };
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -3,7 +3,7 @@
 #include <sluice/boosting/trees/forest.hpp>
 
 // `tree_model`, which `train_trees` returns.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 template <class X>
@@ -69,7 +69,7 @@ public:
     detail::forest read;
     const bool is_trained = in.read<bool>();
     if (is_trained) read.restore(in);
-    forest_ = is_trained ? detail::shared<const detail::forest>::make(std::move(read)) : decltype(forest_)();
+    forest_ = is_trained ? std::make_shared<const detail::forest>(std::move(read)) : decltype(forest_)();
   }
 
 private:
@@ -111,16 +111,16 @@ private:
       detail::to_probabilities(all.loss, out + (row * all.outputs()), all.outputs());
   }
 
-  detail::shared<const detail::forest> forest_;
+  std::shared_ptr<const detail::forest> forest_;
 };
 
 struct detail::tree_access {
   static const binned_table& table(const binned_rows& rows) { return *rows.table_; }
   static tree_model model(forest trained) {
     tree_model made;
-    made.forest_ = shared<const forest>::make(std::move(trained));
+    made.forest_ = std::make_shared<const forest>(std::move(trained));
     return made;
   }
 };
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -3,7 +3,7 @@
 #include <sluice/boosting/stats_accumulator.hpp>
 
 // What `train_trees` is told, and what it reports while it trains.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 enum class tree_loss : std::uint8_t {
   /// Labels are numbers.
@@ -146,4 +146,4 @@ inline void check_tree_options(const tree_options& options) {
 }
 
 }  // namespace detail
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -3,7 +3,7 @@
 #include <sluice/boosting/trees/objective.hpp>
 
 // `train_trees`: gradient boosting, a round at a time.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 /// A template, so that only its users compile it.
@@ -131,4 +131,4 @@ template <class X, tensor_like Y>
   requires(!detail::passes<detail::training_check<X, Y>>)
 auto train_trees(const X&, const Y&, const tree_options& = {}) -> detail::training_check<X, Y>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -5,7 +5,7 @@
 #include <sluice/core/state/restoration.hpp>
 
 // Saving objects to a file, and restoring them.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 /// The header is checked first, so that a large file of another kind is not read.
@@ -53,4 +53,4 @@ template <class... Objects>
   requires(!detail::passes<detail::saving_check<Objects...>>)
 auto restore(const detail::path&, Objects&...) -> detail::saving_check<Objects...>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

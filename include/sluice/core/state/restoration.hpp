@@ -81,7 +81,7 @@ public:
       back_up(object);
       read_at_once(part, object);
     } else {
-      state_access::defer(part, [&object, value = shared<T>::make(part.read<T>())] { object = std::move(*value); });
+      state_access::defer(part, [&object, value = std::make_shared<T>(part.read<T>())] { object = std::move(*value); });
     }
     expect_state(state_access::bytes(part).empty());
   }

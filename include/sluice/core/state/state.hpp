@@ -2,7 +2,7 @@
 #include <sluice/core/bytes.hpp>
 #include <sluice/core/error.hpp>
 #include <sluice/core/integer.hpp>
-#include <sluice/core/shared.hpp>
+#include <sluice/core/storage.hpp>
 
 #include <cstdint>
 #include <functional>
@@ -12,7 +12,7 @@
 #include <vector>
 
 // The writer and the reader of an object's state.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 /// The format that is written. Every earlier one is read too.
@@ -157,7 +157,7 @@ private:
   bool defers_ = true;
   std::vector<std::function<void()>> changes_;
   std::vector<std::function<void()>> postponed_;
-  std::vector<detail::storage> lent_;
+  std::vector<std::shared_ptr<const void>> lent_;
 };
 
 namespace detail {
@@ -285,4 +285,4 @@ void read_section(state_reader& in, const auto& read) {
 }
 
 }  // namespace detail
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

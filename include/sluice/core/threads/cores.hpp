@@ -11,7 +11,7 @@
 #include <string>
 
 // How many threads may be asked for, and how many cores this process may use.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 inline constexpr index_t max_threads = 1024;
@@ -81,4 +81,4 @@ struct all_cores_t {
 /// For any `.threads`: as many as this process has cores, given its affinity and its control groups' quotas.
 inline constexpr detail::all_cores_t all_cores;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -1,5 +1,6 @@
 #pragma once
 #include <pthread.h>
+#include <sluice/core/attributes.hpp>
 
 #include <atomic>
 #include <memory>

@@ -5,7 +5,7 @@
 #include <exception>
 
 // One short parallel step, in which the caller takes part.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct parallel_options {
   detail::integer threads = 1;
@@ -52,4 +52,4 @@ void parallel_for(detail::integer count, const F& work, const parallel_options& 
   }
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -1,6 +1,7 @@
 #pragma once
 #include <atomic>
 #include <mutex>
+#include <sluice/core/attributes.hpp>
 #include <utility>
 
 // Tells threads that their work is no longer wanted. It stands for `std::stop_source`, which libc++ 19 lacks.

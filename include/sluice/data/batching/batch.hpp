@@ -3,7 +3,7 @@
 #include <sluice/data/stage.hpp>
 
 // `batch`, which stacks neighbours and is where a fused pipeline computes its values.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct batch_options {
   /// Whether a short last batch is left out.
@@ -158,4 +158,4 @@ template <index_t Size>
 
 void batch(detail::uncalled);
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -58,8 +58,8 @@ struct codec<window_token<Window>> {
   static window_token<Window> read(state_reader& in) {
     const index_t form = read_at_most(in, is_position);
     if (form != 1) return {form == is_position ? read_at_most(in, max_index) : 0};
-    const auto kept = shared<const Window>::make(in.read<Window>());
-    state_access::lent(in).push_back(kept.owner());
+    const auto kept = std::make_shared<const Window>(in.read<Window>());
+    state_access::lent(in).push_back(kept);
     return {-std::bit_cast<index_t>(kept.get())};
   }
 };

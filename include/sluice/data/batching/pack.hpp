@@ -4,7 +4,7 @@
 #include <sluice/tensor/ops/slice.hpp>
 
 // `pack`, which fills sequences of one length with documents of any length.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct pack_options {
   /// A token to put after each document. Further fields repeat their last value there.
@@ -170,4 +170,4 @@ template <index_t Name = dyn>
   return detail::pack_stage<Name>(length, options);
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -3,7 +3,7 @@
 #include <sluice/data/batching/padding.hpp>
 
 // Batches of ragged elements. All three stages sort elements into buckets and pad a bucket when it is full.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct padded_batch_options {
   /// Whether a short last batch is left out.
@@ -267,4 +267,4 @@ template <index_t Name = dyn, class Length, detail::padding_rules Rules = detail
 
 void padded_batch(detail::uncalled);
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

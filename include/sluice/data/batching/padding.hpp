@@ -3,7 +3,7 @@
 #include <sluice/tensor/expr/elementwise.hpp>
 
 // The rules by which a ragged field is padded, and the builders that follow them.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 /// Stands for 0 or the empty string.
@@ -306,4 +306,4 @@ auto plan_bucket_padding(const Rules& rules) {
 }
 
 }  // namespace detail
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

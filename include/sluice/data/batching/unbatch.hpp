@@ -3,7 +3,7 @@
 #include <sluice/data/stage.hpp>
 
 // `unbatch`, which yields the rows of each element.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 template <class Input, class Whole = element_of<Input>>
@@ -75,4 +75,4 @@ struct unbatch_node : producer_node<owned_t<slice_t<Whole>>, Input> {
   });
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

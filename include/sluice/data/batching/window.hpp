@@ -2,7 +2,7 @@
 #include <sluice/data/batching/indexed_window.hpp>
 
 // `window`, which stacks sliding runs of elements.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct window_options {
   /// From one window's start to the next. By default the size, so that windows do not overlap.
@@ -119,4 +119,4 @@ template <index_t Name>
 
 void window(detail::uncalled);
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

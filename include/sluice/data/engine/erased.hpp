@@ -62,8 +62,8 @@ public:
 
   template <class Node>
   erased_node(std::in_place_t, Node node)
-      : node_(shared<const std::unique_ptr<const any_node>>::make(std::make_unique<held_node<Node>>(std::move(node)))) {
-  }
+      : node_(std::make_shared<const std::unique_ptr<const any_node>>(
+            std::make_unique<held_node<Node>>(std::move(node)))) {}
 
   [[nodiscard]] index_t size() const { return (*node_)->size(); }
   void describe(summary& out) const {
@@ -87,7 +87,7 @@ public:
   };
 
 private:
-  shared<const std::unique_ptr<const any_node>> node_;
+  std::shared_ptr<const std::unique_ptr<const any_node>> node_;
 };
 
 }  // namespace sluice::detail

@@ -8,12 +8,12 @@ namespace sluice::detail {
 template <class F>
 class box {
 public:
-  explicit box(F f) : function_(shared<const F>::make(std::move(f))) {}
+  explicit box(F f) : function_(std::make_shared<const F>(std::move(f))) {}
   SLUICE_INLINE const F& operator*() const { return *function_; }
   [[nodiscard]] const void* identity() const { return static_cast<const void*>(function_.get()); }
 
 private:
-  shared<const F> function_;
+  std::shared_ptr<const F> function_;
 };
 template <class F>
   requires std::is_empty_v<F> && std::semiregular<F>

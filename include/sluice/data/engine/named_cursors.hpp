@@ -12,7 +12,8 @@ namespace sluice::detail {
 class cursor_name {
 public:
   /// `fresh` becomes the name's cursor if it has none. `element` stands for the element type.
-  cursor_name(std::string name, const storage& fresh, const void* element, const std::string& element_name)
+  cursor_name(std::string name, const std::shared_ptr<void>& fresh, const void* element,
+              const std::string& element_name)
       : name_(std::move(name)) {
     const std::lock_guard lock(all().mutex);
     entry& found = all().entries.try_emplace(name_, entry{fresh, element, element_name}).first->second;
@@ -31,11 +32,11 @@ public:
     if (--found->second.holds == 0) all().entries.erase(found);
   }
 
-  [[nodiscard]] const storage& cursor() const { return cursor_; }
+  [[nodiscard]] const std::shared_ptr<void>& cursor() const { return cursor_; }
 
 private:
   struct entry {
-    storage cursor;
+    std::shared_ptr<void> cursor;
     const void* element;
     std::string element_name;
     std::size_t holds = 0;
@@ -52,7 +53,7 @@ private:
   }
 
   std::string name_;
-  storage cursor_;
+  std::shared_ptr<void> cursor_;
 };
 
 }  // namespace sluice::detail

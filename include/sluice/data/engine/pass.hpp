@@ -4,7 +4,7 @@
 #include <iterator>
 
 // One reading of a dataset, and the handles through which a user has it.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct pass_options {
   /// Read this epoch of each shuffle and `random_map`, and leave their counters alone.
@@ -24,7 +24,7 @@ class running_pass {
 public:
   using element = element_of<Node>;
 
-  running_pass(const shared<const Node>& node, const pass_mode& mode) : node_(node) {
+  running_pass(const std::shared_ptr<const Node>& node, const pass_mode& mode) : node_(node) {
     std::construct_at(&run_, *node_, mode);
   }
   running_pass(const running_pass&) = delete;
@@ -55,7 +55,7 @@ public:
   }
   void restore(state_reader& in) {
     run_.reader.restore(in);
-    restored_ = shared<restored>::make();
+    restored_ = std::make_shared<restored>();
     restored_->lent.swap(state_access::lent(in));
     restored_->postponed.swap(state_access::postponed(in));
     run_.state.restoring = false;
@@ -72,7 +72,7 @@ private:
     element_reader<Node, element, false> reader;
   };
   struct restored {
-    std::vector<storage> lent;
+    std::vector<std::shared_ptr<const void>> lent;
     std::vector<std::function<void()>> postponed;
   };
 
@@ -83,8 +83,8 @@ private:
       std::exchange(go_on_, nullptr)(*restored_);
   }
 
-  shared<const Node> node_;
-  shared<restored> restored_;
+  std::shared_ptr<const Node> node_;
+  std::shared_ptr<restored> restored_;
   /// A pointer, so that a pass that is never restored compiles none of it.
   void (*go_on_)(restored&) = nullptr;
   union {
@@ -105,7 +105,7 @@ public:
   using iterator_category = std::input_iterator_tag;
 
   pass_iterator() = default;
-  explicit pass_iterator(shared<running_pass<Node>> pass) : pass_(std::move(pass)) {}
+  explicit pass_iterator(std::shared_ptr<running_pass<Node>> pass) : pass_(std::move(pass)) {}
 
   reference operator*() const { return *operator->(); }
   pointer operator->() const {
@@ -123,15 +123,15 @@ public:
   }
 
 private:
-  shared<running_pass<Node>> pass_;
+  std::shared_ptr<running_pass<Node>> pass_;
 };
 
 /// What `dataset.pass()` returns: a single-pass range that can also be read with `next()`.
 template <class Node>
 class pass_handle {
 public:
-  pass_handle(const shared<const Node>& node, const pass_options& options)
-      : pass_(shared<running_pass<Node>>::make(node, mode_for(options))) {}
+  pass_handle(const std::shared_ptr<const Node>& node, const pass_options& options)
+      : pass_(std::make_shared<running_pass<Node>>(node, mode_for(options))) {}
 
   /// Nothing at the end, and ever after.
   [[nodiscard]] std::optional<element_of<Node>> next() { return pass_->next(); }
@@ -139,8 +139,8 @@ public:
   [[nodiscard]] static std::default_sentinel_t end() { return {}; }
 
 private:
-  shared<running_pass<Node>> pass_;
+  std::shared_ptr<running_pass<Node>> pass_;
 };
 
 }  // namespace detail
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -72,13 +72,13 @@ struct pass_state : pass_mode {
 class batch_memory {
 public:
   SLUICE_NOINLINE batch_memory(std::pmr::memory_resource* source, pass_state* pass)
-      : own_(source != nullptr ? shared<pool>::make(SIZE_MAX, source) : shared<pool>()),
+      : own_(source != nullptr ? std::make_shared<pool>(SIZE_MAX, source) : std::shared_ptr<pool>()),
         buffers_(own_ ? own_.get() : &pass->buffers) {}
 
   [[nodiscard]] pool* buffers() const { return buffers_; }
 
 private:
-  shared<pool> own_;
+  std::shared_ptr<pool> own_;
   pool* buffers_;
 };
 

@@ -2,7 +2,7 @@
 #include <sluice/data/engine/pairing.hpp>
 
 // The count of what a pipeline passed over.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 /// Given to `ignore_errors`, or to a reader as `.skip_bad`, it counts what they skip. Copies share the count.
 class skipped_records {
@@ -32,7 +32,7 @@ private:
     index_t count = 0;
     std::vector<std::string> messages;
   };
-  detail::shared<state> state_ = detail::shared<state>::make();
+  std::shared_ptr<state> state_ = std::make_shared<state>();
 };
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -1,7 +1,7 @@
 #pragma once
 #include <sluice/core/fingerprint.hpp>
-#include <sluice/core/shared.hpp>
 #include <sluice/core/state/state.hpp>
+#include <sluice/core/storage.hpp>
 
 #include <algorithm>
 #include <map>
@@ -16,8 +16,8 @@ namespace sluice::detail {
 /// and `read_change(in, lane)`, which returns a function that makes the change.
 struct shared_state {
   template <class State>
-  shared_state(const shared<State>& held, index_t in_lane, bool is_counter, std::uint32_t first_format)
-      : owner(held.owner()),
+  shared_state(const std::shared_ptr<State>& held, index_t in_lane, bool is_counter, std::uint32_t first_format)
+      : owner(held),
         state(held.get()),
         serial(held->serial()),
         lane(in_lane),
@@ -33,7 +33,7 @@ struct shared_state {
     state_access::defer(in, [alive = owner, change = reader(state, in, lane)] { change(); });
   }
 
-  storage owner;
+  std::shared_ptr<void> owner;
   void* state;
   std::uint64_t serial;
   index_t lane;
@@ -138,12 +138,12 @@ struct summary {
   void add_identity(std::string stage_text) { stages.push_back({std::move(stage_text), 0, lane, 0}); }
 
   template <class State>
-  void add_counter(const shared<State>& counter) {
+  void add_counter(const std::shared_ptr<State>& counter) {
     states.emplace_back(counter, lane, true, 1);
   }
   /// The counter of a stage that decides the order.
   template <class Counter>
-  void add_order(const shared<Counter>& counter, bool reshuffles) {
+  void add_order(const std::shared_ptr<Counter>& counter, bool reshuffles) {
     add_counter(counter);
     random.unseeded = random.unseeded || !counter->seeded();
     random.reorders = random.reorders || reshuffles;

@@ -3,7 +3,7 @@
 #include <sluice/data/dataset.hpp>
 
 // `explain`, which shows where each stage does its work.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 /// A table of a dataset's stages, which is built from the sources on.
@@ -81,4 +81,4 @@ template <dataset D>
   return detail::explanation(detail::node_of(shown)).text();
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -4,7 +4,7 @@
 #include <sluice/data/stage.hpp>
 
 // `profile`, which times each stage.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 /// One stage's totals over all passes and threads. The times leave out those of the stages before it.
 struct stage_profile {
@@ -52,7 +52,7 @@ private:
 
   struct ledger {
     detail::fork_safe_mutex mutex;
-    std::vector<detail::shared<detail::stage_account>> accounts;
+    std::vector<std::shared_ptr<detail::stage_account>> accounts;
   };
 
   /// A pipeline that is built again, as for each epoch, goes on with the same accounts.
@@ -61,11 +61,11 @@ private:
     for (const auto& each : ledger_->accounts) {
       if (each->pipeline == stages.text) return each.get();
     }
-    return ledger_->accounts.emplace_back(detail::shared<detail::stage_account>::make(stages.last_stage, stages.text))
+    return ledger_->accounts.emplace_back(std::make_shared<detail::stage_account>(stages.last_stage, stages.text))
         .get();
   }
 
-  detail::shared<ledger> ledger_ = detail::shared<ledger>::make();
+  std::shared_ptr<ledger> ledger_ = std::make_shared<ledger>();
 };
 
 namespace detail {
@@ -81,7 +81,7 @@ struct profiled_node : prefix_node<Input> {
   /// Whether visiting the input runs a function that no earlier one of these times.
   bool computes;
   /// The next stage's, which is known only once that stage has been made from this node.
-  shared<stage_account*> reader;
+  std::shared_ptr<stage_account*> reader;
 
   profiled_node(Input timed, sluice::profiler to, bool is_first)
       : prefix_node<Input>{{std::move(timed)}},
@@ -91,7 +91,7 @@ struct profiled_node : prefix_node<Input> {
 
   [[nodiscard]] auto followed_by(const auto& make) const {
     profiled_node input_of_next = *this;
-    input_of_next.reader = shared<stage_account*>::make(nullptr);
+    input_of_next.reader = std::make_shared<stage_account*>(nullptr);
     profiled_node<decltype(make(input_of_next))> next(make(input_of_next), profiler, false);
     *input_of_next.reader = next.account;
     return next;
@@ -150,4 +150,4 @@ struct profiled_node : prefix_node<Input> {
   }};
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

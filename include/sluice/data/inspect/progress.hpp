@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 // `progress`, which reports how far a pass has come.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct progress_options {
   /// Begins each line.
@@ -166,4 +166,4 @@ struct progress_node : prefix_node<Input> {
   });
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

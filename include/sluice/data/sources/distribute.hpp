@@ -2,7 +2,7 @@
 #include <sluice/data/dataset.hpp>
 
 // A job as a fixed number of lanes, which any number of ranks can share.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct distribute_options {
   /// Fixed for the life of the job. Every number of ranks that it will run on must divide it.
@@ -152,4 +152,4 @@ template <lane_function F>
   return detail::make_dataset(std::move(node));
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -3,7 +3,7 @@
 #include <sluice/data/sources/from_source.hpp>
 
 // `from_generator`, a stream from a user's function.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 /// It takes a stop token, and cannot do without. An Eigen matrix claims to take anything.
@@ -79,4 +79,4 @@ template <class F>
       detail::streaming_source_node<source>{{}, detail::box<source>({std::move(f)}), "from_generator"});
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

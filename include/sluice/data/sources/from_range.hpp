@@ -3,7 +3,7 @@
 #include <sluice/data/engine/digest.hpp>
 
 // `from_range`, a source from any standard or range-v3 range.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 /// What `*it` stands for: a proxy, such as `vector<bool>`'s, becomes its value.
@@ -39,7 +39,7 @@ struct indexed_range_node : indexed_node {
   static constexpr bool deferred =
       !std::is_reference_v<std::ranges::range_reference_t<const Range>> && !std::ranges::borrowed_range<Range>;
 
-  shared<const Range> items;
+  std::shared_ptr<const Range> items;
 
   [[nodiscard]] index_t size() const { return integer(static_cast<std::uint64_t>(std::ranges::size(*items))); }
   [[nodiscard]] static std::size_t footprint() { return sizeof(item); }
@@ -71,7 +71,7 @@ struct streamed_range_node : producer_node<owned_t<range_item<Range>>> {
     fork_safe_mutex mutex;  // Some views change themselves in `begin`.
     bool begun = false;
   };
-  shared<shared_range> range;
+  std::shared_ptr<shared_range> range;
 
   [[nodiscard]] index_t size() const {
     if constexpr (std::ranges::sized_range<Range> && multipass) {
@@ -148,11 +148,10 @@ template <std::ranges::input_range Range>
     return kept(std::forward<Range>(items));
   } else if constexpr (std::ranges::random_access_range<const kept> && std::ranges::sized_range<const kept>) {
     return detail::make_dataset(
-        detail::indexed_range_node<kept>{{}, detail::shared<const kept>::make(std::forward<Range>(items))});
+        detail::indexed_range_node<kept>{{}, std::make_shared<const kept>(std::forward<Range>(items))});
   } else {
     using node = detail::streamed_range_node<kept>;
-    return detail::make_dataset(
-        node{{}, detail::shared<typename node::shared_range>::make(std::forward<Range>(items))});
+    return detail::make_dataset(node{{}, std::make_shared<typename node::shared_range>(std::forward<Range>(items))});
   }
 }
 
@@ -162,4 +161,4 @@ template <class T>
   return from_range(std::vector<T>(items));
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -4,7 +4,7 @@
 #include <sluice/data/sources/stop_request.hpp>
 
 // `from_source`, a source from a user's class.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 namespace detail {
 
@@ -158,4 +158,4 @@ template <class Source>
   requires(!indexable_source<Source> && !streaming_source<Source>)
 auto from_source(Source) -> diagnostic::source_needs_const_size_and_at_or_const_start<Source>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -4,7 +4,7 @@
 #include <sluice/data/sources/sparse_rows.hpp>
 
 // The sources whose elements are the rows of tensors.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 template <class X>
@@ -135,7 +135,7 @@ public:
   explicit sparse_output_slices_dataset(sparse_tensor<T, Rank> whole,
                                         std::string label = "sparse_output_slices_dataset")
       : pipeline<node_type>(node_type("sparse_output_slices_dataset", rows(std::move(whole))),
-                            detail::shared<const std::string>::make(std::move(label))) {}
+                            std::make_shared<const std::string>(std::move(label))) {}
 
   [[nodiscard]] sparse_output_slices_dataset with_name(std::string label) const {
     sparse_output_slices_dataset named = *this;
@@ -149,4 +149,4 @@ public:
 template <class T, std::size_t Rank, class... Name>
 sparse_output_slices_dataset(sparse_tensor<T, Rank>, Name...) -> sparse_output_slices_dataset<T, Rank>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -2,7 +2,7 @@
 #include <sluice/data/sources/from_tensor_slices.hpp>
 
 // `from_tensors`, a source of one element.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 /// As `own`, but a tensor is shared: a source only reads it.
@@ -45,4 +45,4 @@ template <class... Xs>
   return detail::make_dataset(detail::single_node<kept>{{}, detail::box<kept>(std::move(element))});
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -2,7 +2,7 @@
 #include <sluice/data/dataset.hpp>
 
 // `range`, a source of evenly spaced integers.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 /// Computed unsigned, so that no distance or step overflows.
@@ -38,4 +38,4 @@ struct range_node : indexed_node {
 /// 0, 1, ..., short of `stop`.
 [[nodiscard]] inline auto range(detail::integer stop) { return range(0, stop); }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

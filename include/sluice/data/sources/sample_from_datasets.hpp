@@ -4,7 +4,7 @@
 #include <sluice/data/sources/weighted_choice.hpp>
 
 // `sample_from_datasets`, which mixes datasets at random.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct sample_from_datasets_options {
   /// With none, the order differs from run to run.
@@ -25,7 +25,7 @@ struct sample_node : mixing_node<Input> {
 
   std::vector<double> weights;
   sample_from_datasets_options options;
-  shared<epoch_counter> epochs;
+  std::shared_ptr<epoch_counter> epochs;
 
   [[nodiscard]] index_t size() const {
     if (!options.stop_on_empty_dataset || inputs.size() == 1) return mixing_node<Input>::size();
@@ -101,8 +101,7 @@ template <dataset D>
   if (weights.empty()) weights.assign(datasets.size(), 1.0);
   if (weights.size() != datasets.size())
     detail::fail("sample_from_datasets: expected ", datasets.size(), " weights, got ", weights.size());
-  detail::sample_node<detail::node_t<D>> node{
-      {}, {}, options, detail::shared<detail::epoch_counter>::make(options.seed)};
+  detail::sample_node<detail::node_t<D>> node{{}, {}, options, std::make_shared<detail::epoch_counter>(options.seed)};
   for (std::size_t i = 0; i < datasets.size(); ++i) {
     if (weights[i] == 0) continue;
     if (!(weights[i] >= 1e-100 && weights[i] <= 1e100))
@@ -121,4 +120,4 @@ template <dataset D>
   return sample_from_datasets(std::vector<D>(datasets), std::move(weights), options);
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -3,7 +3,7 @@
 #include <sluice/data/sources/zip_pairing.hpp>
 
 // `zip`, which reads several datasets side by side.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 template <std::size_t I, class Input>
@@ -33,7 +33,7 @@ struct zip_node<std::index_sequence<I...>, Inputs...> : mover_node<Inputs...> {
   /// If set, the inputs must end together, and this begins the error if they do not.
   const char* mismatch;
   /// Null if there is nothing to pair.
-  shared<const pairing> pairs;
+  std::shared_ptr<const pairing> pairs;
 
   void for_each_input(const auto& f) const { (f(std::get<I>(inputs)), ...); }
   [[nodiscard]] index_t size() const {
@@ -142,4 +142,4 @@ template <dataset... Ds>
       detail::zip_node<std::index_sequence_for<Ds...>, detail::node_t<Ds>...>(detail::node_of(inputs)...));
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -24,7 +24,7 @@ struct branch_summary {
   [[nodiscard]] bool has_rows() const { return !is_endless && !found.identities.empty(); }
 };
 
-SLUICE_COLD inline shared<const pairing> find_pairing(const std::vector<branch_summary>& branches) {
+SLUICE_COLD inline std::shared_ptr<const pairing> find_pairing(const std::vector<branch_summary>& branches) {
   pairing pairs;
   for (std::size_t i = 0; i < branches.size(); ++i) {
     const branch_summary& branch = branches[i];
@@ -46,8 +46,8 @@ SLUICE_COLD inline shared<const pairing> find_pairing(const std::vector<branch_s
       if (any_other(loses_step)) pairs.skips.push_back({i, skipper.key, skipper.keeps_places});
     }
   }
-  return pairs.counters.empty() && pairs.skips.empty() ? shared<const pairing>()
-                                                       : shared<const pairing>::make(std::move(pairs));
+  return pairs.counters.empty() && pairs.skips.empty() ? std::shared_ptr<const pairing>()
+                                                       : std::make_shared<const pairing>(std::move(pairs));
 }
 
 inline zip_pass start_zip(const pairing* found, std::size_t branches, const context& where) {

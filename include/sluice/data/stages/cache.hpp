@@ -2,13 +2,13 @@
 #include <sluice/data/stage.hpp>
 
 // `cache`, which keeps a pass in memory for the next.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 template <class Element>
 class cache_store {
 public:
-  using contents = shared<const std::vector<Element>>;
+  using contents = std::shared_ptr<const std::vector<Element>>;
 
   [[nodiscard]] std::uint64_t serial() const { return serial_; }
 
@@ -61,7 +61,7 @@ struct cache_node : producer_node<Element, Input> {
   static constexpr bool resumable = Input::resumable && encodable<Element>;
 
   Input input;
-  shared<cache_store<Element>> store;
+  std::shared_ptr<cache_store<Element>> store;
 
   [[nodiscard]] index_t size() const {
     const auto full = store->get();
@@ -136,8 +136,8 @@ struct cache_node : producer_node<Element, Input> {
 /// Once a pass has seen the input's end, later passes replay it from memory and leave the input alone.
 [[nodiscard]] inline auto cache() {
   return detail::node_stage([]<class Input>(const Input& input) {
-    return detail::cache_node<Input>{{}, input, detail::shared<detail::cache_store<detail::element_of<Input>>>::make()};
+    return detail::cache_node<Input>{{}, input, std::make_shared<detail::cache_store<detail::element_of<Input>>>()};
   });
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

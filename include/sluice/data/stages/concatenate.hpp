@@ -2,7 +2,7 @@
 #include <sluice/data/stage.hpp>
 
 // `concatenate`, which reads one dataset after another.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 /// Both inputs have one item type. A token says which input it is from, and has room for either's.
@@ -99,4 +99,4 @@ template <dataset D>
   });
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -2,7 +2,7 @@
 #include <sluice/data/dataset.hpp>
 
 // `count`, the number of elements in a pass.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 /// The number of elements: `size()` if that is known, and otherwise found by reading epoch 0.
 template <dataset D>
@@ -12,4 +12,4 @@ template <dataset D>
   return known ? *known : std::ranges::distance(input.pass({.epoch = 0}));
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

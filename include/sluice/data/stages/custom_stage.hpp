@@ -3,7 +3,7 @@
 #include <sluice/data/stage.hpp>
 
 // `custom_stage`, a stage from a user's class.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 /// What a user's pass reads from.
@@ -96,4 +96,4 @@ template <class Custom>
   });
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

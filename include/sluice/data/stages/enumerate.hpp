@@ -2,7 +2,7 @@
 #include <sluice/data/stage.hpp>
 
 // `enumerate`, and the cursor of any stage that numbers its input.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 /// Yields the input's tokens with their ordinals, as `(token, ordinal, ...)`.
@@ -91,4 +91,4 @@ struct enumerate_node : marking_node<Input, index_t> {
       [start]<class Input>(const Input& input) { return detail::enumerate_node<Input>{{{input}}, start}; });
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

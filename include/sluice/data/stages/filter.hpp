@@ -3,7 +3,7 @@
 #include <sluice/data/stage.hpp>
 
 // `filter` and `take_while`, which judge each element.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 /// The base of stages that judge each element, and so cannot know their size.
@@ -148,4 +148,4 @@ template <class F>
   return detail::judging_stage<detail::take_while_node>("take_while", std::move(predicate));
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

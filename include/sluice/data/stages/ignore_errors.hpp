@@ -4,7 +4,7 @@
 #include <sluice/data/stage.hpp>
 
 // `ignore_errors`, which passes over elements that throw.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 /// Throws again what is no fault of one element, since skipping it would lose good ones unnoticed.
@@ -80,4 +80,4 @@ struct ignore_errors_node : adaptor_node<Input> {
   });
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

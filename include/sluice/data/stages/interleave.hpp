@@ -3,7 +3,7 @@
 #include <sluice/data/stages/interleave/cycle.hpp>
 
 // `interleave` and `flat_map`, which read a dataset made of each element.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct interleave_options {
   /// Above 1, the datasets are made and read on that many threads. The output is the same.
@@ -54,7 +54,7 @@ auto interleave_stage(const char* name, F f, index_t length, index_t block, inde
                               check<dataset<result>, diagnostic::function_returns<result, diagnostic::a_dataset>>>;
     if constexpr (passes<verdict>) {
       interleave_node<held, F, Threaded> node{
-          {}, settle(input), {{}, shared<part_maker<held, F>>::make(name, settle(input), function), rule}};
+          {}, settle(input), {{}, std::make_shared<part_maker<held, F>>(name, settle(input), function), rule}};
       if constexpr (node_t<result>::shares_state) node.cycle.rule.share = summarize(input).random.share;
       return node;
     } else {
@@ -82,4 +82,4 @@ template <class F>
   return detail::interleave_stage<false>("flat_map", std::move(f), 1, 1, 1);
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -2,7 +2,7 @@
 #include <sluice/data/stage.hpp>
 
 // `map`, whose function is called wherever its results are first needed.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct map_options {
   /// Above 1, this function and the maps fused with it run on that many threads. The output is the same.
@@ -72,4 +72,4 @@ template <class F>
 
 void map(detail::uncalled);
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -3,7 +3,7 @@
 #include <sluice/data/stage.hpp>
 
 // `permute`, a whole shuffle in constant memory.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct permute_options {
   /// With none, the order differs from run to run.
@@ -69,7 +69,7 @@ struct permute_node : adaptor_node<Input> {
   static constexpr bool shares_state = true;
 
   bool reshuffle;
-  shared<epoch_counter> epochs;
+  std::shared_ptr<epoch_counter> epochs;
 
   void describe(summary& out) const {
     this->input.describe(out);
@@ -119,11 +119,11 @@ struct permute_node : adaptor_node<Input> {
   return detail::node_stage([options]<class Input>(const Input& input) {
     if constexpr (Input::indexable) {
       return detail::permute_node<Input>{
-          {input}, options.reshuffle, detail::shared<detail::epoch_counter>::make(options.seed)};
+          {input}, options.reshuffle, std::make_shared<detail::epoch_counter>(options.seed)};
     } else {
       return detail::refusal<diagnostic::input_is_a_stream_use_shuffle<detail::element_of<Input>>>{};
     }
   });
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

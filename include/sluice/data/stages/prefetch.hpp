@@ -2,7 +2,7 @@
 #include <sluice/data/stage.hpp>
 
 // `prefetch`, which reads ahead on another thread.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 /// Reads up to `depth` elements ahead on another thread. Elements, errors, epochs and checkpoints are
 /// what they would be without it.
@@ -12,4 +12,4 @@ namespace sluice {
   });
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

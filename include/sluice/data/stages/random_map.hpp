@@ -4,7 +4,7 @@
 #include <sluice/data/stages/map.hpp>
 
 // `random_map`, a map with random numbers that depend on no thread or restart.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct random_map_options {
   /// With none, the draws differ from run to run.
@@ -37,7 +37,7 @@ struct random_map_node : marking_node<Input, index_t, std::uint64_t> {
   index_t stream;
   /// The input's, as in `randomness`.
   index_t share;
-  shared<epoch_counter> epochs;
+  std::shared_ptr<epoch_counter> epochs;
 
   [[nodiscard]] index_t threads() const { return std::max(workers, this->input.threads()); }
   void describe(summary& out) const {
@@ -98,11 +98,11 @@ template <class F>
                                                threads,
                                                options.stream,
                                                detail::summarize(input).random.share,
-                                               detail::shared<detail::epoch_counter>::make(options.seed)};
+                                               std::make_shared<detail::epoch_counter>(options.seed)};
     } else {
       return detail::refusal<verdict>{};
     }
   });
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

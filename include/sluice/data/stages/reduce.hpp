@@ -2,7 +2,7 @@
 #include <sluice/data/dataset.hpp>
 
 // `reduce`, which folds a pass into one value.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 template <class F, class State>
@@ -52,4 +52,4 @@ template <dataset D, class Initial, class F>
   requires(!detail::passes<detail::reduce_dataset_check<D, Initial, F>>)
 auto reduce(const D&, Initial, const F&) -> detail::reduce_dataset_check<D, Initial, F>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -2,7 +2,7 @@
 #include <sluice/data/stage.hpp>
 
 // `repeat`, which reads its input again and again.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 template <class Input>
@@ -86,4 +86,4 @@ struct repeat_node : adaptor_node<Input> {
       [count]<class Input>(const Input& input) { return detail::repeat_node<Input>{{input}, count}; });
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

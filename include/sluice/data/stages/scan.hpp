@@ -4,7 +4,7 @@
 #include <sluice/data/stages/reduce.hpp>
 
 // `scan`, a map that carries a state from one element to the next.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 template <class Result>
@@ -85,4 +85,4 @@ template <class Initial, class F>
   });
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

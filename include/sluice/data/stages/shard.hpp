@@ -2,7 +2,7 @@
 #include <sluice/data/stage.hpp>
 
 // `shard` and `shard_evenly`, which keep one worker's share.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 template <class Input>
@@ -92,4 +92,4 @@ struct even_shard_node : marking_node<Input, bool> {
   });
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

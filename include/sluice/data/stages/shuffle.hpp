@@ -4,7 +4,7 @@
 #include <sluice/data/stages/shuffle_queue.hpp>
 
 // `shuffle`, in TensorFlow's order.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct shuffle_options {
   /// With none, the order differs from run to run.
@@ -27,7 +27,7 @@ struct shuffle_node : adaptor_node<Input> {
 
   index_t buffer;
   bool reshuffle;
-  shared<epoch_counter> epochs;
+  std::shared_ptr<epoch_counter> epochs;
 
   void describe(summary& out) const {
     this->input.describe(out);
@@ -146,7 +146,7 @@ struct shuffle_node : adaptor_node<Input> {
           detail::fail("shuffle: an endless input cannot be shuffled whole");
         const auto make = [&]<class Held>(Held held) {
           return detail::shuffle_node<Held>{
-              {std::move(held)}, size, options.reshuffle, detail::shared<detail::epoch_counter>::make(options.seed)};
+              {std::move(held)}, size, options.reshuffle, std::make_shared<detail::epoch_counter>(options.seed)};
         };
         if constexpr (Input::positional) {
           return make(input);
@@ -156,4 +156,4 @@ struct shuffle_node : adaptor_node<Input> {
       });
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -2,7 +2,7 @@
 #include <sluice/data/stages/take.hpp>
 
 // `skip`, which leaves out the first elements.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 struct skip_rule {
@@ -37,4 +37,4 @@ struct skip_rule {
   });
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

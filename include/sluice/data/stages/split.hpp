@@ -3,7 +3,7 @@
 #include <sluice/data/stage.hpp>
 
 // `split`, which holds out a fixed set of elements.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct split_options {
   std::int64_t seed = 0;
@@ -82,4 +82,4 @@ template <dataset D>
   return std::pair(part(true), part(false));
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -2,7 +2,7 @@
 #include <sluice/data/stage.hpp>
 
 // `take`, which keeps the first elements.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 template <class Input>
@@ -63,4 +63,4 @@ struct take_node : prefix_node<Input> {
       [count]<class Input>(const Input& input) { return detail::take_node<Input>{{{input}}, count}; });
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -4,7 +4,7 @@
 #include <unordered_set>
 
 // `unique`, which drops repeats.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 template <class Input>
@@ -64,4 +64,4 @@ struct unique_node : adaptor_node<Input> {
   });
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

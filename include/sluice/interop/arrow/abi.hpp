@@ -1,5 +1,6 @@
 #pragma once
 #include <cstdint>
+#include <sluice/core/attributes.hpp>
 #include <utility>
 
 // The structs of Arrow's C data and stream interfaces. Their names, layout and guards are fixed by the specification,

@@ -3,7 +3,7 @@
 #include <sluice/interop/arrow/field.hpp>
 
 // `column_ids`, which looks a column of strings up in a table: each word of a dictionary once, and not each row.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 /// Gives int64 ids for a span of strings, as `hash_table` and `vocabulary_table` do.
 template <class Table>
@@ -81,4 +81,4 @@ template <fixed_string Name>
   return detail::id_column<Name>(std::move(source), table);
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -2,7 +2,7 @@
 #include <sluice/interop/arrow/rows.hpp>
 
 // `from_arrow`, a dataset over any library's stream of record batches.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct arrow_options {
   /// If given, bad rows are counted there instead of thrown.
@@ -36,7 +36,7 @@ struct arrow_stream_source {
     reader(const arrow_stream_source& source, const context& where) : source_(source), where_(where) {}
 
     /// Batches before the row are passed over unconverted.
-    std::pair<shared<const chunk>, index_t> chunk_with(index_t row) try {
+    std::pair<std::shared_ptr<const chunk>, index_t> chunk_with(index_t row) try {
       if (stream_.value.release == nullptr) start();
       for (;;) {
         where_.check_wanted();
@@ -47,7 +47,7 @@ struct arrow_stream_source {
         if (row >= rows_) continue;
         chunk made(prefix, first, batch.value.length);
         made.convert(source_.columns, binding_, schema_.value, std::move(batch));
-        return {shared<const chunk>::make(std::move(made)), row - first};
+        return {std::make_shared<const chunk>(std::move(made)), row - first};
       }
       if (row > rows_)
         fail<data_loss>("the stream has ", rows_, " rows, but ", row, " had been read when it was saved");
@@ -108,4 +108,4 @@ template <arrow_stream_function Open, detail::table_column First, detail::table_
   return from_arrow(std::move(open), {}, first, rest...);
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -83,11 +83,11 @@ struct table_node : root_node {
   static constexpr bool shares_state = true;
 
   struct token {
-    shared<const chunk> rows;
+    std::shared_ptr<const chunk> rows;
     index_t place = 0;
   };
 
-  shared<const Source> source;
+  std::shared_ptr<const Source> source;
 
   [[nodiscard]] index_t size() const { return source->skip_bad ? unknown : source->size(); }
   void describe(summary& out) const {
@@ -163,7 +163,7 @@ struct table_node : root_node {
     const table_node& node_;
     context where_;
     typename Source::reader reader_;
-    shared<const chunk> chunk_;
+    std::shared_ptr<const chunk> chunk_;
     index_t chunk_start_ = 0;
     index_t chunk_end_ = 0;
     index_t row_ = 0;
@@ -173,7 +173,7 @@ struct table_node : root_node {
 
 template <class Source, class... Arguments>
 auto table_dataset(Arguments&&... arguments) {
-  return make_dataset(table_node<Source>{{}, shared<const Source>::make(std::forward<Arguments>(arguments)...)});
+  return make_dataset(table_node<Source>{{}, std::make_shared<const Source>(std::forward<Arguments>(arguments)...)});
 }
 
 }  // namespace sluice::detail

@@ -7,7 +7,7 @@
 #include <numeric>
 
 // `to_arrow`, which hands a batch to any library that takes Arrow's C structs.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 /// An array or a schema that owns its children. A consumer may move any child out, and release it by itself.
@@ -199,4 +199,4 @@ template <class Batch>
   requires(!detail::passes<detail::exporting_check<Batch>>)
 auto to_arrow(const Batch&, ArrowArray*, ArrowSchema*) -> detail::exporting_check<Batch>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -1,5 +1,5 @@
 #pragma once
-#include <sluice/core/shared.hpp>
+#include <sluice/core/storage.hpp>
 #include <sluice/interop/cuda/runtime.hpp>
 
 #include <algorithm>
@@ -78,7 +78,7 @@ struct idle_buffers {
 /// A buffer while tensors hold it.
 class device_loan {
 public:
-  device_loan(shared<idle_buffers> home, std::size_t bytes) : home_(std::move(home)) {
+  device_loan(std::shared_ptr<idle_buffers> home, std::size_t bytes) : home_(std::move(home)) {
     // Four sizes to each doubling, so that batches of varying size share a few buffers.
     const std::size_t step = std::max<std::size_t>(std::bit_floor(bytes) / 4, 256);
     const std::size_t capacity = std::max((bytes + step - 1) / step * step, step);
@@ -106,7 +106,7 @@ public:
   [[nodiscard]] device_buffer& buffer() { return held_.front(); }
 
 private:
-  shared<idle_buffers> home_;
+  std::shared_ptr<idle_buffers> home_;
   /// One, in a list so that giving it back allocates nothing.
   std::list<device_buffer> held_;
 };

@@ -3,7 +3,7 @@
 #include <sluice/tensor/codec.hpp>
 
 // `cuda_tensor`, which `to_cuda` yields.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 /// Row-major values on a CUDA device, as a shared handle. Work that reads them may still be queued when the last handle
 /// goes, as long as it is on the stream that `to_cuda` was given, or on one named to `use_on`.
@@ -15,7 +15,7 @@ public:
   static constexpr std::size_t rank = sizeof...(Extents);
 
   /// Made by `to_cuda`.
-  cuda_tensor(detail::shared<detail::device_loan> loan, const sluice::shape<Extents...>& extents)
+  cuda_tensor(std::shared_ptr<detail::device_loan> loan, const sluice::shape<Extents...>& extents)
       : loan_(std::move(loan)), shape_(extents) {}
 
   /// An address on the device.
@@ -44,8 +44,8 @@ private:
   }
   friend std::size_t held_bytes(const cuda_tensor& x) { return detail::to_size(x.size()) * sizeof(T); }
 
-  detail::shared<detail::device_loan> loan_;
+  std::shared_ptr<detail::device_loan> loan_;
   sluice::shape<Extents...> shape_;
 };
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -59,8 +59,8 @@ private:
     std::vector<storage> sources;
   };
 
-  shared<device_loan> start_copy(const void* pinned, std::size_t bytes, const copy_under_way& copy) {
-    auto loan = shared<device_loan>::make(idle_, bytes);
+  std::shared_ptr<device_loan> start_copy(const void* pinned, std::size_t bytes, const copy_under_way& copy) {
+    auto loan = std::make_shared<device_loan>(idle_, bytes);
     loan->buffer().fill(pinned, bytes, stream_.get());
     check_cuda(cudaEventRecord(copy.done.get(), stream_.get()), "record an event");
     return loan;
@@ -77,7 +77,7 @@ private:
   }
 
   std::size_t depth_;
-  shared<idle_buffers> idle_ = shared<idle_buffers>::make();
+  std::shared_ptr<idle_buffers> idle_ = std::make_shared<idle_buffers>();
   cuda_stream stream_;
   pool pinned_{SIZE_MAX, &pinned_memory::instance()};
   std::deque<copy_under_way> copies_;

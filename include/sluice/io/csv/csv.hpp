@@ -2,7 +2,7 @@
 #include <sluice/io/csv/row.hpp>
 
 // CSV with a schema that the compiler knows.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 template <class T>
@@ -98,4 +98,4 @@ template <detail::csv_column First, detail::csv_column... Rest>
   return csv_dataset(std::move(files), {}, first, rest...);
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

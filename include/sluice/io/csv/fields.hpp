@@ -2,7 +2,7 @@
 #include <sluice/io/csv/row.hpp>
 
 // CSV with a schema that is known only at run time.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct csv_field {
   /// The key in each row's `tensor_map`.
@@ -112,4 +112,4 @@ template <std::same_as<csv_field> Field = csv_field>
   return detail::make_csv_dataset(std::move(files), options, detail::field_schema<Field>(std::move(fields)));
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -3,7 +3,7 @@
 #include <sluice/io/stream/records.hpp>
 
 // What a caller says about a CSV file: its options, and the columns that are wanted.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 /// Ordinary files need none of these. An error names the one that would settle a doubt.
 struct csv_options {
@@ -42,4 +42,4 @@ struct csv_request {
 };
 
 }  // namespace detail
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -3,7 +3,7 @@
 #include <sluice/tensor/any_tensor.hpp>
 
 // The values that follow an array file's header.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct array_options {
   /// The most that one compressed array may inflate to. Strings also count their `std::string`s, in any file.
@@ -79,4 +79,4 @@ struct array_header {
 };
 
 }  // namespace detail
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

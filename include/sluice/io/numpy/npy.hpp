@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 
 // Reads and writes NumPy's file of one array.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 SLUICE_COLD inline any_tensor npy_strings(const npy_header& header, const byte_reader& in, const char* bytes) {
@@ -100,13 +100,13 @@ SLUICE_COLD inline any_tensor map_npy_values(const path& location, const wanted_
     fail(in.where(), "only an uncompressed, little-endian file in C order can be mapped: use read_npy");
   }
   header.check_length(in, *in.size() - header.size);
-  const auto mapped = shared<mapping>::make(in.source(), *in.size());
+  const auto [owner, mapped] = make_owner<mapping>(in.source(), *in.size());
   const std::string_view values = mapped->bytes().substr(header.size);
   if (header.type == dtype::boolean &&
       values.find_first_not_of(std::string_view("\0\1", 2)) != std::string_view::npos) {
     in.refuse({"a bool is neither 0 nor 1: use read_npy"});
   }
-  return any_access::wrap(mapped.owner(), values.data(), header.type, header.shape, true);
+  return any_access::wrap(owner, values.data(), header.type, header.shape, true);
 }
 
 /// As UTF-32, padded to one length, which is returned.
@@ -176,4 +176,4 @@ void write_npy(const detail::path& path, X&& x) {
   detail::write_npy_values(path, detail::readable(x));
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

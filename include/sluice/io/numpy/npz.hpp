@@ -9,7 +9,7 @@
 #include <numeric>
 
 // NumPy's archives of arrays, and SciPy's sparse matrices.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 /// An archive's arrays. Of two members with one name the last counts, as in NumPy.
@@ -176,4 +176,4 @@ template <detail::arithmetic T, std::same_as<npz_file> Archive = npz_file>
   }
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

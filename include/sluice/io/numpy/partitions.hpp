@@ -5,7 +5,7 @@
 #include <sluice/io/numpy/npy.hpp>
 
 // Folders of parts, such as Dask writes, as lists of datasets.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 /// The axis along which Dask cut a stack. `info` is a pickle, so it is only searched, never loaded.
@@ -157,4 +157,4 @@ template <std::invocable<const std::string&> Open>
   return parts;
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -1,5 +1,5 @@
 #pragma once
-#include <sluice/core/shared.hpp>
+#include <sluice/core/storage.hpp>
 #include <sluice/io/text/line_ends.hpp>
 #include <sluice/io/text/text_decoder.hpp>
 #include <sluice/tensor/memory/pool.hpp>
@@ -39,7 +39,7 @@ struct input_settings {
   index_t max_record_bytes;
   text_encoding encoding;
   bool (*is_compressed)(std::string_view start) = starts_compressed;
-  shared<pipe_log> pipes = shared<pipe_log>::make();
+  std::shared_ptr<pipe_log> pipes = std::make_shared<pipe_log>();
 };
 
 /// A file as a window that moves over its bytes. A record that has been cut from one chunk of memory stays
@@ -65,7 +65,6 @@ public:
   /// Of `rest()` in the file's text.
   [[nodiscard]] std::uint64_t offset() const { return read_ - rest_.size(); }
   [[nodiscard]] record_place place() const { return {in_.where(), settings_.unit, number}; }
-  [[nodiscard]] bool at_end() const { return ended_; }
 
   SLUICE_INLINE std::string_view take(std::size_t count) {
     const std::string_view taken(rest_.data(), count);

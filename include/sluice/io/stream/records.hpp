@@ -30,7 +30,7 @@ struct records_node : root_node {
   /// All that parsing a record needs, behind one reference.
   struct chunk {
     storage bytes;
-    shared<const opened_file> file;
+    std::shared_ptr<const opened_file> file;
   };
   struct token {
     storage owner;
@@ -44,7 +44,7 @@ struct records_node : root_node {
     Format format;
   };
 
-  shared<const description> given;
+  std::shared_ptr<const description> given;
 
   [[nodiscard]] static index_t size() { return unknown; }
   void describe(summary& out) const {
@@ -119,8 +119,8 @@ struct records_node : root_node {
     SLUICE_NOINLINE void open_next() {
       input_.emplace(given_.settings, given_.files.names[begun_++], where_.buffers(),
                      where_.ahead != nullptr ? &where_.ahead->signal() : nullptr);
-      file_ =
-          shared<const opened_file>::make(opened_file{std::string(input_->place().where), given_.format.open(*input_)});
+      file_ = std::make_shared<const opened_file>(
+          opened_file{std::string(input_->place().where), given_.format.open(*input_)});
     }
 
     SLUICE_NOINLINE void hold_chunk() {
@@ -135,7 +135,7 @@ struct records_node : root_node {
     context where_;
     std::size_t begun_ = 0;
     std::optional<record_input> input_;
-    shared<const opened_file> file_;
+    std::shared_ptr<const opened_file> file_;
     storage chunk_;
     const block* held_ = nullptr;
     std::uint64_t skipper_ = 0;
@@ -148,7 +148,7 @@ auto records_dataset(file_list files, const input_settings& settings, const std:
   using description = typename records_node<Format>::description;
   (void)positive(settings.operation, "max_record_bytes", settings.max_record_bytes);
   return make_dataset(records_node<Format>{
-      {}, shared<const description>::make(description{std::move(files), settings, skipped, std::move(format)})});
+      {}, std::make_shared<const description>(description{std::move(files), settings, skipped, std::move(format)})});
 }
 
 }  // namespace sluice::detail

@@ -2,7 +2,7 @@
 #include <sluice/io/text/text_lines.hpp>
 
 // LIBSVM's sparse rows.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 /// The number of a file's first column. LIBSVM writes `one`, and scikit-learn by default `zero`.
 enum class index_base : std::uint8_t { zero, one };
@@ -85,4 +85,4 @@ template <std::floating_point T = float>
   return detail::text_dataset("libsvm_dataset", std::move(files), options, format);
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -3,7 +3,7 @@
 #include <sluice/io/text/utf8_converter.hpp>
 
 // Turns the bytes of a file into UTF-8.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 enum class text_encoding : std::uint8_t {
   /// UTF-8, or UTF-16 if the file starts with its byte-order mark. A mark is dropped.
@@ -79,4 +79,4 @@ private:
 };
 
 }  // namespace detail
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -2,7 +2,7 @@
 #include <sluice/io/stream/records.hpp>
 
 // Files of lines.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct text_line_options {
   text_encoding encoding = text_encoding::unicode;
@@ -49,4 +49,4 @@ template <
   return detail::text_dataset("text_line_dataset", std::move(files), options, Format{});
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

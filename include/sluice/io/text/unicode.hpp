@@ -1,5 +1,6 @@
 #pragma once
 #include <boost/locale/utf.hpp>
+#include <sluice/core/attributes.hpp>
 
 #include <iterator>
 #include <string>

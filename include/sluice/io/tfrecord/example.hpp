@@ -6,7 +6,7 @@
 #include <sluice/tensor/print.hpp>
 
 // Parses `tf.train.Example` records by a schema.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 template <class T>
@@ -195,4 +195,4 @@ template <detail::example_feature First, detail::example_feature... Rest>
   return detail::example_parser<First, Rest...>{{first, rest...}};
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

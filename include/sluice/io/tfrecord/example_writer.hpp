@@ -4,7 +4,7 @@
 #include <sluice/tensor/input.hpp>
 
 // Writes `tf.train.Example` in the wire format of protocol buffers.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 inline void write_field(std::string& out, unsigned number, std::string_view bytes) {
@@ -84,4 +84,4 @@ template <detail::typed_input X>
   return std::string(detail::bytes_of(values.data(), detail::to_size(values.size())));
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -3,7 +3,7 @@
 #include <sluice/io/tfrecord/crc32c.hpp>
 
 // A record is its length (8 bytes), that length's checksum (4), the payload and the payload's checksum (4).
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct tfrecord_options {
   detail::integer max_record_bytes = detail::default_record_limit;
@@ -95,4 +95,4 @@ template <std::same_as<detail::payload_parser> Parser = detail::payload_parser>
   return detail::make_tfrecord_dataset(std::move(files), options, Parser{});
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -8,7 +8,7 @@
 #include <exception>
 
 // Writes TFRecord files.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct tfrecord_writer_options {
   bool gzip = false;
@@ -89,4 +89,4 @@ private:
   int exceptions_ = std::uncaught_exceptions();
 };
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

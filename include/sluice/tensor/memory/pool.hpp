@@ -1,7 +1,7 @@
 #pragma once
 #include <sluice/core/integer.hpp>
 #include <sluice/core/intrinsics.hpp>
-#include <sluice/core/shared.hpp>
+#include <sluice/core/storage.hpp>
 
 #include <sys/mman.h>
 
@@ -40,7 +40,7 @@ struct alignas(cache_line) buffer : block {
   std::size_t capacity = 0;
   std::size_t count = 0;
   void (*destroy_values)(void*, std::size_t) = nullptr;
-  shared<free_lists> home;
+  std::shared_ptr<free_lists> home;
   std::size_t size_class = 0;
   buffer* next = nullptr;
 
@@ -124,7 +124,7 @@ class pool {
 public:
   /// Buffers above `largest` bytes are not kept.
   explicit pool(std::size_t largest = SIZE_MAX, std::pmr::memory_resource* source = nullptr)
-      : largest_(largest), lists_(shared<free_lists>::make(source)) {}
+      : largest_(largest), lists_(std::make_shared<free_lists>(source)) {}
   pool(const pool&) = delete;
   pool& operator=(const pool&) = delete;
   ~pool() { lists_->close(); }
@@ -147,7 +147,7 @@ public:
 
 private:
   std::size_t largest_;
-  shared<free_lists> lists_;
+  std::shared_ptr<free_lists> lists_;
 };
 
 /// For the temporaries of an evaluation. Null once it is destroyed, as it is before a program's statics are.

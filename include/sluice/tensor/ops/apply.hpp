@@ -2,7 +2,7 @@
 #include <sluice/tensor/expr/elementwise.hpp>
 
 // The user's own function, element by element.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 template <class F>
@@ -32,4 +32,4 @@ template <class F, tensor_like... Xs>
   requires(!detail::passes<detail::user_op_check<F, Xs...>>)
 auto elementwise(F, Xs&&...) -> detail::user_op_check<F, Xs...>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

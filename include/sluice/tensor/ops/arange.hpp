@@ -2,7 +2,7 @@
 #include <sluice/tensor/ops/reduce.hpp>
 
 // Evenly spaced numbers, and the masks that compare them with lengths.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 template <class T>
@@ -103,4 +103,4 @@ template <index_t Extent = dyn, tensor_like Lengths, detail::whole_number... Siz
   requires(!detail::passes<detail::sequence_mask_check<Lengths, Extent, Size...>>)
 auto sequence_mask(Lengths&&, Size...) -> detail::sequence_mask_check<Lengths, Extent, Size...>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -4,7 +4,7 @@
 #include <functional>
 
 // Writes an expression into memory that is already there.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 /// Whether `x` can be computed straight into `to`: it cannot throw half way, and it reads `to`'s memory,
@@ -106,4 +106,4 @@ SLUICE_UPDATE_OPERATOR(/=, divide_op)
 #undef SLUICE_UPDATE_OPERATOR
 
 }  // namespace detail
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -2,7 +2,7 @@
 #include <sluice/tensor/expr/broadcasting.hpp>
 
 // Repeats a tensor to fill a larger shape.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 /// As `repeat_op`, and an axis of extent 1 stretches.
@@ -62,4 +62,4 @@ template <index_t... Extents, tensor_like X, detail::whole_number... Sizes>
   requires(!detail::passes<detail::stretch_extents_check<X, shape<Extents...>, Sizes...>>)
 auto broadcast(X&&, Sizes...) -> detail::stretch_extents_check<X, shape<Extents...>, Sizes...>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

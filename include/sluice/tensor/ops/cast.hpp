@@ -2,7 +2,7 @@
 #include <sluice/tensor/expr/elementwise.hpp>
 
 // Converts elements to another type.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 /// A float that, cut toward zero, is a value of `To` lies strictly between these.
@@ -78,4 +78,4 @@ private:
 template <detail::number To>
 inline constexpr detail::elementwise_function<detail::cast_op<To>, 1> cast;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -4,7 +4,7 @@
 #include <sluice/tensor/ops/squeeze.hpp>
 
 // Joins tensors along an axis, old or new.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 template <std::size_t Axis>
@@ -103,4 +103,4 @@ template <index_t Axis = 0, tensor_like First, tensor_like... Rest>
   requires(!detail::passes<detail::stack_check<Axis, First, Rest...>>)
 auto stack(First&&, Rest&&...) -> detail::stack_check<Axis, First, Rest...>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -2,7 +2,7 @@
 #include <sluice/tensor/ops/reduction.hpp>
 
 // Running sums along an axis.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 template <std::size_t Axis>
@@ -42,4 +42,4 @@ template <index_t Axis = -1, tensor_like X>
   requires(!detail::passes<detail::cumsum_check<Axis, X>>)
 auto cumsum(X&&) -> detail::cumsum_check<Axis, X>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -3,7 +3,7 @@
 #include <sluice/tensor/ops/reduction.hpp>
 
 // Sums of products, written in Einstein's notation.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 template <std::size_t Count>
@@ -188,4 +188,4 @@ template <fixed_string Pattern, tensor_like First, tensor_like... Rest>
   requires(!detail::passes<detail::einsum_check<Pattern, First, Rest...>>)
 auto einsum(First&&, Rest&&...) -> detail::einsum_check<Pattern, First, Rest...>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

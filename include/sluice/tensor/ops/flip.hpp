@@ -2,7 +2,7 @@
 #include <sluice/tensor/expr/evaluate.hpp>
 
 // Reverses an axis.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 template <std::size_t Axis>
@@ -34,4 +34,4 @@ template <index_t Axis, tensor_like X>
   requires(!detail::passes<detail::input_axis_check<Axis, X>>)
 auto flip(X&&, bool = true) -> detail::input_axis_check<Axis, X>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

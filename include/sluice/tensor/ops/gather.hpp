@@ -2,7 +2,7 @@
 #include <sluice/tensor/expr/elementwise.hpp>
 
 // Picks positions of an axis by a tensor of indices.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 /// A negative index is refused, since it usually stands for something missing.
@@ -170,4 +170,4 @@ template <index_t Axis = -1, tensor_like X, tensor_like Indices>
   requires(!detail::passes<detail::take_along_check<Axis, X, Indices>>)
 auto take_along(X&&, Indices&&) -> detail::take_along_check<Axis, X, Indices>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -2,7 +2,7 @@
 #include <sluice/tensor/expr/elementwise.hpp>
 
 // New tensors in the shape of another.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 /// The caller writes every value.
@@ -37,4 +37,4 @@ template <tensor_like X>
   requires(!detail::passes<detail::typed_check<X>>)
 auto zeros_like(const X&) -> detail::typed_check<X>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

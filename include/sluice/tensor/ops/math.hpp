@@ -5,7 +5,7 @@
 #include <cmath>
 
 // Mathematical functions, value by value.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 struct floating_op : vectorized_op {
@@ -221,4 +221,4 @@ inline constexpr detail::elementwise_function<detail::maximum_op, 2> maximum;
 /// `clip(x, low, high)` is `minimum(maximum(x, low), high)`.
 inline constexpr detail::elementwise_function<detail::clip_op, 3> clip;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

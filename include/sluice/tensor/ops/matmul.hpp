@@ -2,7 +2,7 @@
 #include <sluice/tensor/ops/product.hpp>
 
 // The matrix product, over any leading axes.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 template <class Shape>
@@ -60,4 +60,4 @@ template <tensor_like A, tensor_like B>
   requires(!detail::passes<detail::matmul_check<A, B>>)
 auto matmul(A&&, B&&) -> detail::matmul_check<A, B>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

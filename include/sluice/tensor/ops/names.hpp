@@ -3,7 +3,7 @@
 #include <sluice/tensor/expr/evaluate.hpp>
 
 // Contracts on shapes, and the operations on the names of axes.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 /// A struct, since compilers would print an alias spelled out.
@@ -115,4 +115,4 @@ template <index_t Axis, index_t Name, tensor_like X>
   requires(!detail::passes<detail::input_axis_check<Axis, X>>)
 auto rename(X&&) -> detail::input_axis_check<Axis, X>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

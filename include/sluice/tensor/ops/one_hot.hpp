@@ -2,7 +2,7 @@
 #include <sluice/tensor/expr/elementwise.hpp>
 
 // Class numbers as vectors with a single 1.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 struct one_hot_op : writing_op {
@@ -76,4 +76,4 @@ template <index_t Name, detail::number T = float, tensor_like X>
                                        detail::positive("one_hot", "a class count", classes));
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

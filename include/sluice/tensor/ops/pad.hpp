@@ -2,7 +2,7 @@
 #include <sluice/tensor/expr/elementwise.hpp>
 
 // Surrounds a tensor with a constant.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 template <std::size_t Axis, class T>
@@ -60,4 +60,4 @@ template <index_t Axis, index_t Before, index_t After, tensor_like X, detail::sc
   requires(!detail::passes<detail::pad_check<Axis, X, Value>>)
 auto pad(X&&, const Value& = {}) -> detail::pad_check<Axis, X, Value>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -4,7 +4,7 @@
 #include <sluice/tensor/ops/math.hpp>
 
 // Random draws. They are TensorFlow's, and unlike the standard distributions are the same with any standard library.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 /// Gives 32 or 64 random bits at a time, as `philox` and `std::mt19937` do.
@@ -126,4 +126,4 @@ template <tensor_like X>
   requires(!detail::passes<detail::random_like_check<X>>)
 auto normal_like(const X&, detail::random_bits auto&) -> detail::random_like_check<X>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

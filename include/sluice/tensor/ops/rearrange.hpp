@@ -4,7 +4,7 @@
 #include <sluice/tensor/ops/transpose.hpp>
 
 // Splits, reorders and merges axes by a pattern in the notation of einops.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 /// One side of a pattern: its elementary axes, and the groups of them that are a tensor's axes.
@@ -223,4 +223,4 @@ template <fixed_string Pattern, tensor_like X, detail::given_extent... Given>
   requires(!detail::passes<detail::rearrange_check<Pattern, X, Given...>>)
 auto rearrange(X&&, Given...) -> detail::rearrange_check<Pattern, X, Given...>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

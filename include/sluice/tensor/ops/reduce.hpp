@@ -3,7 +3,7 @@
 #include <sluice/tensor/ops/reshape.hpp>
 
 // Sums, means and other reductions, of some axes or of all.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 struct keep_shape_t {};
@@ -122,4 +122,4 @@ SLUICE_REDUCTION(all)
 
 #undef SLUICE_REDUCTION
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

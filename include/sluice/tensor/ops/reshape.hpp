@@ -2,7 +2,7 @@
 #include <sluice/tensor/expr/evaluate.hpp>
 
 // The same elements under another shape.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 /// Only asked when its operand is not flat. Each run of a region is a stretch of the operand's values.
@@ -161,4 +161,4 @@ template <index_t... Extents, tensor_like X, detail::whole_number... Sizes>
   requires(!detail::passes<detail::reshape_check<X, shape<Extents...>, Sizes...>>)
 auto reshape(X&&, Sizes...) -> detail::reshape_check<X, shape<Extents...>, Sizes...>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

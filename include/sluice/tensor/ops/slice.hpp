@@ -2,7 +2,7 @@
 #include <sluice/tensor/expr/evaluate.hpp>
 
 // A range of one axis.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 template <std::size_t Axis>
@@ -70,4 +70,4 @@ template <index_t Axis, index_t Count, tensor_like X>
   requires(!detail::passes<detail::slice_check<Axis, Count, X>>)
 auto slice(X&&, detail::integer) -> detail::slice_check<Axis, Count, X>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

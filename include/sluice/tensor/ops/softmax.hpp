@@ -2,7 +2,7 @@
 #include <sluice/tensor/ops/reduce.hpp>
 
 // Scores as probabilities, or as their logarithms.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 template <std::size_t Axis, bool Log>
@@ -81,4 +81,4 @@ template <index_t Axis = -1, tensor_like X>
   requires(!detail::passes<detail::softmax_check<Axis, X>>)
 auto log_softmax(X&&) -> detail::softmax_check<Axis, X>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -5,7 +5,7 @@
 #include <sluice/tensor/ops/slice.hpp>
 
 // The order of the values along an axis. NaN counts as the largest, and equal values keep their order.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 struct argsort_options {
   bool descending = false;
@@ -111,4 +111,4 @@ template <index_t Count, index_t Axis = -1, tensor_like X>
   requires(!detail::passes<detail::top_k_check<Axis, Count, X>>)
 auto top_k(const X&) -> detail::top_k_check<Axis, Count, X>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -2,7 +2,7 @@
 #include <sluice/tensor/ops/reshape.hpp>
 
 // Adds and removes axes of extent 1.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 template <index_t Axis, class Shape>
@@ -52,4 +52,4 @@ template <index_t Axis, tensor_like X>
   requires(!detail::passes<detail::squeeze_check<Axis, X>>)
 auto squeeze(X&&) -> detail::squeeze_check<Axis, X>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -2,7 +2,7 @@
 #include <sluice/tensor/expr/evaluate.hpp>
 
 // Puts a tensor's axes in another order.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 template <std::size_t Rank>
@@ -78,4 +78,4 @@ template <index_t... Axes, tensor_like X>
   requires(!detail::passes<detail::transpose_check<X, Axes...>>)
 auto transpose(X&&) -> detail::transpose_check<X, Axes...>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

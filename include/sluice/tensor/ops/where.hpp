@@ -2,7 +2,7 @@
 #include <sluice/tensor/expr/elementwise.hpp>
 
 // Picks each element from one of two operands.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 struct where_op : vectorized_op {
@@ -42,4 +42,4 @@ template <tensor_like Condition, tensor_like A, tensor_like B>
   requires(!detail::passes<detail::where_check<Condition, A, B>>)
 auto where(Condition&&, A&&, B&&) -> detail::where_check<Condition, A, B>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -2,7 +2,7 @@
 #include <sluice/tensor/sparse/operations.hpp>
 
 // To and from CSR arrays and Eigen's sparse matrices. Only users of the latter pay for <Eigen/SparseCore>.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 /// Compressed sparse rows: row `r` has the entries from `row_offsets[r]` up to `row_offsets[r + 1]`.
 template <class T, class Index = index_t>
@@ -120,4 +120,4 @@ template <detail::eigen_sparse Matrix>
                                                             {matrix.rows(), matrix.cols()});
 }
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

@@ -6,7 +6,7 @@
 #include <vector>
 
 // What can be computed from a sparse tensor.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 template <class T, std::size_t Rank, class Values>
@@ -107,4 +107,4 @@ template <detail::sparse X, tensor_like Values>
   requires(!detail::passes<detail::new_values_check<X, Values>>)
 auto with_values(const X&, Values&&) -> detail::new_values_check<X, Values>;
 
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

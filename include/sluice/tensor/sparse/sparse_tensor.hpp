@@ -2,7 +2,7 @@
 #include <sluice/tensor/input.hpp>
 
 // A tensor that stores only its entries and their coordinates.
-namespace sluice {
+namespace sluice::inline SLUICE_ABI {
 
 template <class T, std::size_t Rank>
 class sparse_tensor;
@@ -201,4 +201,4 @@ struct sparse_draft {
 };
 
 }  // namespace detail
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI

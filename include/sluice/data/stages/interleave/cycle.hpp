@@ -18,7 +18,7 @@ struct cycle_rule {
 template <class Input, class Part, class Cycle>
 struct opening_node : root_node {
   using token = std::tuple<token_t<Input>, index_t>;
-  using item = shared<Part>;
+  using item = std::shared_ptr<Part>;
   static constexpr bool deferred = true;
   static constexpr bool resumable = Input::resumable;
 
@@ -45,12 +45,12 @@ struct cycle_node : root_node {
 
   /// An element that a part's own threads have computed, or else a token of that part.
   struct token {
-    shared<part_type> from;
+    std::shared_ptr<part_type> from;
     token_t<inner> held{};
     std::optional<item> element;
   };
 
-  shared<part_maker<Input, F>> maker;
+  std::shared_ptr<part_maker<Input, F>> maker;
   cycle_rule rule;
 
   static void visit(token&& held, const auto& sink) {  // NOLINT(cppcoreguidelines-rvalue-reference-param-not-moved)
@@ -77,14 +77,14 @@ struct cycle_node : root_node {
     /// Tokens may keep a part, but its reader goes with this cursor.
     ~cursor() {
       if (opener_.ahead() != nullptr) opener_.ahead()->stop();
-      for (const shared<part_type>& each : slots_) {
+      for (const std::shared_ptr<part_type>& each : slots_) {
         if (each) each->reader.reset();
       }
     }
 
     bool next(token& out) {
       if (std::exchange(is_restored_, false)) [[unlikely]] {
-        for (const shared<part_type>& each : slots_) each ? each->start_reading() : void();
+        for (const std::shared_ptr<part_type>& each : slots_) each ? each->start_reading() : void();
       }
       while (!ended_ || busy_ > 0) {
         where_.check_wanted();
@@ -97,8 +97,8 @@ struct cycle_node : root_node {
     }
 
     /// With threads, this is called on them.
-    [[nodiscard]] shared<part_type> open(token_t<Input> held, index_t ordinal) const {
-      auto made = shared<part_type>::make(maker_, std::move(held), ordinal, keys_, where_);
+    [[nodiscard]] std::shared_ptr<part_type> open(token_t<Input> held, index_t ordinal) const {
+      auto made = std::make_shared<part_type>(maker_, std::move(held), ordinal, keys_, where_);
       if (has_threads() && !made->captures_state()) {
         made->begin(where_, true);
         made->start_reading();
@@ -109,7 +109,7 @@ struct cycle_node : root_node {
     void save(state_writer& out) const {
       out.write(keys_);
       write_count(out, slots_.size());
-      for (const shared<part_type>& each : slots_) {
+      for (const std::shared_ptr<part_type>& each : slots_) {
         out.write(static_cast<bool>(each));
         if (!each) continue;
         each->save_origin(out);
@@ -123,10 +123,10 @@ struct cycle_node : root_node {
       keys_.are_distinct = false;
       if (state_access::format(in) > 1) in.read(keys_);
       for (std::size_t left = read_length(in); left > 0; --left) {
-        shared<part_type>& each = slots_.emplace_back();
+        std::shared_ptr<part_type>& each = slots_.emplace_back();
         if (!in.read<bool>()) continue;
         auto [held, ordinal] = part_type::read_origin(in, maker_.name);
-        each = shared<part_type>::make(maker_, std::move(held), ordinal, keys_, where_);
+        each = std::make_shared<part_type>(maker_, std::move(held), ordinal, keys_, where_);
         each->restore(in, where_, has_threads());
         ++busy_;
       }
@@ -152,7 +152,7 @@ struct cycle_node : root_node {
     }
 
     void fill_slot() {
-      std::optional<shared<part_type>> opened;
+      std::optional<std::shared_ptr<part_type>> opened;
       ended_ = !opener_.next(opened);
       if (!opened) return;
       if (!(*opened)->reader) (*opened)->begin(where_, has_threads());
@@ -161,7 +161,7 @@ struct cycle_node : root_node {
     }
 
     bool read(token& out) {
-      shared<part_type>& from = slots_[at_];
+      std::shared_ptr<part_type>& from = slots_[at_];
       auto& reader = *from->reader;  // NOLINT(bugprone-unchecked-optional-access): a part in a slot has begun
       const filled got = reader.ahead() != nullptr ? pull(reader, std::span(&out.element, 1))
                                                    : pull(reader.input_cursor(), std::span(&out.held, 1));
@@ -192,9 +192,9 @@ struct cycle_node : root_node {
     const cycle_rule rule_;
     part_keys keys_;
     const opening opening_{{}, maker_.input, *this};
-    element_reader<opening, shared<part_type>, false, Threaded> opener_;
+    element_reader<opening, std::shared_ptr<part_type>, false, Threaded> opener_;
     const context where_;
-    std::vector<shared<part_type>> slots_;
+    std::vector<std::shared_ptr<part_type>> slots_;
     std::size_t at_ = 0;
     index_t taken_ = 0;
     index_t busy_ = 0;

@@ -106,7 +106,7 @@ private:
   token_t<Input> held_;
   index_t ordinal_;
   index_t lane_;
-  shared<const inner> node_;
+  std::shared_ptr<const inner> node_;
   std::optional<std::vector<shared_state>> states_;
   identity stages_;
 

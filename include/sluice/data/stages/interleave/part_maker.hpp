@@ -18,8 +18,8 @@ public:
       : name(operation), input(std::move(from)), function(std::move(f)) {}
 
   /// The token must outlive the dataset, which may hold views of its item.
-  [[nodiscard]] shared<const inner> make(const token_t<Input>& held) const {
-    shared<const inner> made;
+  [[nodiscard]] std::shared_ptr<const inner> make(const token_t<Input>& held) const {
+    std::shared_ptr<const inner> made;
     input.visit(held, [&](const auto& item) {
       call_into(*function, item, [&](const auto& part) { made = dataset_access::node(part); });
     });
@@ -96,7 +96,7 @@ private:
     // A counter that the checkpoint does not know had not been used yet.
     for (const auto& [key, first] : first_values_) {
       if (key.second != lane) continue;
-      const auto earlier = shared<state_reader>::make(state_access::reader(first.saved));
+      const auto earlier = std::make_shared<state_reader>(state_access::reader(first.saved));
       first.counter.restore(*earlier);
       state_access::defer(in, [earlier] { state_access::commit(*earlier); });
     }
