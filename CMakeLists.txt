@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.23)
-project(sluice VERSION 0.1.0 DESCRIPTION "Typed tensors and fused input pipelines" LANGUAGES CXX)
+project(sluice VERSION 0.2.0 DESCRIPTION "Typed tensors and fused input pipelines" LANGUAGES CXX)
 
 option(SLUICE_BUILD_TESTS "Build the tests" OFF)
 option(SLUICE_BUILD_EXAMPLES "Build the examples" OFF)

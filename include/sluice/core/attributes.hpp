@@ -1,4 +1,5 @@
 #pragma once
+#include <sluice/core/instruction_set.hpp>
 #include <sluice/core/version.hpp>
 
 // A fused loop must not depend on the inliner's budget, which at -O2 runs out on nested expressions.

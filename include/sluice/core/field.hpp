@@ -5,11 +5,11 @@
 #include <string_view>
 
 // A value with a name that the compiler knows.
-namespace sluice::inline SLUICE_ABI {
+namespace sluice {
 
 /// A string as a template argument. Compilers print it as text, which keeps errors readable.
 template <std::size_t N>
-struct fixed_string {
+struct SLUICE_ABI_TAG fixed_string {
   char chars[N]{};  // NOLINT(*-avoid-c-arrays): a std::array would print as numbers
 
   constexpr fixed_string(const char (&literal)[N]) {  // NOLINT(*-avoid-c-arrays)
@@ -20,11 +20,14 @@ struct fixed_string {
 
 /// One named member of a record.
 template <fixed_string Name, class T>
-struct field {
+struct SLUICE_ABI_TAG field {
   static constexpr auto name = Name;
   using type = T;
   T value;
 };
+
+template <fixed_string Name>
+struct SLUICE_ABI_TAG field_name;  // clang-format misreads the definition with the tag on it.
 
 /// What `"x"_f` is: `"x"_f = value` makes a field and `r["x"_f]` reads one.
 template <fixed_string Name>
@@ -34,6 +37,10 @@ struct field_name {
     return field<Name, std::decay_t<T>>{std::forward<T>(value)};
   }
 };
+
+}  // namespace sluice
+
+namespace sluice::inline SLUICE_ABI {
 
 inline namespace literals {
 template <fixed_string Name>

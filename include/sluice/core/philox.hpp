@@ -40,6 +40,7 @@ constexpr philox_block philox_at(std::uint64_t a, std::uint64_t b, std::uint64_t
   return c;
 }
 
+inline namespace SLUICE_ISA {
 #ifdef __SSE2__
 // NOLINTBEGIN(portability-simd-intrinsics): compilers do not find the 32x32 to 64-bit multiply
 #ifdef __AVX2__
@@ -94,6 +95,7 @@ void philox_fill(std::uint64_t a, std::uint64_t b, std::uint64_t first, std::arr
   }
 }
 #endif
+}  // namespace SLUICE_ISA
 
 /// TensorFlow turns a user's seed `s` into the pair (`default_graph_seed`, `operation_seed(s)`).
 inline constexpr std::uint64_t default_graph_seed = 87654321;

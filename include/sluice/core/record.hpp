@@ -12,8 +12,7 @@
 #include <tuple>
 
 // A tuple whose fields are found by name.
-namespace sluice::inline SLUICE_ABI {
-namespace detail {
+namespace sluice::detail {
 
 namespace hana = boost::hana;
 
@@ -32,12 +31,14 @@ consteval bool names_are_distinct() {
   return ((position_of<Fields...>(Fields::name.view()) == position++) && ...);
 }
 
-}  // namespace detail
+}  // namespace sluice::detail
+
+namespace sluice {
 
 /// Named values in a fixed order: `record{"x"_f = t, "y"_f = 3}`. Read one with `r["x"_f]` or all with
 /// a structured binding. A record is a Hana `Struct`.
 template <class... Fields>
-class record {
+class SLUICE_ABI_TAG record {
   static_assert(detail::names_are_distinct<Fields...>(), "a record's field names must differ");
 
   template <fixed_string Name>
@@ -110,7 +111,7 @@ private:
 template <fixed_string... Names, class... Ts>
 record(field<Names, Ts>...) -> record<field<Names, Ts>...>;
 
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice
 
 template <class... Fields>
 struct std::tuple_size<sluice::record<Fields...>> : std::integral_constant<std::size_t, sizeof...(Fields)> {};

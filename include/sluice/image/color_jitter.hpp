@@ -3,8 +3,7 @@
 #include <sluice/tensor/ops/random.hpp>
 
 // `color_jitter`: random changes of brightness, contrast, saturation and hue.
-namespace sluice::inline SLUICE_ABI {
-namespace detail {
+namespace sluice::detail {
 
 /// A parameter that takes how far a value may stray from the one that changes nothing, or its least and its most.
 struct jitter_range {
@@ -16,7 +15,9 @@ struct jitter_range {
   bool is_relative;
 };
 
-}  // namespace detail
+}  // namespace sluice::detail
+
+namespace sluice::inline SLUICE_ABI {
 
 /// `.brightness = 0.4` draws a factor from 0.6 to 1.4, and `.brightness = {1, 2}` one from 1 to 2.
 struct color_jitter_options {
@@ -27,7 +28,9 @@ struct color_jitter_options {
   detail::jitter_range hue{};
 };
 
-namespace detail {
+}  // namespace sluice::inline SLUICE_ABI
+
+namespace sluice::detail::inline SLUICE_ISA {
 
 class color_jitter_op : public kernel {
 public:
@@ -97,7 +100,9 @@ using color_check = check_all<
     check<color_value<input_value<X>>, diagnostic::wrong_element_type<input_value<X>, diagnostic::uint8_or_float>>,
     channels_check<channels_of(input_shape<X>::static_extents), 1, 3>>;
 
-}  // namespace detail
+}  // namespace sluice::detail::inline SLUICE_ISA
+
+namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 
 /// Changes the four in a random order, each by a random amount. Floats are taken to lie from 0 to 1.
 template <tensor_like X>
@@ -112,4 +117,4 @@ template <tensor_like X>
   requires(!detail::passes<detail::color_check<X>>)
 auto color_jitter(X&&, detail::random_bits auto&, const color_jitter_options&) -> detail::color_check<X>;
 
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

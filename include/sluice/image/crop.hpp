@@ -24,7 +24,9 @@ struct random_crop_options {
   double fill = 0;
 };
 
-namespace detail {
+}  // namespace sluice::inline SLUICE_ABI
+
+namespace sluice::detail::inline SLUICE_ISA {
 
 /// The height and the width.
 template <class X>
@@ -91,7 +93,9 @@ SLUICE_INLINE auto make_random_crop(X x, const extents<2>& size, random_bits aut
   return make_padded_crop<Height, Width>(std::move(x), part, to_pixel<value_of<X>>(options.fill));
 }
 
-}  // namespace detail
+}  // namespace sluice::detail::inline SLUICE_ISA
+
+namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 
 /// A box that lies in the image.
 template <tensor_like X>
@@ -169,4 +173,4 @@ template <tensor_like X>
   requires(!detail::passes<detail::image_check<X>>)
 auto random_crop_box(const X&, detail::integer, detail::integer, detail::random_bits auto&) -> detail::image_check<X>;
 
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

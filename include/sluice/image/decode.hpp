@@ -15,7 +15,9 @@ struct decode_image_options {
   bool check_whole_file = false;
 };
 
-namespace detail {
+}  // namespace sluice::inline SLUICE_ABI
+
+namespace sluice::detail::inline SLUICE_ISA {
 
 SLUICE_COLD inline std::string why_no_image(std::string_view bytes) {
   using namespace std::string_view_literals;
@@ -123,7 +125,9 @@ using decode_check = check_all<
     check<(Channels >= 1 && Channels <= 4), diagnostic::wrong_number_of_channels<Channels, 1, 2, 3, 4>>,
     check<text<Bytes> || byte_vector<Bytes>, diagnostic::wrong_element_type<plain<Bytes>, diagnostic::bytes>>>;
 
-}  // namespace detail
+}  // namespace sluice::detail::inline SLUICE_ISA
+
+namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 
 /// The bytes of a JPEG or PNG file as a lazy `uint8[dyn, dyn, Channels]`: grey, grey with alpha, RGB or RGBA. The
 /// header is read at once. A cut or damaged file throws `data_loss`, here or when the pixels are computed.
@@ -138,4 +142,4 @@ template <index_t Channels = 3, class Bytes>
   requires(!detail::passes<detail::decode_check<Channels, Bytes>>)
 auto decode_image(Bytes&&, const decode_image_options& = {}) -> detail::decode_check<Channels, Bytes>;
 
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -12,7 +12,9 @@ struct image_grid_options {
   double fill = 0;
 };
 
-namespace detail {
+}  // namespace sluice::inline SLUICE_ABI
+
+namespace sluice::detail::inline SLUICE_ISA {
 
 constexpr bool may_be_channels(index_t extent) { return extent >= 1 && extent <= 4; }
 
@@ -39,7 +41,9 @@ using grid_check =
                     diagnostic::wrong_rank<input_shape<X>, diagnostic::rank<4>>>,
               check<arithmetic<input_value<X>>, diagnostic::wrong_element_type<input_value<X>, diagnostic::number>>>;
 
-}  // namespace detail
+}  // namespace sluice::detail::inline SLUICE_ISA
+
+namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 
 /// A batch of images as one `[height, width, channels]`, laid out as by torchvision's `make_grid`. The batch may have
 /// its 1 to 4 channels last or first, or be `[images, height, width]`.
@@ -81,4 +85,4 @@ template <tensor_like X>
   requires(!detail::passes<detail::grid_check<X>>)
 auto image_grid(const X&, const image_grid_options& = {}) -> detail::grid_check<X>;
 
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -9,7 +9,9 @@ struct resize_options {
   resampling filter = resampling::bilinear;
 };
 
-namespace detail {
+}  // namespace sluice::inline SLUICE_ABI
+
+namespace sluice::detail::inline SLUICE_ISA {
 
 struct resize_op : pixel_kernel {
   resampling filter;
@@ -59,7 +61,9 @@ auto make_resize(X x, index_t height, index_t width, resampling filter) {
   return make_expression<value_of<X>>(resized, resize_op{{}, filter}, std::move(x));
 }
 
-}  // namespace detail
+}  // namespace sluice::detail::inline SLUICE_ISA
+
+namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 
 /// An image at another height and width. Integers are rounded, and stay within their type.
 template <index_t Height, index_t Width, tensor_like X>
@@ -97,4 +101,4 @@ template <tensor_like X>
   requires(!detail::passes<detail::image_check<X>>)
 auto resize_shorter(X&&, detail::integer, const resize_options& = {}) -> detail::image_check<X>;
 
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -13,7 +13,9 @@ struct resized_crop_options {
   resampling filter = resampling::bilinear;
 };
 
-namespace detail {
+}  // namespace sluice::inline SLUICE_ABI
+
+namespace sluice::detail::inline SLUICE_ISA {
 
 /// torchvision's rule: ten tries, and then the middle of the image at the nearest ratio that is allowed.
 crop_box draw_resized_crop(const extents<2>& image, random_bits auto& random, const resized_crop_options& options) {
@@ -44,7 +46,9 @@ auto make_resized_crop(X x, index_t height, index_t width, random_bits auto& ran
   return make_resize<Height, Width>(make_crop<dyn, dyn>(std::move(x), part), height, width, options.filter);
 }
 
-}  // namespace detail
+}  // namespace sluice::detail::inline SLUICE_ISA
+
+namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 
 /// A crop of random area, ratio and place, resized to this height and width.
 template <index_t Height, index_t Width, tensor_like X>
@@ -81,4 +85,4 @@ template <tensor_like X>
 auto random_resized_crop_box(const X&, detail::random_bits auto&, const resized_crop_options& = {})
     -> detail::image_check<X>;
 
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

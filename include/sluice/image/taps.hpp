@@ -8,7 +8,9 @@ namespace sluice::inline SLUICE_ABI {
 
 enum class resampling : std::uint8_t { nearest, bilinear, bicubic };
 
-namespace detail {
+}  // namespace sluice::inline SLUICE_ABI
+
+namespace sluice::detail::inline SLUICE_ISA {
 
 /// Keys's cubic. Pillow resizes with a `slope` of -0.5, and warps with -1.
 inline double cubic_weight(double distance, double slope) {
@@ -108,5 +110,4 @@ private:
   }
 };
 
-}  // namespace detail
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice::detail::inline SLUICE_ISA

@@ -23,7 +23,9 @@ struct affine_options {
   std::array<double, 2> shear{};
 };
 
-namespace detail {
+}  // namespace sluice::inline SLUICE_ABI
+
+namespace sluice::detail::inline SLUICE_ISA {
 
 /// A parameter that takes a tensor of 2 by 3 numbers, or the same in braces, with or without its rows.
 struct affine_map {
@@ -143,7 +145,9 @@ private:
   }
 };
 
-}  // namespace detail
+}  // namespace sluice::detail::inline SLUICE_ISA
+
+namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 
 /// An image of the same size, whose point `(x, y)` is the input's point `matrix * (x, y, 1)`. As in Pillow, the origin
 /// is the top left corner of the first pixel.
@@ -195,4 +199,4 @@ template <tensor_like X>
   requires(!detail::passes<detail::image_check<X>>)
 auto affine_matrix(const X&, const affine_options&) -> detail::image_check<X>;
 
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -5,8 +5,7 @@
 #include <png.h>
 
 // `write_png`, so that people can look at what a pipeline makes.
-namespace sluice::inline SLUICE_ABI {
-namespace detail {
+namespace sluice::detail::inline SLUICE_ISA {
 
 inline void write_png_bytes(const path& location, const std::uint8_t* pixels, const extents<3>& size) {
   const auto [height, width, channels] = size;
@@ -49,7 +48,9 @@ using png_check = check_all<
     check<color_value<input_value<X>>, diagnostic::wrong_element_type<input_value<X>, diagnostic::uint8_or_float>>,
     channels_check<channels_of(input_shape<X>::static_extents), 1, 2, 3, 4>>;
 
-}  // namespace detail
+}  // namespace sluice::detail::inline SLUICE_ISA
+
+namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 
 /// Writes an image of bytes as it is. For floats, 0 is black and 1 is white, and that range is widened to hold every
 /// value, so that a normalised image can be looked at too.
@@ -70,4 +71,4 @@ template <tensor_like X>
   requires(!detail::passes<detail::png_check<X>>)
 auto write_png(const detail::path&, const X&) -> detail::png_check<X>;
 
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

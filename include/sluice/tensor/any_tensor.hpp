@@ -5,16 +5,19 @@
 #include <span>
 
 // A tensor whose element type and shape are known only at run time.
-namespace sluice::inline SLUICE_ABI {
-namespace detail {
+namespace sluice::detail {
+
 struct any_access;
 /// Lets argument-dependent lookup find the operators, which tell the user to call `as`.
 struct finds_operators {};
-}  // namespace detail
+
+}  // namespace sluice::detail
+
+namespace sluice {
 
 /// A tensor whose element type and shape are known only at run time. Like `tensor`, it is a shared
 /// handle. `as<T, Extents...>` gives the typed tensor back.
-class any_tensor : detail::finds_operators {
+class SLUICE_ABI_TAG any_tensor : detail::finds_operators {
 public:
   static constexpr std::size_t max_rank = 8;
 
@@ -79,7 +82,9 @@ private:
   bool read_only_ = false;
 };
 
-namespace detail {
+}  // namespace sluice
+
+namespace sluice::detail {
 
 template <class X>
 concept untyped = std::same_as<plain<X>, any_tensor>;
@@ -162,8 +167,10 @@ struct any_access {
   }
 };
 
-}  // namespace detail
+}  // namespace sluice::detail
+
+namespace sluice {
 
 inline any_tensor any_tensor::clone() const { return detail::any_access::clone(*this, nullptr); }
 
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice

@@ -11,12 +11,18 @@ namespace sluice::inline SLUICE_ABI {
 /// Stands for an extent that is known only at run time.
 inline constexpr index_t dyn = -1;
 
+}  // namespace sluice::inline SLUICE_ABI
+
+namespace sluice {
+
 /// How a compile error shows the name of an axis.
-struct axis_name {
+struct SLUICE_ABI_TAG axis_name {
   char chars[13]{};  // NOLINT(*-avoid-c-arrays): a std::array would print as numbers
 };
 
-namespace detail {
+}  // namespace sluice
+
+namespace sluice::detail {
 
 /// A name is a negated number of 12 digits in base 38, which has a digit for each of these and 0 for none.
 inline constexpr std::string_view name_characters = "abcdefghijklmnopqrstuvwxyz0123456789_";
@@ -108,7 +114,9 @@ template <index_t Axis>
   requires named<Axis>
 inline constexpr auto shown_axis<Axis> = printed_name<Axis>();
 
-}  // namespace detail
+}  // namespace sluice::detail
+
+namespace sluice::inline SLUICE_ABI {
 
 /// A run-time extent with a name, which is used wherever an extent or an axis's number is:
 /// `constexpr auto B = axis<"batch">;`.

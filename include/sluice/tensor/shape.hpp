@@ -3,17 +3,17 @@
 #include <sluice/tensor/shape_diagnostics.hpp>
 
 // The extents of a tensor's axes, each known to the compiler or at run time.
-namespace sluice::inline SLUICE_ABI {
-
-namespace detail {
+namespace sluice::detail {
 
 struct unchecked {};
 
-}  // namespace detail
+}  // namespace sluice::detail
+
+namespace sluice {
 
 /// A tensor's extents. Only the `dyn` and named ones take storage.
 template <index_t... Extents>
-class shape {
+class SLUICE_ABI_TAG shape {
   static_assert(((Extents >= dyn || detail::is_name(Extents)) && ...), "an extent is 0 or more, sluice::dyn or a name");
 
 public:
@@ -75,7 +75,9 @@ private:
   std::array<index_t, dynamic_rank> dynamic_{};
 };
 
-namespace detail {
+}  // namespace sluice
+
+namespace sluice::detail {
 
 template <auto Extents, std::size_t... Axes>
 auto shape_from(std::index_sequence<Axes...>) -> shape<Extents[Axes]...>;
@@ -174,5 +176,4 @@ SLUICE_INLINE index_t offset_of(const Shape& shape, Indices... indices) {
   return offset;
 }
 
-}  // namespace detail
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice::detail

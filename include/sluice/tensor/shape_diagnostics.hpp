@@ -2,12 +2,14 @@
 #include <sluice/tensor/extents.hpp>
 
 // Rewords the compile errors about shapes, in which a name would otherwise show as a long number.
-namespace sluice::inline SLUICE_ABI {
+namespace sluice {
 
 template <index_t... Extents>
-class shape;
+class SLUICE_ABI_TAG shape;
 
-namespace detail {
+}  // namespace sluice
+
+namespace sluice::detail {
 
 template <index_t... Axes>
 using shown_axes = diagnostic::axes<shown_axis<Axes>...>;
@@ -43,5 +45,4 @@ struct reworded<diagnostic::no_such_axis<Axis, Shape>>
 template <index_t A, index_t B>
 using names_check = check<!names_clash(A, B), diagnostic::axes_differ<shown_axis<A>, shown_axis<B>>>;
 
-}  // namespace detail
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice::detail

@@ -5,8 +5,7 @@
 #include <initializer_list>
 
 // A shared handle to a dense array.
-namespace sluice::inline SLUICE_ABI {
-namespace detail {
+namespace sluice::detail {
 
 template <class T, std::size_t Rank>
 struct nested_list {
@@ -74,12 +73,14 @@ SLUICE_INLINE auto alias(X&& x, index_t offset, const Shape& shape) {
   }
 }
 
-}  // namespace detail
+}  // namespace sluice::detail
+
+namespace sluice {
 
 /// A shared handle to row-major values on the heap. Copying the handle shares them and `clone()` copies
 /// them; `tensor<const T, ...>` is read-only.
 template <class T, index_t... Extents>
-class tensor : public detail::contiguous_values<T, shape<Extents...>> {
+class SLUICE_ABI_TAG tensor : public detail::contiguous_values<T, shape<Extents...>> {
   using base = detail::contiguous_values<T, sluice::shape<Extents...>>;
   using access = detail::tensor_access;
 
@@ -165,6 +166,10 @@ private:
 
   detail::storage owner_;
 };
+
+}  // namespace sluice
+
+namespace sluice::inline SLUICE_ABI {
 
 /// A tensor with every value set: `full<float, dyn, 3>(0.5f, rows)`.
 template <class T, index_t... Extents, detail::whole_number... Sizes>

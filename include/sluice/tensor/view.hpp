@@ -5,14 +5,16 @@
 #include <algorithm>
 
 // A tensor that borrows its memory.
-namespace sluice::inline SLUICE_ABI {
+namespace sluice {
 
 template <class T, index_t... Extents>
-class tensor;
+class SLUICE_ABI_TAG tensor;
 template <class T, index_t... Extents>
-class tensor_view;
+class SLUICE_ABI_TAG tensor_view;
 
-namespace detail {
+}  // namespace sluice
+
+namespace sluice::detail {
 
 /// What every dense thing can say about its shape.
 template <class Shape>
@@ -127,11 +129,13 @@ SLUICE_INLINE void write_values(const X& x, value_of<X>* out) {
   }
 }
 
-}  // namespace detail
+}  // namespace sluice::detail
+
+namespace sluice {
 
 /// A tensor's interface over memory that something else keeps alive. The only type that borrows.
 template <class T, index_t... Extents>
-class tensor_view : public detail::contiguous_values<T, shape<Extents...>> {
+class SLUICE_ABI_TAG tensor_view : public detail::contiguous_values<T, shape<Extents...>> {
   using base = detail::contiguous_values<T, sluice::shape<Extents...>>;
 
 public:
@@ -164,6 +168,10 @@ private:
   detail::storage temporary_;
 };
 
+}  // namespace sluice
+
+namespace sluice::inline SLUICE_ABI {
+
 /// A view of the caller's row-major memory: `borrow<dyn, 3>(pointer, rows)`.
 template <index_t... Extents, class T, detail::whole_number... Sizes>
   requires detail::passes<detail::extent_count_check<shape<Extents...>, Sizes...>>
@@ -177,12 +185,13 @@ template <index_t... Extents, class T, detail::whole_number... Sizes>
   requires(!detail::passes<detail::extent_count_check<shape<Extents...>, Sizes...>>)
 auto borrow(T*, Sizes...) -> detail::extent_count_check<shape<Extents...>, Sizes...>;
 
-namespace detail {
+}  // namespace sluice::inline SLUICE_ABI
+
+namespace sluice::detail {
 
 template <in_memory X>
 SLUICE_INLINE auto read_only_view(const X& x) {
   return view_of<const value_of<X>, shape_of<X>>(x.data(), x.shape());
 }
 
-}  // namespace detail
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice::detail

@@ -3,7 +3,7 @@ project(consumer LANGUAGES CXX)
 
 set(SLUICE_COMPONENTS ${COMPONENT})  # For the routes other than find_package.
 if(ROUTE STREQUAL installed)
-  find_package(sluice 0.1 REQUIRED ${COMPONENT})
+  find_package(sluice 0.2 REQUIRED ${COMPONENT})
 elseif(ROUTE STREQUAL subdirectory)
   add_subdirectory(${SLUICE} sluice)
 else()

@@ -13,7 +13,7 @@
 
 // Gathers a line of short groups, such as pixels, by shuffling the bytes of whole registers. One kernel
 // reverses, repeats, interleaves and de-interleaves, since its pattern is worked out at run time.
-namespace sluice::detail {
+namespace sluice::detail::inline SLUICE_ISA {
 
 /// `count` items that lie `stride` bytes apart.
 struct byte_axis {
@@ -225,4 +225,4 @@ private:
 
 #undef SLUICE_SHUFFLE_TARGET
 
-}  // namespace sluice::detail
+}  // namespace sluice::detail::inline SLUICE_ISA

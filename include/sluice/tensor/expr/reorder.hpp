@@ -4,7 +4,7 @@
 #include <span>
 
 // Copies that have no long contiguous runs. They depend only on the size of a value, so all expressions share them.
-namespace sluice::detail {
+namespace sluice::detail::inline SLUICE_ISA {
 
 /// One axis of a copy, with its strides in bytes.
 struct copy_axis {
@@ -135,4 +135,4 @@ SLUICE_NOINLINE void reorder_values(std::span<copy_axis> axes, const char* in, c
   });
 }
 
-}  // namespace sluice::detail
+}  // namespace sluice::detail::inline SLUICE_ISA

@@ -2,8 +2,7 @@
 #include <sluice/tensor/expr/elementwise.hpp>
 
 // The user's own function, element by element.
-namespace sluice::inline SLUICE_ABI {
-namespace detail {
+namespace sluice::detail::inline SLUICE_ISA {
 
 template <class F>
 struct user_op {
@@ -19,7 +18,9 @@ using user_op_check = check_all<typed_check<Xs...>, broadcast_check<Xs...>,
                                 check<std::invocable<const F&, const input_value<Xs>&...>,
                                       diagnostic::function_cannot_take<F, std::tuple<input_value<Xs>...>>>>;
 
-}  // namespace detail
+}  // namespace sluice::detail::inline SLUICE_ISA
+
+namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 
 /// `f` of each value, or of the values in the same place in several tensors, whose types may differ.
 template <class F, tensor_like... Xs>
@@ -32,4 +33,4 @@ template <class F, tensor_like... Xs>
   requires(!detail::passes<detail::user_op_check<F, Xs...>>)
 auto elementwise(F, Xs&&...) -> detail::user_op_check<F, Xs...>;
 
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -2,8 +2,7 @@
 #include <sluice/tensor/ops/reduce.hpp>
 
 // Evenly spaced numbers, and the masks that compare them with lengths.
-namespace sluice::inline SLUICE_ABI {
-namespace detail {
+namespace sluice::detail::inline SLUICE_ISA {
 
 template <class T>
 struct arange_op : writing_op {
@@ -60,7 +59,9 @@ using sequence_mask_check =
     check_all<typed_check<Lengths>, integer_domain<input_value<Lengths>>,
               std::conditional_t<sizeof...(Sizes) == 0, void, extent_count_check<shape<Extent>, Sizes...>>>;
 
-}  // namespace detail
+}  // namespace sluice::detail::inline SLUICE_ISA
+
+namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 
 /// The numbers from `start` up to `stop`, as in NumPy. Integers give `index_t`.
 template <detail::countable Start, detail::countable Stop, detail::countable Step = int>
@@ -103,4 +104,4 @@ template <index_t Extent = dyn, tensor_like Lengths, detail::whole_number... Siz
   requires(!detail::passes<detail::sequence_mask_check<Lengths, Extent, Size...>>)
 auto sequence_mask(Lengths&&, Size...) -> detail::sequence_mask_check<Lengths, Extent, Size...>;
 
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -4,8 +4,7 @@
 #include <functional>
 
 // Writes an expression into memory that is already there.
-namespace sluice::inline SLUICE_ABI {
-namespace detail {
+namespace sluice::detail::inline SLUICE_ISA {
 
 /// Whether `x` can be computed straight into `to`: it cannot throw half way, and it reads `to`'s memory,
 /// if at all, only at the position being written. `Moved` says that an operation above it changes positions.
@@ -62,7 +61,9 @@ void assign_operand(const To& to, X&& from) {
   }
 }
 
-}  // namespace detail
+}  // namespace sluice::detail::inline SLUICE_ISA
+
+namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 
 /// Writes `from` into the memory of `to`, broadcasting scalars and trailing axes. The two may overlap,
 /// and if the call throws, `to` is unchanged.
@@ -80,7 +81,9 @@ template <detail::dense To, tensor_like X>
   requires(!detail::passes<detail::assign_check<To, X>>)
 auto assign(const To&, X&&) -> detail::assign_check<To, X>;
 
-namespace detail {
+}  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA
+
+namespace sluice::detail::inline SLUICE_ISA {
 
 template <class Op, class To, class X>
 using update_check = check_all<elementwise_check<Op, To, X>, assign_check<To, X>>;
@@ -105,5 +108,4 @@ SLUICE_UPDATE_OPERATOR(/=, divide_op)
 
 #undef SLUICE_UPDATE_OPERATOR
 
-}  // namespace detail
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice::detail::inline SLUICE_ISA

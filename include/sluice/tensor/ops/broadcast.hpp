@@ -2,8 +2,7 @@
 #include <sluice/tensor/expr/broadcasting.hpp>
 
 // Repeats a tensor to fill a larger shape.
-namespace sluice::inline SLUICE_ABI {
-namespace detail {
+namespace sluice::detail::inline SLUICE_ISA {
 
 /// As `repeat_op`, and an axis of extent 1 stretches.
 template <auto Places>
@@ -35,7 +34,9 @@ using stretch_check =
 template <class X, class To, class... Sizes>
 using stretch_extents_check = check_all<extent_count_check<To, Sizes...>, stretch_check<X, To>>;
 
-}  // namespace detail
+}  // namespace sluice::detail::inline SLUICE_ISA
+
+namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 
 /// Stretches axes of extent 1, and adds the axes that are missing, to make a shape: `broadcast(mask, image.shape())`.
 template <tensor_like X, index_t... Extents>
@@ -62,4 +63,4 @@ template <index_t... Extents, tensor_like X, detail::whole_number... Sizes>
   requires(!detail::passes<detail::stretch_extents_check<X, shape<Extents...>, Sizes...>>)
 auto broadcast(X&&, Sizes...) -> detail::stretch_extents_check<X, shape<Extents...>, Sizes...>;
 
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

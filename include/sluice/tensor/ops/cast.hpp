@@ -2,8 +2,7 @@
 #include <sluice/tensor/expr/elementwise.hpp>
 
 // Converts elements to another type.
-namespace sluice::inline SLUICE_ABI {
-namespace detail {
+namespace sluice::detail::inline SLUICE_ISA {
 
 /// A float that, cut toward zero, is a value of `To` lies strictly between these.
 template <std::integral To, std::floating_point From>
@@ -71,11 +70,13 @@ private:
   }
 };
 
-}  // namespace detail
+}  // namespace sluice::detail::inline SLUICE_ISA
+
+namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 
 /// Converts each value. Floats are cut toward zero to make integers, and one that does not fit throws
 /// `invalid_argument`; integers wrap round into narrower ones, as in TensorFlow.
 template <detail::number To>
 inline constexpr detail::elementwise_function<detail::cast_op<To>, 1> cast;
 
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

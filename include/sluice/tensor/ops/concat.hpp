@@ -4,8 +4,7 @@
 #include <sluice/tensor/ops/squeeze.hpp>
 
 // Joins tensors along an axis, old or new.
-namespace sluice::inline SLUICE_ABI {
-namespace detail {
+namespace sluice::detail::inline SLUICE_ISA {
 
 template <std::size_t Axis>
 struct concat_op : writing_op {
@@ -77,7 +76,9 @@ using stack_check = check_all<expand_check<Axis, First>, typed_check<Rest...>,
                               same_type_check<input_value<First>, input_value<Rest>>...,
                               same_shape_check<input_shape<First>, input_shape<Rest>>...>;
 
-}  // namespace detail
+}  // namespace sluice::detail::inline SLUICE_ISA
+
+namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 
 /// Joins tensors end to end along an axis. Their other extents must be equal. A number joins a vector.
 template <index_t Axis = 0, tensor_like First, tensor_like Second, tensor_like... Rest>
@@ -103,4 +104,4 @@ template <index_t Axis = 0, tensor_like First, tensor_like... Rest>
   requires(!detail::passes<detail::stack_check<Axis, First, Rest...>>)
 auto stack(First&&, Rest&&...) -> detail::stack_check<Axis, First, Rest...>;
 
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

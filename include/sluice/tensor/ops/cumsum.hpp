@@ -2,8 +2,7 @@
 #include <sluice/tensor/ops/reduction.hpp>
 
 // Running sums along an axis.
-namespace sluice::inline SLUICE_ABI {
-namespace detail {
+namespace sluice::detail::inline SLUICE_ISA {
 
 template <std::size_t Axis>
 struct cumsum_op : line_kernel<Axis> {
@@ -27,7 +26,9 @@ struct cumsum_op : line_kernel<Axis> {
 template <index_t Axis, class X>
 using cumsum_check = check_all<input_axis_check<Axis, X>, sum_reduction::domain<input_value<X>>>;
 
-}  // namespace detail
+}  // namespace sluice::detail::inline SLUICE_ISA
+
+namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 
 /// The sum of each value and those before it on an axis, by default the last. Its type is that of `sum`.
 template <index_t Axis = -1, tensor_like X>
@@ -42,4 +43,4 @@ template <index_t Axis = -1, tensor_like X>
   requires(!detail::passes<detail::cumsum_check<Axis, X>>)
 auto cumsum(X&&) -> detail::cumsum_check<Axis, X>;
 
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -3,8 +3,7 @@
 #include <sluice/tensor/ops/reduction.hpp>
 
 // Sums of products, written in Einstein's notation.
-namespace sluice::inline SLUICE_ABI {
-namespace detail {
+namespace sluice::detail::inline SLUICE_ISA {
 
 template <std::size_t Count>
 struct einsum_equation {
@@ -175,7 +174,9 @@ SLUICE_INLINE auto make_einsum(Xs... xs) {
       std::move(xs)...);
 }
 
-}  // namespace detail
+}  // namespace sluice::detail::inline SLUICE_ISA
+
+namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 
 /// As NumPy's: `einsum<"bij,bjk->bik">(a, b)`. Axes with one letter have one extent, and at most one name.
 template <fixed_string Pattern, tensor_like First, tensor_like... Rest>
@@ -188,4 +189,4 @@ template <fixed_string Pattern, tensor_like First, tensor_like... Rest>
   requires(!detail::passes<detail::einsum_check<Pattern, First, Rest...>>)
 auto einsum(First&&, Rest&&...) -> detail::einsum_check<Pattern, First, Rest...>;
 
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -2,8 +2,7 @@
 #include <sluice/tensor/expr/evaluate.hpp>
 
 // Reverses an axis.
-namespace sluice::inline SLUICE_ABI {
-namespace detail {
+namespace sluice::detail::inline SLUICE_ISA {
 
 template <std::size_t Axis>
 struct flip_op : index_op {
@@ -19,7 +18,9 @@ struct flip_op : index_op {
   }
 };
 
-}  // namespace detail
+}  // namespace sluice::detail::inline SLUICE_ISA
+
+namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 
 /// Reverses an axis. `flip<1>(image, coin)` does so only if `coin` is true, with one result type either way.
 template <index_t Axis, tensor_like X>
@@ -34,4 +35,4 @@ template <index_t Axis, tensor_like X>
   requires(!detail::passes<detail::input_axis_check<Axis, X>>)
 auto flip(X&&, bool = true) -> detail::input_axis_check<Axis, X>;
 
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -2,8 +2,7 @@
 #include <sluice/tensor/expr/elementwise.hpp>
 
 // Picks positions of an axis by a tensor of indices.
-namespace sluice::inline SLUICE_ABI {
-namespace detail {
+namespace sluice::detail::inline SLUICE_ISA {
 
 /// A negative index is refused, since it usually stands for something missing.
 struct index_checker {
@@ -131,7 +130,9 @@ using take_along_check =
     check_all<gather_check<Axis, X, Indices>,
               same_shape_check<shape_with<any_extent_on(axis_in<Axis, Shape>, Shape::axes)>, input_shape<Indices>>>;
 
-}  // namespace detail
+}  // namespace sluice::detail::inline SLUICE_ISA
+
+namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 
 /// The positions `indices` of an axis, whose place the axes of `indices` take: `gather(table, ids)`. It is NumPy's
 /// `take`, but an index outside [0, extent) throws `out_of_range`.
@@ -170,4 +171,4 @@ template <index_t Axis = -1, tensor_like X, tensor_like Indices>
   requires(!detail::passes<detail::take_along_check<Axis, X, Indices>>)
 auto take_along(X&&, Indices&&) -> detail::take_along_check<Axis, X, Indices>;
 
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -2,8 +2,7 @@
 #include <sluice/tensor/expr/elementwise.hpp>
 
 // New tensors in the shape of another.
-namespace sluice::inline SLUICE_ABI {
-namespace detail {
+namespace sluice::detail::inline SLUICE_ISA {
 
 /// The caller writes every value.
 template <typed_input X>
@@ -14,7 +13,9 @@ SLUICE_INLINE tensor_t<X> allocate_like(const X& x) {
 template <class X, class Value>
 using full_like_check = check_all<typed_check<X>, mixing_check<input_value<X>, Value>>;
 
-}  // namespace detail
+}  // namespace sluice::detail::inline SLUICE_ISA
+
+namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 
 /// A tensor with the type and shape of `x`, which is not computed, and with every value set.
 template <tensor_like X, detail::scalar Value>
@@ -37,4 +38,4 @@ template <tensor_like X>
   requires(!detail::passes<detail::typed_check<X>>)
 auto zeros_like(const X&) -> detail::typed_check<X>;
 
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

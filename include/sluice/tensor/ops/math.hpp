@@ -5,8 +5,7 @@
 #include <cmath>
 
 // Mathematical functions, value by value.
-namespace sluice::inline SLUICE_ABI {
-namespace detail {
+namespace sluice::detail::inline SLUICE_ISA {
 
 struct floating_op : vectorized_op {
   template <class T>
@@ -192,7 +191,9 @@ using eigen_function = elementwise_function<eigen_op<Functor>, 1>;
 using exp_op = eigen_op<eigen::scalar_exp_op>;
 using log_op = eigen_op<eigen::scalar_log_op>;
 
-}  // namespace detail
+}  // namespace sluice::detail::inline SLUICE_ISA
+
+namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 
 // On floating-point tensors.
 inline constexpr detail::elementwise_function<detail::exp_op, 1> exp;
@@ -221,4 +222,4 @@ inline constexpr detail::elementwise_function<detail::maximum_op, 2> maximum;
 /// `clip(x, low, high)` is `minimum(maximum(x, low), high)`.
 inline constexpr detail::elementwise_function<detail::clip_op, 3> clip;
 
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -2,8 +2,7 @@
 #include <sluice/tensor/ops/product.hpp>
 
 // The matrix product, over any leading axes.
-namespace sluice::inline SLUICE_ABI {
-namespace detail {
+namespace sluice::detail::inline SLUICE_ISA {
 
 template <class Shape>
 using batch_shape = decltype(pick_shape<axes_from<(Shape::rank > 2 ? Shape::rank - 2 : 0)>(0)>(Shape{}));
@@ -38,7 +37,9 @@ using matmul_check = check_all<
     check<may_equal(inner_extent(A::axes, true), inner_extent(B::axes, false)), diagnostic::inner_extents_differ<A, B>>,
     typename broadcast_rule<batch_shape<A>, batch_shape<B>>::verdict>;
 
-}  // namespace detail
+}  // namespace sluice::detail::inline SLUICE_ISA
+
+namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 
 /// The matrix product of the last two axes. Those before them broadcast. As in NumPy a vector is a row on the left and
 /// a column on the right, and its axis is left out of the result.
@@ -60,4 +61,4 @@ template <tensor_like A, tensor_like B>
   requires(!detail::passes<detail::matmul_check<A, B>>)
 auto matmul(A&&, B&&) -> detail::matmul_check<A, B>;
 
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

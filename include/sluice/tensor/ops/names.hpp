@@ -3,8 +3,7 @@
 #include <sluice/tensor/expr/evaluate.hpp>
 
 // Contracts on shapes, and the operations on the names of axes.
-namespace sluice::inline SLUICE_ABI {
-namespace detail {
+namespace sluice::detail::inline SLUICE_ISA {
 
 /// A struct, since compilers would print an alias spelled out.
 template <class X, class T, class Shape>
@@ -73,7 +72,9 @@ consteval index_t leading_name() {
   }
 }
 
-}  // namespace detail
+}  // namespace sluice::detail::inline SLUICE_ISA
+
+namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 
 /// A function's contract on an argument: anything tensor-like of `T` that has these names and static extents, and any
 /// extent where it says `dyn`. `void f(const shaped<float, B, 8> auto& x);`
@@ -115,4 +116,4 @@ template <index_t Axis, index_t Name, tensor_like X>
   requires(!detail::passes<detail::input_axis_check<Axis, X>>)
 auto rename(X&&) -> detail::input_axis_check<Axis, X>;
 
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

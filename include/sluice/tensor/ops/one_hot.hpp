@@ -2,8 +2,7 @@
 #include <sluice/tensor/expr/elementwise.hpp>
 
 // Class numbers as vectors with a single 1.
-namespace sluice::inline SLUICE_ABI {
-namespace detail {
+namespace sluice::detail::inline SLUICE_ISA {
 
 struct one_hot_op : writing_op {
   index_t classes;
@@ -44,7 +43,9 @@ SLUICE_INLINE auto make_one_hot(Labels labels, index_t classes) {
   return make_expression<T>(result(unchecked{}, all), one_hot_op{{}, classes}, std::move(labels));
 }
 
-}  // namespace detail
+}  // namespace sluice::detail::inline SLUICE_ISA
+
+namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 
 /// Appends an axis of `Classes` values, 1 at the label and 0 elsewhere. A label outside [0, Classes)
 /// throws `invalid_argument`.
@@ -76,4 +77,4 @@ template <index_t Name, detail::number T = float, tensor_like X>
                                        detail::positive("one_hot", "a class count", classes));
 }
 
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

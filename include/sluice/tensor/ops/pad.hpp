@@ -2,8 +2,7 @@
 #include <sluice/tensor/expr/elementwise.hpp>
 
 // Surrounds a tensor with a constant.
-namespace sluice::inline SLUICE_ABI {
-namespace detail {
+namespace sluice::detail::inline SLUICE_ISA {
 
 template <std::size_t Axis, class T>
 struct pad_op : writing_op {
@@ -38,7 +37,9 @@ SLUICE_INLINE auto make_pad(X x, index_t before, index_t after, const Value& val
 template <index_t Axis, class X, class Value>
 using pad_check = check_all<input_axis_check<Axis, X>, mixing_check<input_value<X>, Value>>;
 
-}  // namespace detail
+}  // namespace sluice::detail::inline SLUICE_ISA
+
+namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 
 /// Adds `before` and `after` positions along an axis, holding `value`: by default 0 or the empty string.
 template <index_t Axis, tensor_like X, detail::scalar Value = detail::input_value<X>>
@@ -60,4 +61,4 @@ template <index_t Axis, index_t Before, index_t After, tensor_like X, detail::sc
   requires(!detail::passes<detail::pad_check<Axis, X, Value>>)
 auto pad(X&&, const Value& = {}) -> detail::pad_check<Axis, X, Value>;
 
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -5,15 +5,17 @@
 
 // The product of two tensors with labelled axes, as a loop of Eigen's matrix products. The labels that the result lacks
 // are the depth. Operands are read where they lie if their layout allows, and are otherwise put in order first.
-namespace sluice::detail {
+namespace sluice::detail::inline SLUICE_ISA {
 
 template <class T, int Order>
 using dynamic_matrix = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Order>;
 template <class Matrix>
 using strided_map = Eigen::Map<Matrix, Eigen::Unaligned, Eigen::OuterStride<>>;
 
+/// Flattened, because Eigen's `aligned_malloc` and `aligned_free` follow the flags but have one name. A linker could
+/// pair one build's with another's. Its kernels stay out of line, and have their packet sizes in their names.
 template <class Product, class A, class B>
-SLUICE_NOINLINE void multiply_matrices(Product product, const A& a, const B& b) {
+SLUICE_FLATTEN SLUICE_NOINLINE void multiply_matrices(Product product, const A& a, const B& b) {
   if (product.outerStride() == product.innerSize()) {
     std::fill_n(product.data(), product.size(), typename Product::Scalar{0});  // Far faster than a short row at a time.
   } else {
@@ -119,4 +121,4 @@ auto make_product(X a, Y b) {
   }
 }
 
-}  // namespace sluice::detail
+}  // namespace sluice::detail::inline SLUICE_ISA

@@ -4,8 +4,7 @@
 #include <sluice/tensor/ops/math.hpp>
 
 // Random draws. They are TensorFlow's, and unlike the standard distributions are the same with any standard library.
-namespace sluice::inline SLUICE_ABI {
-namespace detail {
+namespace sluice::detail::inline SLUICE_ISA {
 
 /// Gives 32 or 64 random bits at a time, as `philox` and `std::mt19937` do.
 template <class Random>
@@ -53,7 +52,9 @@ using random_like_check =
     check_all<typed_check<X>, check<drawn_float<input_value<X>>,
                                     diagnostic::wrong_element_type<input_value<X>, diagnostic::floating_point>>>;
 
-}  // namespace detail
+}  // namespace sluice::detail::inline SLUICE_ISA
+
+namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 
 /// A number from `low` up to, and not including, `high`. Its type is the one that they have in common.
 template <detail::arithmetic Low, detail::arithmetic High, class T = std::common_type_t<Low, High>>
@@ -126,4 +127,4 @@ template <tensor_like X>
   requires(!detail::passes<detail::random_like_check<X>>)
 auto normal_like(const X&, detail::random_bits auto&) -> detail::random_like_check<X>;
 
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

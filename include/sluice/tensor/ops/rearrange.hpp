@@ -4,8 +4,7 @@
 #include <sluice/tensor/ops/transpose.hpp>
 
 // Splits, reorders and merges axes by a pattern in the notation of einops.
-namespace sluice::inline SLUICE_ABI {
-namespace detail {
+namespace sluice::detail::inline SLUICE_ISA {
 
 /// One side of a pattern: its elementary axes, and the groups of them that are a tensor's axes.
 struct grouped_axes {
@@ -208,7 +207,9 @@ SLUICE_INLINE auto make_rearrange(std::string_view pattern, X&& x, const Given&.
   return reshape_if<!Plan.to.is_plain()>(std::move(moved), merged);
 }
 
-}  // namespace detail
+}  // namespace sluice::detail::inline SLUICE_ISA
+
+namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 
 /// `rearrange<"b t (h d) -> b h t d">(x, "h"_f = 2)`. Parentheses split an axis on the left, where all but one of the
 /// extents must be given, and merge axes on the right. `1` is an axis of that extent, and `...` any others. An axis
@@ -223,4 +224,4 @@ template <fixed_string Pattern, tensor_like X, detail::given_extent... Given>
   requires(!detail::passes<detail::rearrange_check<Pattern, X, Given...>>)
 auto rearrange(X&&, Given...) -> detail::rearrange_check<Pattern, X, Given...>;
 
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

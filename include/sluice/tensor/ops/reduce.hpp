@@ -3,8 +3,7 @@
 #include <sluice/tensor/ops/reshape.hpp>
 
 // Sums, means and other reductions, of some axes or of all.
-namespace sluice::inline SLUICE_ABI {
-namespace detail {
+namespace sluice::detail::inline SLUICE_ISA {
 
 struct keep_shape_t {};
 
@@ -90,7 +89,9 @@ struct logsumexp_reduction : formula_reduction {
   }
 };
 
-}  // namespace detail
+}  // namespace sluice::detail::inline SLUICE_ISA
+
+namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 
 /// As a reduction's last argument, repeats its result back along the reduced axes: `x - max<1>(x, keep_shape)`.
 inline constexpr detail::keep_shape_t keep_shape;
@@ -122,4 +123,4 @@ SLUICE_REDUCTION(all)
 
 #undef SLUICE_REDUCTION
 
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -2,8 +2,7 @@
 #include <sluice/tensor/expr/evaluate.hpp>
 
 // The same elements under another shape.
-namespace sluice::inline SLUICE_ABI {
-namespace detail {
+namespace sluice::detail::inline SLUICE_ISA {
 
 /// Only asked when its operand is not flat. Each run of a region is a stretch of the operand's values.
 struct reshape_op : region_op {
@@ -134,7 +133,9 @@ SLUICE_INLINE auto make_reshape(X&& x, const Shape& to) {
   }
 }
 
-}  // namespace detail
+}  // namespace sluice::detail::inline SLUICE_ISA
+
+namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 
 /// The same values in another shape: `reshape(x, y.shape())`. A tensor or view gives one on the same storage.
 template <tensor_like X, index_t... Extents>
@@ -161,4 +162,4 @@ template <index_t... Extents, tensor_like X, detail::whole_number... Sizes>
   requires(!detail::passes<detail::reshape_check<X, shape<Extents...>, Sizes...>>)
 auto reshape(X&&, Sizes...) -> detail::reshape_check<X, shape<Extents...>, Sizes...>;
 
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -2,8 +2,7 @@
 #include <sluice/tensor/expr/evaluate.hpp>
 
 // A range of one axis.
-namespace sluice::inline SLUICE_ABI {
-namespace detail {
+namespace sluice::detail::inline SLUICE_ISA {
 
 template <std::size_t Axis>
 struct slice_op : index_op {
@@ -48,7 +47,9 @@ using slice_check =
               check<may_hold<Axis, Count, input_shape<X>>(),
                     diagnostic::slice_is_longer_than_axis<Count, shown_axis<Axis>, shown_shape<input_shape<X>>>>>;
 
-}  // namespace detail
+}  // namespace sluice::detail::inline SLUICE_ISA
+
+namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 
 /// `count` positions from `start` along an axis. Along axis 0, a tensor or view gives one on the same storage.
 template <index_t Axis, tensor_like X>
@@ -70,4 +71,4 @@ template <index_t Axis, index_t Count, tensor_like X>
   requires(!detail::passes<detail::slice_check<Axis, Count, X>>)
 auto slice(X&&, detail::integer) -> detail::slice_check<Axis, Count, X>;
 
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -2,8 +2,7 @@
 #include <sluice/tensor/ops/reduce.hpp>
 
 // Scores as probabilities, or as their logarithms.
-namespace sluice::inline SLUICE_ABI {
-namespace detail {
+namespace sluice::detail::inline SLUICE_ISA {
 
 template <std::size_t Axis, bool Log>
 struct softmax_op : line_kernel<Axis> {
@@ -59,7 +58,9 @@ SLUICE_INLINE auto make_softmax(X x) {
   return make_expression<value_of<X>>(shape, softmax_op<axis_in<Axis, shape_of<X>>, Log>{}, std::move(x));
 }
 
-}  // namespace detail
+}  // namespace sluice::detail::inline SLUICE_ISA
+
+namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 
 /// `exp(x)` over its sum along an axis, by default the last.
 template <index_t Axis = -1, tensor_like X>
@@ -81,4 +82,4 @@ template <index_t Axis = -1, tensor_like X>
   requires(!detail::passes<detail::softmax_check<Axis, X>>)
 auto log_softmax(X&&) -> detail::softmax_check<Axis, X>;
 
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -11,7 +11,9 @@ struct argsort_options {
   bool descending = false;
 };
 
-namespace detail {
+}  // namespace sluice::inline SLUICE_ABI
+
+namespace sluice::detail::inline SLUICE_ISA {
 
 template <class T>
 struct placed_value {
@@ -75,7 +77,9 @@ auto find_top_k(const X& x, index_t count) {
                 "indices"_f = indices};
 }
 
-}  // namespace detail
+}  // namespace sluice::detail::inline SLUICE_ISA
+
+namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 
 /// The positions that would sort each line along an axis, by default the last.
 template <index_t Axis = -1, tensor_like X>
@@ -111,4 +115,4 @@ template <index_t Count, index_t Axis = -1, tensor_like X>
   requires(!detail::passes<detail::top_k_check<Axis, Count, X>>)
 auto top_k(const X&) -> detail::top_k_check<Axis, Count, X>;
 
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -2,8 +2,7 @@
 #include <sluice/tensor/ops/reshape.hpp>
 
 // Adds and removes axes of extent 1.
-namespace sluice::inline SLUICE_ABI {
-namespace detail {
+namespace sluice::detail::inline SLUICE_ISA {
 
 template <index_t Axis, class Shape>
 inline constexpr std::size_t new_axis_in = place_of(Axis, insert_axis(Shape::axes, Shape::rank, 1));
@@ -17,7 +16,9 @@ using squeeze_check = check_all<input_axis_check<Axis, X>,
                                 check<may_equal(insert_axis(Shape::axes, Shape::rank, 1)[axis_in<Axis, Shape>], 1),
                                       diagnostic::extent_is_not_1<shown_axis<Axis>, shown_shape<Shape>>>>;
 
-}  // namespace detail
+}  // namespace sluice::detail::inline SLUICE_ISA
+
+namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 
 /// Adds an axis of extent 1, whose number in the result is `Axis`. Given a name, it goes before that axis.
 template <index_t Axis, tensor_like X>
@@ -52,4 +53,4 @@ template <index_t Axis, tensor_like X>
   requires(!detail::passes<detail::squeeze_check<Axis, X>>)
 auto squeeze(X&&) -> detail::squeeze_check<Axis, X>;
 
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -2,8 +2,7 @@
 #include <sluice/tensor/expr/evaluate.hpp>
 
 // Puts a tensor's axes in another order.
-namespace sluice::inline SLUICE_ABI {
-namespace detail {
+namespace sluice::detail::inline SLUICE_ISA {
 
 template <std::size_t Rank>
 constexpr extents<Rank> inverse_of(const extents<Rank>& order) {
@@ -65,7 +64,9 @@ using transpose_check = check_all<typed_check<X>, axis_check<Axes, input_shape<X
                                   check<is_permutation<input_shape<X>, Axes...>(),
                                         diagnostic::not_a_permutation_of_axes<input_shape<X>, shown_axes<Axes...>>>>;
 
-}  // namespace detail
+}  // namespace sluice::detail::inline SLUICE_ISA
+
+namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 
 /// Reverses the order of the axes, or with `transpose<2, 0, 1>(x)` puts them in the order given.
 template <index_t... Axes, tensor_like X>
@@ -78,4 +79,4 @@ template <index_t... Axes, tensor_like X>
   requires(!detail::passes<detail::transpose_check<X, Axes...>>)
 auto transpose(X&&) -> detail::transpose_check<X, Axes...>;
 
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

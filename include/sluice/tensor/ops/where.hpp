@@ -2,8 +2,7 @@
 #include <sluice/tensor/expr/elementwise.hpp>
 
 // Picks each element from one of two operands.
-namespace sluice::inline SLUICE_ABI {
-namespace detail {
+namespace sluice::detail::inline SLUICE_ISA {
 
 struct where_op : vectorized_op {
   static constexpr const char* name = "where";
@@ -27,7 +26,9 @@ template <class Condition, class A, class B>
 using where_check = check_all<typed_check<Condition, A, B>, boolean_domain<input_value<Condition>>,
                               mixing_check<shared_type<A, B>, A, B>, broadcast_check<Condition, A, B>>;
 
-}  // namespace detail
+}  // namespace sluice::detail::inline SLUICE_ISA
+
+namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 
 /// `a` where the condition holds and `b` elsewhere. Both are computed.
 template <tensor_like Condition, tensor_like A, tensor_like B>
@@ -42,4 +43,4 @@ template <tensor_like Condition, tensor_like A, tensor_like B>
   requires(!detail::passes<detail::where_check<Condition, A, B>>)
 auto where(Condition&&, A&&, B&&) -> detail::where_check<Condition, A, B>;
 
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -6,8 +6,7 @@
 #include <vector>
 
 // What can be computed from a sparse tensor.
-namespace sluice::inline SLUICE_ABI {
-namespace detail {
+namespace sluice::detail::inline SLUICE_ISA {
 
 template <class T, std::size_t Rank, class Values>
 sparse_tensor<T, Rank> sorted_entries(const char* operation, const index_t* indices, const Values& values,
@@ -53,7 +52,9 @@ using to_dense_check = check_all<mixing_check<value_of<X>, Fill>,
 template <class X, class Values>
 using new_values_check = check_all<typed_check<Values>, same_shape_check<input_shape<Values>, shape<dyn>>>;
 
-}  // namespace detail
+}  // namespace sluice::detail::inline SLUICE_ISA
+
+namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 
 /// A sparse tensor from entries in any order: `reorder<float, 2>(indices, values, {rows, columns})`.
 /// A repeated index is still refused.
@@ -107,4 +108,4 @@ template <detail::sparse X, tensor_like Values>
   requires(!detail::passes<detail::new_values_check<X, Values>>)
 auto with_values(const X&, Values&&) -> detail::new_values_check<X, Values>;
 
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

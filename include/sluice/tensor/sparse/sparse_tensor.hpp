@@ -2,14 +2,16 @@
 #include <sluice/tensor/input.hpp>
 
 // A tensor that stores only its entries and their coordinates.
-namespace sluice::inline SLUICE_ABI {
+namespace sluice {
 
 template <class T, std::size_t Rank>
-class sparse_tensor;
+class SLUICE_ABI_TAG sparse_tensor;
 template <class T, std::size_t Rank>
-class sparse_tensor_view;
+class SLUICE_ABI_TAG sparse_tensor_view;
 
-namespace detail {
+}  // namespace sluice
+
+namespace sluice::detail {
 
 template <class Indices, class Values>
 class sparse_parts {
@@ -105,12 +107,15 @@ SLUICE_NOINLINE inline void check_entries(const char* operation, const index_t* 
 template <class Indices, class Values, class T, std::size_t Rank>
 using sparse_check = check_all<input_check<Indices, index_t, index_shape<Rank>>, input_check<Values, T, shape<dyn>>>;
 
-}  // namespace detail
+}  // namespace sluice::detail
+
+namespace sluice {
 
 /// Entries of a tensor that is absent everywhere else. It is checked once, when built, and its indices
 /// are read-only from then on. Like `tensor`, it is a shared handle.
 template <class T, std::size_t Rank>
-class sparse_tensor : public detail::sparse_parts<tensor<const index_t, dyn, index_t{Rank}>, tensor<T, dyn>> {
+class SLUICE_ABI_TAG sparse_tensor
+    : public detail::sparse_parts<tensor<const index_t, dyn, index_t{Rank}>, tensor<T, dyn>> {
   using index_tensor = tensor<const index_t, dyn, index_t{Rank}>;
   using base = detail::sparse_parts<index_tensor, tensor<T, dyn>>;
 
@@ -161,7 +166,7 @@ private:
 
 /// What a pipeline's function sees of a sparse element: read-only, and valid for that element.
 template <class T, std::size_t Rank>
-class sparse_tensor_view
+class SLUICE_ABI_TAG sparse_tensor_view
     : public detail::sparse_parts<tensor_view<const index_t, dyn, index_t{Rank}>, tensor_view<const T, dyn>> {
   using base = detail::sparse_parts<tensor_view<const index_t, dyn, index_t{Rank}>, tensor_view<const T, dyn>>;
 
@@ -174,7 +179,9 @@ public:
              dense_shape) {}
 };
 
-namespace detail {
+}  // namespace sluice
+
+namespace sluice::detail {
 
 template <sparse X>
 SLUICE_INLINE sparse_tensor_view<value_of<X>, X::rank> sparse_view(const X& x) {
@@ -200,5 +207,4 @@ struct sparse_draft {
   tensor<T, dyn> values;
 };
 
-}  // namespace detail
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice::detail
