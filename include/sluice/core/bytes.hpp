@@ -11,7 +11,7 @@
 #include <utility>
 
 // Numbers as they are stored in files.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 static_assert(std::endian::native == std::endian::little, "sluice needs a little-endian machine");
 
@@ -40,9 +40,10 @@ void append_little(std::string& out, T value) {
 }
 
 /// Seven bits a byte, lowest first.
+SLUICE_ON_DEMAND
 inline void append_varint(std::string& out, std::uint64_t value) {
   for (; value >= 0x80; value >>= 7U) out += static_cast<char>(value | 0x80U);
   out += static_cast<char>(value);
 }
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

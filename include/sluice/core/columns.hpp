@@ -6,7 +6,7 @@
 #include <vector>
 
 // Text for people: tables and rounded numbers, whatever the locale.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 using text_table = std::vector<std::vector<std::string>>;
 
@@ -30,16 +30,20 @@ std::string aligned(const Table& rows, std::size_t first_number = SIZE_MAX) {
 }
 
 /// A value of 0 or more, with one decimal.
-inline std::string one_decimal(double value) {
+SLUICE_ON_DEMAND
+std::string one_decimal(double value) {
   const long long tenths = std::llround(10 * value);
   return join(tenths / 10, '.', tenths % 10);
 }
+SLUICE_PRECOMPILE(one_decimal);
 
 /// Such as `12.5k/s`.
-inline std::string rate_text(std::int64_t count, double seconds) {
+SLUICE_ON_DEMAND
+std::string rate_text(std::int64_t count, double seconds) {
   const double rate = seconds > 0 ? static_cast<double>(count) / seconds : 0;
   if (rate >= 1e6) return one_decimal(rate / 1e6) + "M/s";
   return rate >= 1e3 ? one_decimal(rate / 1e3) + "k/s" : one_decimal(rate) + "/s";
 }
+SLUICE_PRECOMPILE(rate_text);
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

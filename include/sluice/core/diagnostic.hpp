@@ -113,7 +113,7 @@ struct pair_of_outputs_and_state;
 
 }  // namespace sluice::diagnostic
 
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// A check is `void` if it passes and a diagnostic if not.
 template <class Check>
@@ -168,4 +168,4 @@ struct refused<refusal<Diagnostic>> : refusal<Diagnostic> {};
 template <class Result>
 using refused_t = typename refused<Result>::type;
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

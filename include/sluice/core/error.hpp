@@ -32,7 +32,9 @@ struct io_error : error {
   using error::error;
 };
 
-namespace detail {
+}  // namespace sluice
+
+namespace sluice::inline SLUICE_ABI::detail {
 
 template <class Error>
 [[noreturn]] SLUICE_COLD void throw_message(std::initializer_list<piece> pieces) {
@@ -45,5 +47,4 @@ template <class Error = invalid_argument, class... Parts>
   throw_message<Error>({printable(parts)...});
 }
 
-}  // namespace detail
-}  // namespace sluice
+}  // namespace sluice::inline SLUICE_ABI::detail

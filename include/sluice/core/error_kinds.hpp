@@ -4,7 +4,7 @@
 #include <exception>
 
 // An exception as a kind and a message, so that it can be saved, sent to another rank or reworded.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// A kind is a place in this list, and the size of the list stands for any other. Part of the checkpoint format.
 template <class... Errors>
@@ -50,7 +50,9 @@ struct error_report {
   [[nodiscard]] bool is() const {
     return kind == error_kinds::kind_of<Error>;
   }
+  SLUICE_ON_DEMAND
   [[noreturn]] void raise() const { error_kinds::raise(kind, message); }
+  SLUICE_ON_DEMAND
   [[nodiscard]] std::exception_ptr pointer() const {
     try {
       raise();
@@ -60,7 +62,8 @@ struct error_report {
   }
 };
 
-SLUICE_COLD inline error_report report_of(const std::exception_ptr& thrown) {
+SLUICE_ON_DEMAND
+SLUICE_COLD error_report report_of(const std::exception_ptr& thrown) {
   try {
     std::rethrow_exception(thrown);
   } catch (const std::exception& e) {
@@ -69,12 +72,15 @@ SLUICE_COLD inline error_report report_of(const std::exception_ptr& thrown) {
     return {error_kinds::other, "an exception that is no std::exception"};
   }
 }
+SLUICE_PRECOMPILE(report_of);
 
 /// Throws the exception in flight again, with `prefix` before its message if it is ours and names no file yet.
-[[noreturn]] SLUICE_COLD inline void rethrow_with(const std::string& prefix) {
+SLUICE_ON_DEMAND
+[[noreturn]] SLUICE_COLD void rethrow_with(const std::string& prefix) {
   const error_report found = report_of(std::current_exception());
   if (!found.is<data_loss>() && !found.is<invalid_argument>() && !found.is<failed_precondition>()) throw;
   error_kinds::raise(found.kind, prefix + found.message);
 }
+SLUICE_PRECOMPILE(rethrow_with);
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

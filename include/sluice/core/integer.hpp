@@ -30,6 +30,7 @@ struct integer {
 
 [[nodiscard]] constexpr std::size_t to_size(index_t count) { return static_cast<std::size_t>(count); }
 
+SLUICE_ON_DEMAND
 [[nodiscard]] inline index_t positive(const char* operation, const char* argument, index_t value) {
   if (value <= 0) fail(operation, ": expected ", argument, " above 0, got ", value);
   return value;

@@ -18,7 +18,7 @@
 #pragma GCC diagnostic pop
 #endif
 
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 inline constexpr std::size_t cache_line = 64;
 
@@ -51,4 +51,4 @@ SLUICE_INLINE void prefetch_bytes(const void* memory, std::size_t bytes) {
   prefetch_lines<2>(static_cast<const char*>(memory), length);
 }
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

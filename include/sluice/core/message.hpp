@@ -9,7 +9,7 @@
 #include <string>
 
 // Builds the text of errors.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// Part of a message: text, a number or a list of integers, written without consulting the locale.
 /// It is not a template, so each user's build compiles the formatting once.
@@ -36,6 +36,7 @@ public:
     }
   }
 
+  SLUICE_ON_DEMAND
   SLUICE_COLD void append_to(std::string& out) const {
     std::array<char, 32> digits{};
     std::string_view shown(digits.data(), 0);
@@ -84,11 +85,13 @@ private:
   bool marks_unknown_ = false;
 };
 
-SLUICE_COLD inline std::string join_pieces(std::initializer_list<piece> pieces) {
+SLUICE_ON_DEMAND
+SLUICE_COLD std::string join_pieces(std::initializer_list<piece> pieces) {
   std::string out;
   for (const piece& part : pieces) part.append_to(out);
   return out;
 }
+SLUICE_PRECOMPILE(join_pieces);
 
 inline piece printable(const char* chars) { return chars; }
 
@@ -109,4 +112,4 @@ template <class... Parts>
   return join_pieces({printable(parts)...});
 }
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

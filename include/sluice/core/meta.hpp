@@ -9,7 +9,7 @@
 #include <utility>
 
 // Small tools for computing with types.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 template <class T>
 using plain = std::remove_cvref_t<T>;
@@ -40,4 +40,4 @@ struct without_optional<std::optional<T>> : std::type_identity<T> {};
 template <class T>
 inline constexpr std::type_identity<T> type{};
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -4,7 +4,7 @@
 #include <string>
 
 // A parameter that takes a file's name in any of the usual types.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// A parameter that takes a string or a `std::filesystem::path`, without the cost of including the latter.
 struct path {
@@ -17,4 +17,4 @@ struct path {
   path(const Path& given) : name(given.native()) {}
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

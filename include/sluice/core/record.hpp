@@ -12,7 +12,7 @@
 #include <tuple>
 
 // A tuple whose fields are found by name.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 namespace hana = boost::hana;
 
@@ -31,7 +31,7 @@ consteval bool names_are_distinct() {
   return ((position_of<Fields...>(Fields::name.view()) == position++) && ...);
 }
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail
 
 namespace sluice {
 

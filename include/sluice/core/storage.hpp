@@ -7,7 +7,7 @@
 #include <utility>
 
 // A counted reference to a block of memory.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// The head of whatever keeps a tensor's values alive. Counting here, not in a `shared_ptr`'s control
 /// block, lets a pool hand a buffer out again without allocating.
@@ -78,4 +78,4 @@ template <class T, class... Arguments>
   return {storage(made), &made->value};
 }
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -10,7 +10,7 @@
 #include <tuple>
 
 // Walks nested tuples, records and Hana-adapted structs. Anything else is a leaf.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 template <class T>
 concept tuple_like = instance_of<T, std::tuple> || instance_of<T, std::pair>;
@@ -191,6 +191,7 @@ struct leaf_finder {
   bool find_among(std::index_sequence<I...>) {
     return ((find<member_t<I, T>>() && prepend(member_label<I, T>())) || ...);
   }
+  SLUICE_ON_DEMAND
   SLUICE_COLD bool prepend(piece label) {
     join_pieces({label, path.empty() ? "" : ".", path}).swap(path);
     return true;
@@ -205,4 +206,4 @@ SLUICE_COLD std::string in_field(std::size_t ordinal) {
   return join_pieces({" in field \"", finder.path, "\""});
 }
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -10,5 +10,5 @@
 // For the types that compile errors show, which are in plain `sluice`: GCC prints an inline namespace, but not a tag.
 #define SLUICE_ABI_TAG [[gnu::abi_tag("v0_2")]]
 
-/// Once it is declared here, `namespace sluice::detail` opens this namespace.
+/// Always spell this out. `namespace sluice::detail` opens it too, but Clang then leaves the version out of symbols.
 namespace sluice::inline SLUICE_ABI::detail {}

@@ -3,7 +3,7 @@
 #include <sluice/tensor/ops/random.hpp>
 
 // `color_jitter`: random changes of brightness, contrast, saturation and hue.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// A parameter that takes how far a value may stray from the one that changes nothing, or its least and its most.
 struct jitter_range {
@@ -15,7 +15,7 @@ struct jitter_range {
   bool is_relative;
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail
 
 namespace sluice::inline SLUICE_ABI {
 
@@ -30,7 +30,7 @@ struct color_jitter_options {
 
 }  // namespace sluice::inline SLUICE_ABI
 
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 class color_jitter_op : public kernel {
 public:
@@ -100,7 +100,7 @@ using color_check = check_all<
     check<color_value<input_value<X>>, diagnostic::wrong_element_type<input_value<X>, diagnostic::uint8_or_float>>,
     channels_check<channels_of(input_shape<X>::static_extents), 1, 3>>;
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA
 
 namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 

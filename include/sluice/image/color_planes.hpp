@@ -2,7 +2,7 @@
 #include <sluice/image/pixels.hpp>
 
 // Changes the colours of an image, a packet of pixels at a time, by torchvision's formulas.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 /// Bytes go up to 255, and floats up to 1.
 template <class T>
@@ -123,4 +123,4 @@ private:
   T* values_;
 };
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA

@@ -26,7 +26,7 @@ struct random_crop_options {
 
 }  // namespace sluice::inline SLUICE_ABI
 
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 /// The height and the width.
 template <class X>
@@ -93,7 +93,7 @@ SLUICE_INLINE auto make_random_crop(X x, const extents<2>& size, random_bits aut
   return make_padded_crop<Height, Width>(std::move(x), part, to_pixel<value_of<X>>(options.fill));
 }
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA
 
 namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 

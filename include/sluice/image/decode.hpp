@@ -17,7 +17,7 @@ struct decode_image_options {
 
 }  // namespace sluice::inline SLUICE_ABI
 
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 SLUICE_COLD inline std::string why_no_image(std::string_view bytes) {
   using namespace std::string_view_literals;
@@ -125,7 +125,7 @@ using decode_check = check_all<
     check<(Channels >= 1 && Channels <= 4), diagnostic::wrong_number_of_channels<Channels, 1, 2, 3, 4>>,
     check<text<Bytes> || byte_vector<Bytes>, diagnostic::wrong_element_type<plain<Bytes>, diagnostic::bytes>>>;
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA
 
 namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 

@@ -5,7 +5,7 @@
 #include <cstring>
 
 // What the decoders share: a file's header, its errors, and the channels of a row.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 struct image_header {
   index_t height;
@@ -67,4 +67,4 @@ struct wanted_pixels {
   bool to_the_end;
 };
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA

@@ -3,7 +3,7 @@
 #include <sluice/image/pixels.hpp>
 
 // The two passes of a resize: across each row, and then down the columns. Like Pillow, it rounds between them.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 template <class T>
 using weight_t = std::conditional_t<std::same_as<T, std::uint8_t>, std::int16_t, filtered_t<T>>;
@@ -96,4 +96,4 @@ SLUICE_NOINLINE void pick_pixels(const Taps& rows, const Taps& columns, index_t 
   }
 }
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA

@@ -9,7 +9,7 @@
 #include <immintrin.h>
 
 // NOLINTBEGIN(portability-simd-intrinsics): the vector types cannot multiply and add pairs
-namespace sluice::detail::inline SLUICE_ISA::avx2 {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA::avx2 {
 
 #define SLUICE_AVX2 __attribute__((target("avx2")))
 
@@ -143,6 +143,6 @@ inline SLUICE_AVX2 void filter_down(const byte_taps& taps, index_t length, const
 
 #undef SLUICE_AVX2
 
-}  // namespace sluice::detail::inline SLUICE_ISA::avx2
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA::avx2
 // NOLINTEND(portability-simd-intrinsics)
 #endif

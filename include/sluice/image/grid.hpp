@@ -14,7 +14,7 @@ struct image_grid_options {
 
 }  // namespace sluice::inline SLUICE_ABI
 
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 constexpr bool may_be_channels(index_t extent) { return extent >= 1 && extent <= 4; }
 
@@ -41,7 +41,7 @@ using grid_check =
                     diagnostic::wrong_rank<input_shape<X>, diagnostic::rank<4>>>,
               check<arithmetic<input_value<X>>, diagnostic::wrong_element_type<input_value<X>, diagnostic::number>>>;
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA
 
 namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 

@@ -11,7 +11,7 @@
 #include <jerror.h>
 
 // Decodes part of a JPEG file with libjpeg-turbo.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 class jpeg_reader {
 public:
@@ -144,4 +144,4 @@ private:
   std::jmp_buf jump_{};
 };
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA

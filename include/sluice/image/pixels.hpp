@@ -2,7 +2,7 @@
 #include <sluice/tensor/expr/elementwise.hpp>
 
 // What counts as an image, and what the operations on one share.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 /// An image is `[height, width, channels]`, or like a mask `[height, width]`.
 template <class X>
@@ -77,4 +77,4 @@ SLUICE_INLINE T to_pixel(Real value) {
   }
 }
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA

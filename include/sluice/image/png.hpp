@@ -6,7 +6,7 @@
 #include <zlib.h>
 
 // Decodes part of a PNG file with libpng.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 class png_reader {
 public:
@@ -115,4 +115,4 @@ private:
   png_infop info_;
 };
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA

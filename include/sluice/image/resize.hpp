@@ -11,7 +11,7 @@ struct resize_options {
 
 }  // namespace sluice::inline SLUICE_ABI
 
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 struct resize_op : pixel_kernel {
   resampling filter;
@@ -61,7 +61,7 @@ auto make_resize(X x, index_t height, index_t width, resampling filter) {
   return make_expression<value_of<X>>(resized, resize_op{{}, filter}, std::move(x));
 }
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA
 
 namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 

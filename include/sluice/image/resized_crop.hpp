@@ -15,7 +15,7 @@ struct resized_crop_options {
 
 }  // namespace sluice::inline SLUICE_ABI
 
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 /// torchvision's rule: ten tries, and then the middle of the image at the nearest ratio that is allowed.
 crop_box draw_resized_crop(const extents<2>& image, random_bits auto& random, const resized_crop_options& options) {
@@ -46,7 +46,7 @@ auto make_resized_crop(X x, index_t height, index_t width, random_bits auto& ran
   return make_resize<Height, Width>(make_crop<dyn, dyn>(std::move(x), part), height, width, options.filter);
 }
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA
 
 namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 

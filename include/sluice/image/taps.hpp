@@ -10,7 +10,7 @@ enum class resampling : std::uint8_t { nearest, bilinear, bicubic };
 
 }  // namespace sluice::inline SLUICE_ABI
 
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 /// Keys's cubic. Pillow resizes with a `slope` of -0.5, and warps with -1.
 inline double cubic_weight(double distance, double slope) {
@@ -110,4 +110,4 @@ private:
   }
 };
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA

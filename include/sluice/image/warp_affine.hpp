@@ -25,7 +25,7 @@ struct affine_options {
 
 }  // namespace sluice::inline SLUICE_ABI
 
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 /// A parameter that takes a tensor of 2 by 3 numbers, or the same in braces, with or without its rows.
 struct affine_map {
@@ -145,7 +145,7 @@ private:
   }
 };
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA
 
 namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 

@@ -5,7 +5,7 @@
 #include <png.h>
 
 // `write_png`, so that people can look at what a pipeline makes.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 inline void write_png_bytes(const path& location, const std::uint8_t* pixels, const extents<3>& size) {
   const auto [height, width, channels] = size;
@@ -48,7 +48,7 @@ using png_check = check_all<
     check<color_value<input_value<X>>, diagnostic::wrong_element_type<input_value<X>, diagnostic::uint8_or_float>>,
     channels_check<channels_of(input_shape<X>::static_extents), 1, 2, 3, 4>>;
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA
 
 namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 

@@ -5,13 +5,13 @@
 #include <span>
 
 // A tensor whose element type and shape are known only at run time.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 struct any_access;
 /// Lets argument-dependent lookup find the operators, which tell the user to call `as`.
 struct finds_operators {};
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail
 
 namespace sluice {
 
@@ -42,6 +42,7 @@ public:
   [[nodiscard]] sluice::dtype dtype() const { return dtype_; }
   [[nodiscard]] std::size_t rank() const { return rank_; }
   [[nodiscard]] std::span<const index_t> shape() const { return {extents_.data(), rank_}; }
+  SLUICE_ON_DEMAND
   [[nodiscard]] index_t extent(detail::integer axis) const {
     if (detail::to_size(axis) >= rank_)
       detail::fail<out_of_range>("extent: the shape ", shape(), " has no axis ", axis.value);
@@ -53,6 +54,7 @@ public:
   [[nodiscard]] bool read_only() const { return read_only_; }
 
   /// Row `i`, sharing this tensor's storage.
+  SLUICE_ON_DEMAND
   [[nodiscard]] any_tensor operator[](detail::integer i) const {
     detail::check_index(i, extent(0), 0);
     any_tensor row = *this;
@@ -61,11 +63,13 @@ public:
     return row;
   }
 
+  SLUICE_ON_DEMAND
   [[nodiscard]] any_tensor clone() const;
 
 private:
   friend detail::any_access;
 
+  SLUICE_ON_DEMAND
   void set_shape(std::span<const index_t> all) {
     if (all.size() > max_rank) detail::fail("any_tensor: expected at most ", max_rank, " axes, got the shape ", all);
     size_ = detail::checked_size("any_tensor", all);
@@ -84,7 +88,7 @@ private:
 
 }  // namespace sluice
 
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 template <class X>
 concept untyped = std::same_as<plain<X>, any_tensor>;
@@ -100,9 +104,11 @@ auto extents_of(const Shape& shape) {
 }
 
 /// Such as `float32[2, 3]`.
+SLUICE_ON_DEMAND
 inline std::string describe(const any_tensor& x) { return join(name_of(x.dtype()), x.shape()); }
 
 struct any_access {
+  SLUICE_ON_DEMAND
   static any_tensor wrap(storage owner, const void* data, dtype type, std::span<const index_t> shape,
                          bool read_only = false) {
     any_tensor made;
@@ -114,6 +120,7 @@ struct any_access {
     return made;
   }
   /// The caller writes every value.
+  SLUICE_ON_DEMAND
   static any_tensor allocate(dtype type, std::span<const index_t> shape, pool* from = nullptr) {
     const index_t size = checked_size("any_tensor", shape);
     if (type == dtype::string) {
@@ -140,6 +147,7 @@ struct any_access {
   }
 
   /// Writes all of `from` into `to`, which has its type, from value number `offset` on.
+  SLUICE_ON_DEMAND
   static void copy(const any_tensor& from, const any_tensor& to, index_t offset) {
     if (from.dtype_ == dtype::string) {
       std::copy_n(values<const std::string>(from), from.size_, values<std::string>(to) + offset);
@@ -148,6 +156,7 @@ struct any_access {
       std::copy_n(values<const char>(from), to_size(from.size_) * width, values<char>(to) + (to_size(offset) * width));
     }
   }
+  SLUICE_ON_DEMAND
   static any_tensor clone(const any_tensor& x, pool* from) {
     any_tensor made = allocate(x.dtype_, x.shape(), from);
     copy(x, made, 0);
@@ -166,11 +175,16 @@ struct any_access {
     return tensor_access::wrap(x.owner_, values<T>(x), Shape(unchecked{}, all));
   }
 };
+SLUICE_PRECOMPILE(any_access::allocate);
+SLUICE_PRECOMPILE(any_access::clone);
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail
 
 namespace sluice {
 
-inline any_tensor any_tensor::clone() const { return detail::any_access::clone(*this, nullptr); }
+template <class>
+any_tensor any_tensor::clone() const {
+  return detail::any_access::clone(*this, nullptr);
+}
 
 }  // namespace sluice

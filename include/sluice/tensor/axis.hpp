@@ -22,7 +22,7 @@ struct SLUICE_ABI_TAG axis_name {
 
 }  // namespace sluice
 
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// A name is a negated number of 12 digits in base 38, which has a digit for each of these and 0 for none.
 inline constexpr std::string_view name_characters = "abcdefghijklmnopqrstuvwxyz0123456789_";
@@ -77,7 +77,8 @@ constexpr index_t merge_axes(index_t a, index_t b) { return a == dyn || is_name(
 constexpr index_t resized_axis(index_t axis, index_t extent) { return extent == dyn && is_name(axis) ? axis : extent; }
 
 /// Such as `[batch, ?, 8]` or, with the extents, `[batch=32, 50, 8]`.
-SLUICE_COLD inline std::string axes_text(std::span<const index_t> axes, const index_t* extents = nullptr) {
+SLUICE_ON_DEMAND
+SLUICE_COLD std::string axes_text(std::span<const index_t> axes, const index_t* extents = nullptr) {
   std::string out = "[";
   for (std::size_t i = 0; i < axes.size(); ++i) {
     if (i > 0) out += ", ";
@@ -87,6 +88,7 @@ SLUICE_COLD inline std::string axes_text(std::span<const index_t> axes, const in
   }
   return out += ']';
 }
+SLUICE_PRECOMPILE(axes_text);
 
 #ifdef __clang__
 /// Clang prints characters as text only if they fill their array.
@@ -114,7 +116,7 @@ template <index_t Axis>
   requires named<Axis>
 inline constexpr auto shown_axis<Axis> = printed_name<Axis>();
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail
 
 namespace sluice::inline SLUICE_ABI {
 

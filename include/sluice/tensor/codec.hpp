@@ -33,10 +33,12 @@ void read_array(state_reader& in, T* values, index_t count) {
 }
 
 /// Each value takes at least a byte, so the bytes that are left bound what is allocated.
-inline void read_extents(state_reader& in, std::span<index_t> all) {
+SLUICE_ON_DEMAND
+void read_extents(state_reader& in, std::span<index_t> all) {
   for (index_t& extent : all) extent = read_at_most(in, max_index);
   expect_state(checked_size("restore", all) <= std::ssize(state_access::bytes(in)));
 }
+SLUICE_PRECOMPILE(read_extents);
 
 template <encodable T, index_t... Extents>
 struct codec<tensor<T, Extents...>> {
@@ -74,8 +76,9 @@ struct codec<sparse_tensor<T, Rank>> {
   }
 };
 
-template <>
-struct codec<any_tensor> {
+/// A partial specialisation, so that it is compiled only where it is used.
+template <std::same_as<any_tensor> T>
+struct codec<T> {
   static std::string name() { return "any_tensor"; }
   static void write(state_writer& out, const any_tensor& x) {
     write_count(out, static_cast<int>(x.dtype()));

@@ -6,12 +6,13 @@
 
 // The rules that shapes follow. They run twice: in the compiler, on axes that may be `dyn` or named, and again on the
 // real extents.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 template <std::size_t Rank>
 using extents = std::array<index_t, Rank>;
 
 /// The number of values, for extents that came from outside.
+SLUICE_ON_DEMAND
 [[nodiscard]] inline index_t checked_size(const char* operation, std::span<const index_t> all) {
   index_t size = 1;
   bool empty = false;
@@ -146,4 +147,4 @@ struct axis_split {
   }
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

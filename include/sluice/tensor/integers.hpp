@@ -2,7 +2,7 @@
 #include <sluice/tensor/expr/elementwise.hpp>
 
 // Reading a tensor of any integer type, or a tensor of one integer.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 /// Passes if `X` is, or may turn out to be, a tensor of any integer type in `Shape`.
 template <class X, class Shape = shape<dyn>>
@@ -47,4 +47,4 @@ index_t only_integer(const char* what, const X& x) {
   return readable_integers<index_t>(what, what, any_access::wrap({}, any.data(), any.dtype(), extents<1>{1}, true))(0);
 }
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA

@@ -3,11 +3,11 @@
 #include <sluice/tensor/shape_diagnostics.hpp>
 
 // The extents of a tensor's axes, each known to the compiler or at run time.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 struct unchecked {};
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail
 
 namespace sluice {
 
@@ -77,7 +77,7 @@ private:
 
 }  // namespace sluice
 
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 template <auto Extents, std::size_t... Axes>
 auto shape_from(std::index_sequence<Axes...>) -> shape<Extents[Axes]...>;
@@ -160,6 +160,7 @@ template <class Shape, class... Sizes>
 using extent_count_check =
     check<sizeof...(Sizes) == Shape::dynamic_rank, diagnostic::wrong_number_of_extents<Shape, sizeof...(Sizes)>>;
 
+SLUICE_ON_DEMAND
 SLUICE_INLINE void check_index(index_t index, index_t extent, std::size_t axis) {
   if (to_size(index) >= to_size(extent)) {
     fail<out_of_range>("tensor: expected an index in [0, ", extent, ") on axis ", axis, ", got ", index);
@@ -176,4 +177,4 @@ SLUICE_INLINE index_t offset_of(const Shape& shape, Indices... indices) {
   return offset;
 }
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

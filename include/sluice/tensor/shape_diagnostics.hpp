@@ -9,7 +9,7 @@ class SLUICE_ABI_TAG shape;
 
 }  // namespace sluice
 
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 template <index_t... Axes>
 using shown_axes = diagnostic::axes<shown_axis<Axes>...>;
@@ -45,4 +45,4 @@ struct reworded<diagnostic::no_such_axis<Axis, Shape>>
 template <index_t A, index_t B>
 using names_check = check<!names_clash(A, B), diagnostic::axes_differ<shown_axis<A>, shown_axis<B>>>;
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

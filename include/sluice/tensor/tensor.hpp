@@ -5,7 +5,7 @@
 #include <initializer_list>
 
 // A shared handle to a dense array.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 template <class T, std::size_t Rank>
 struct nested_list {
@@ -73,7 +73,7 @@ SLUICE_INLINE auto alias(X&& x, index_t offset, const Shape& shape) {
   }
 }
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail
 
 namespace sluice {
 

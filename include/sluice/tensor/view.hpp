@@ -14,7 +14,7 @@ class SLUICE_ABI_TAG tensor_view;
 
 }  // namespace sluice
 
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// What every dense thing can say about its shape.
 template <class Shape>
@@ -129,7 +129,7 @@ SLUICE_INLINE void write_values(const X& x, value_of<X>* out) {
   }
 }
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail
 
 namespace sluice {
 
@@ -187,11 +187,11 @@ auto borrow(T*, Sizes...) -> detail::extent_count_check<shape<Extents...>, Sizes
 
 }  // namespace sluice::inline SLUICE_ABI
 
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 template <in_memory X>
 SLUICE_INLINE auto read_only_view(const X& x) {
   return view_of<const value_of<X>, shape_of<X>>(x.data(), x.shape());
 }
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -2,7 +2,7 @@
 #include <sluice/tensor/expr/evaluate.hpp>
 
 // How operands of different shapes line up: by name if a shorter one is all names, and otherwise by trailing axes.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 /// Repeats its operand, whose axes are these of the result, along the others.
 template <auto Places>
@@ -138,4 +138,4 @@ SLUICE_INLINE auto line_up([[maybe_unused]] const char* operation, X&& x, [[mayb
   }
 }
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA

@@ -13,7 +13,7 @@
 
 // Gathers a line of short groups, such as pixels, by shuffling the bytes of whole registers. One kernel
 // reverses, repeats, interleaves and de-interleaves, since its pattern is worked out at run time.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 /// `count` items that lie `stride` bytes apart.
 struct byte_axis {
@@ -63,6 +63,7 @@ public:
 
   /// For lines of `line.count` groups, each of `group.count` values of `size` bytes. Null if no shuffle does it.
   /// Working one out costs as much as using it on a small image, so each thread keeps its last few.
+  SLUICE_ON_DEMAND
   static const byte_shuffle* find(index_t size, byte_axis group, byte_axis line) {
     thread_local constinit struct {
       std::array<byte_shuffle, 8> known;
@@ -87,6 +88,7 @@ public:
   };
 
   /// Writes `lines.count` lines of `groups` groups. Lines lie `lines.stride` apart, and `out_stride` in the output.
+  SLUICE_ON_DEMAND
   void apply(const char* in, char* out, index_t groups, byte_axis lines, index_t out_stride, limits bounds) const {
     switch (windows_) {
       case 1: return apply<1>(in, out, groups, lines, out_stride, bounds);
@@ -100,6 +102,7 @@ private:
   static constexpr std::size_t max_windows = 4;
   static constexpr all_lanes<width> whole{};
 
+  SLUICE_ON_DEMAND
   SLUICE_COLD void work_out(index_t size, byte_axis group, byte_axis line) {
     size_ = size;
     group_ = group;
@@ -110,6 +113,7 @@ private:
   }
 
   /// Covers the wanted bytes with windows, from the lowest on. False if that takes too many to be worth it.
+  SLUICE_ON_DEMAND
   bool pick_windows() {
     bytes_ = groups_ * group_.count * size_;
     std::array<index_t, to_size(width)> offsets{};
@@ -225,4 +229,4 @@ private:
 
 #undef SLUICE_SHUFFLE_TARGET
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA

@@ -2,7 +2,7 @@
 #include <sluice/tensor/expr/packet.hpp>
 
 // Packets from one lane type to another, and between memory and masks.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 #if defined(__SSE2__) && !defined(__clang__)
 // NOLINTBEGIN(portability-simd-intrinsics): GCC 12 widens a vector half by half, or lane by lane
@@ -122,4 +122,4 @@ SLUICE_INLINE void store_packet(T* values, P x, Lanes lanes) {
   }
 }
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA

@@ -4,7 +4,7 @@
 #include <sluice/tensor/expr/reorder.hpp>
 
 // Copies values from one layout to another.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 /// A run of fewer values costs more in loop overhead than reordering it into a longer one does.
 inline constexpr index_t short_run = 8;
@@ -34,4 +34,4 @@ SLUICE_INLINE void copy_strided(const strided<const T, Rank>& in, const strided<
   });
 }
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA

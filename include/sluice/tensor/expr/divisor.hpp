@@ -3,7 +3,7 @@
 #include <sluice/tensor/expr/convert.hpp>
 
 // Integer division by a constant, as a multiplication and shifts (Granlund and Montgomery, 1994).
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 /// The 64-bit products of the low halves of 64-bit lanes.
 template <number_packet P>
@@ -75,4 +75,4 @@ private:
   Word second_shift_;
 };
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA

@@ -4,7 +4,7 @@
 #include <Eigen/Core>
 
 // Every use of `Eigen::internal`, which may change between Eigen's releases.
-namespace sluice::detail::inline SLUICE_ISA::eigen {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA::eigen {
 
 /// The widest vector that Eigen computes with.
 template <class T>
@@ -32,4 +32,4 @@ void add_product(Product& product, const A& a, const B& b) {
   Eigen::internal::generic_product_impl<A, B>::scaleAndAddTo(product, a, b, typename A::Scalar(1));
 }
 
-}  // namespace sluice::detail::inline SLUICE_ISA::eigen
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA::eigen

@@ -2,7 +2,7 @@
 #include <sluice/tensor/expr/broadcasting.hpp>
 
 // The typing rules that all element-wise operations share.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 template <class T, class Op, class... Operands>
 SLUICE_INLINE auto make_elementwise(Op op, Operands&&... operands) {
@@ -104,4 +104,4 @@ struct numeric_op : vectorized_op {
   using domain = number_domain<T>;
 };
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA

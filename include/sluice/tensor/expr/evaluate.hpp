@@ -6,7 +6,7 @@
 //
 //   write_request(x, request, out)    x writes the values to the destination
 //   read_request(x, request, space)   x becomes a formula of sources, for the loop of the operation above it
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 template <class X, class Request, class T, std::size_t Rank>
 SLUICE_INLINE void write_request(const X& x, const Request& wanted, const strided<T, Rank>& out);
@@ -222,4 +222,4 @@ auto value_at(const X& x, const extents<X::rank>& index) -> value_of<X> {
   }
 }
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA

@@ -5,7 +5,7 @@
 
 // `exp` and its relatives on packets of floats. Eigen 3.4's overflow early with AVX-512, and its sigmoid has only
 // three right digits near -9.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 /// `exp(x)` as `2^n * (1 + rest)`. Valid for `|x| < 100`.
 template <class P>
@@ -58,4 +58,4 @@ SLUICE_INLINE P float_sigmoid(P x) {
   return 1 / (1 + float_exp(-x));
 }
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA

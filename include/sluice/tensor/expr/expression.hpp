@@ -6,7 +6,7 @@
 #include <boost/hana/basic_tuple.hpp>
 
 // The tree of a lazy computation, and the kinds of operation in it. evaluate.hpp runs it.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 /// A scalar operand.
 template <class T>
@@ -208,4 +208,4 @@ struct tree_facts<expression<T, Shape, Op, Operands...>> {
       ((tree_facts<Operands>::shares_work || (repeats<Operands> && tree_facts<Operands>::reduces)) || ...);
 };
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA

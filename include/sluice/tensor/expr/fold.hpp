@@ -4,7 +4,7 @@
 // The loops behind reductions, which consume a formula's packets as they are made. Their order depends only on
 // the positions along the reduced axis, and long sums are added as a tree, which keeps the rounding
 // error near log n.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 /// A run is folded as this many interleaved partial results, whatever the width of a packet. A shorter one is
 /// folded in order.
@@ -198,4 +198,4 @@ SLUICE_INLINE void fold_axis(const X& x, const Request& wanted, const strided<T,
   }
 }
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA

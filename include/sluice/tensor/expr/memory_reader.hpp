@@ -2,7 +2,7 @@
 #include <sluice/tensor/expr/divisor.hpp>
 
 // Reads one run of values from memory, as packets, in the few patterns that short trailing axes give.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 template <class T>
 inline constexpr std::size_t lane_width = packable<T> ? sizeof(T) : 1;
@@ -90,4 +90,4 @@ struct memory_reader {
   run_pattern pattern = run_pattern::contiguous;
 };
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA

@@ -8,7 +8,7 @@
 
 // Packets: several values in one register. They are the compilers' vector types, which Eigen's own packets
 // convert to, and which unlike Eigen 3.4's cover every integer type and any number of lanes.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 inline constexpr std::size_t packet_bytes = sizeof(eigen::packet<float>) < 16 ? 16 : sizeof(eigen::packet<float>);
 
@@ -187,4 +187,4 @@ SLUICE_INLINE T rounded(T product) {
   return product;
 }
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA

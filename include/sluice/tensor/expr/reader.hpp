@@ -10,7 +10,7 @@
 //   width            the bytes of the widest lane that it computes with, which sets the number of lanes
 //   is_pure          computing a value twice cannot be noticed
 //   needs_all_lanes  it cannot make part of a packet
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 template <class Reader>
 inline constexpr index_t lanes_of = packet_bytes / Reader::width;
@@ -126,4 +126,4 @@ SLUICE_INLINE void write_run(const Reader& in, T* out, index_t count) {
   }
 }
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA

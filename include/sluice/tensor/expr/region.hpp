@@ -5,7 +5,7 @@
 //
 // The loops of an evaluation are planned at run time, in code that folds away where extents are static. GCC folds
 // it only if loops over axes are expanded by templates, and if local arrays and structs are not declared `const`.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 template <class Visit, std::size_t... Axes>
 SLUICE_INLINE constexpr void for_each_axis(std::index_sequence<Axes...>, [[maybe_unused]] const Visit& visit) {
@@ -118,4 +118,4 @@ SLUICE_INLINE std::size_t longest_run(const Allows& allows) {
   return first;
 }
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA

@@ -4,7 +4,7 @@
 #include <span>
 
 // Copies that have no long contiguous runs. They depend only on the size of a value, so all expressions share them.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 /// One axis of a copy, with its strides in bytes.
 struct copy_axis {
@@ -14,6 +14,7 @@ struct copy_axis {
 };
 
 /// Drops axes of one position and joins those that continue each other. Returns the axes that are left.
+SLUICE_ON_DEMAND
 inline std::span<copy_axis> simplified(std::span<copy_axis> axes) {
   std::size_t kept = 0;
   for (const copy_axis axis : axes) {
@@ -27,6 +28,7 @@ inline std::span<copy_axis> simplified(std::span<copy_axis> axes) {
   return axes.first(kept);
 }
 
+SLUICE_ON_DEMAND
 inline copy_axis take_last(std::span<copy_axis>& axes) {
   if (axes.empty()) return {};
   return std::exchange(axes, axes.first(axes.size() - 1)).back();
@@ -47,6 +49,7 @@ SLUICE_INLINE void for_each_offset(std::span<const copy_axis> axes, const char* 
 }
 
 /// False, with nothing written, if the innermost axes are not a line of short groups that a shuffle can gather.
+SLUICE_ON_DEMAND
 SLUICE_NOINLINE inline bool copy_by_shuffles(index_t size, std::span<copy_axis> axes, const char* in, char* out) {
   byte_shuffle::limits bounds{in + size, nullptr};
   for (const copy_axis& axis : axes) bounds.in_end += std::max<index_t>(axis.in, 0) * (axis.count - 1);
@@ -135,4 +138,4 @@ SLUICE_NOINLINE void reorder_values(std::span<copy_axis> axes, const char* in, c
   });
 }
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA

@@ -3,7 +3,7 @@
 #include <sluice/tensor/expr/region.hpp>
 
 // What an expression is asked for: which of its values go to each place of a destination.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 /// A request in which positions are offsets into row-major values.
 template <std::size_t Rank, likely_patterns Likely>
@@ -141,4 +141,4 @@ SLUICE_INLINE region<Shape::rank> whole_region(const Shape& shape) {
   return {{}, shape.extents()};
 }
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA

@@ -13,7 +13,7 @@
 //   prepare(plan, space)     takes scratch memory, if it is to be staged
 //   load(tile)               makes a tile current
 //   run_at(index)            the reader of the run that starts at an index of the current tile
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 /// How a request is worked through: in tiles of at most these counts, each in runs over the axes from `first` on.
 template <std::size_t Rank>
@@ -158,4 +158,4 @@ private:
   strided<value_type, rank> tile_{};
 };
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA

@@ -2,7 +2,7 @@
 #include <sluice/tensor/expr/source.hpp>
 
 // The loops around a formula: which axes merge into one run, and how large a tile is.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 /// The values in a tile, so that its staged sources stay in the first-level cache.
 inline constexpr index_t tile_size = 4096;
@@ -97,4 +97,4 @@ SLUICE_INLINE void fill_strided(const strided<T, Rank>& out, const extents<Rank>
                      SLUICE_INLINE_LAMBDA { write_run(in, out.from(index).data, lines.length); });
 }
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA

@@ -14,7 +14,7 @@
 #include <new>
 
 // Buffers for tensors, and the pools that recycle them.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 class free_lists;
 
@@ -24,6 +24,7 @@ struct alignas(cache_line) buffer : block {
 
   [[nodiscard]] void* values() { return this + 1; }
 
+  SLUICE_ON_DEMAND
   static buffer* make(std::size_t bytes, disposer on_last_reference, std::pmr::memory_resource* source = nullptr) {
     if (source != nullptr) {
       auto* made = new (source->allocate(sizeof(buffer) + bytes, cache_line)) buffer(on_last_reference);
@@ -34,7 +35,6 @@ struct alignas(cache_line) buffer : block {
     ask_for_huge_pages(memory, bytes);
     return new (memory) buffer(on_last_reference);
   }
-  void free();
 
   /// In bytes, if the memory is from a user's resource.
   std::size_t capacity = 0;
@@ -56,6 +56,9 @@ private:
   }
 };
 
+SLUICE_ON_DEMAND
+SLUICE_NOINLINE void free_buffer(buffer* idle);
+
 /// Free buffers by size class. Giving one back takes no lock, so a reader never waits for the threads that allocate.
 class free_lists {
 public:
@@ -64,6 +67,7 @@ public:
   /// Null for the heap.
   std::pmr::memory_resource* const source;
 
+  SLUICE_ON_DEMAND
   buffer* take(std::size_t size_class) {
     const std::lock_guard lock(mutex_);
     is_used_[size_class] = true;
@@ -72,6 +76,7 @@ public:
     return first != nullptr ? std::exchange(first, first->next) : nullptr;
   }
   /// False once the lists are closed.
+  SLUICE_ON_DEMAND
   [[nodiscard]] bool put(buffer* idle) {
     std::atomic<buffer*>& first = returned_[idle->size_class];
     const buffer* const closed = closed_mark();
@@ -82,11 +87,12 @@ public:
     }
     return false;
   }
+  SLUICE_ON_DEMAND
   SLUICE_COLD void close() {
     for (std::size_t size_class = 0; size_class < classes; ++size_class) {
       if (!is_used_[size_class]) continue;
       for (buffer* first : {kept_[size_class], returned_[size_class].exchange(closed_mark())}) {
-        while (first != nullptr) std::exchange(first, first->next)->free();
+        while (first != nullptr) free_buffer(std::exchange(first, first->next));
       }
     }
   }
@@ -103,34 +109,48 @@ private:
   std::array<std::atomic<buffer*>, classes> returned_{};
 };
 
-SLUICE_NOINLINE inline void buffer::free() {
-  std::pmr::memory_resource* const source = home ? home->source : nullptr;
-  const std::size_t bytes = sizeof(buffer) + capacity;
-  void* const memory = this;
-  this->~buffer();
+template <class>
+void free_buffer(buffer* idle) {
+  std::pmr::memory_resource* const source = idle->home ? idle->home->source : nullptr;
+  const std::size_t bytes = sizeof(buffer) + idle->capacity;
+  void* const memory = idle;
+  idle->~buffer();
   if (source != nullptr) return source->deallocate(memory, bytes, cache_line);
   ::operator delete(memory, std::align_val_t{cache_line});
 }
 
-inline void dispose_buffer(block* last) noexcept {
+SLUICE_ON_DEMAND
+void dispose_buffer(block* last) noexcept {
   auto* idle = static_cast<buffer*>(last);
   if (idle->destroy_values != nullptr) std::exchange(idle->destroy_values, nullptr)(idle->values(), idle->count);
-  if (!idle->home || !idle->home->put(idle)) idle->free();
+  if (!idle->home || !idle->home->put(idle)) free_buffer(idle);
 }
+
+SLUICE_ON_DEMAND
+SLUICE_NOINLINE std::shared_ptr<free_lists> open_lists(std::pmr::memory_resource* source) {
+  return std::make_shared<free_lists>(source);
+}
+SLUICE_PRECOMPILE(open_lists);
+
+SLUICE_ON_DEMAND
+SLUICE_COLD void close_lists(free_lists& lists) { lists.close(); }
+SLUICE_PRECOMPILE(close_lists);
 
 /// Recycles buffers: each comes back when its last handle goes, on any thread. One that outlives the
 /// pool is simply freed.
 class pool {
 public:
   /// Buffers above `largest` bytes are not kept.
+  SLUICE_ON_DEMAND
   explicit pool(std::size_t largest = SIZE_MAX, std::pmr::memory_resource* source = nullptr)
-      : largest_(largest), lists_(std::make_shared<free_lists>(source)) {}
+      : largest_(largest), lists_(open_lists(source)) {}
   pool(const pool&) = delete;
   pool& operator=(const pool&) = delete;
-  ~pool() { lists_->close(); }
+  ~pool() { close_lists(*lists_); }
 
-  SLUICE_NOINLINE buffer* take(std::size_t bytes) {
-    if (bytes > largest_) return buffer::make(bytes, dispose_buffer);
+  SLUICE_ON_DEMAND
+  buffer* take(std::size_t bytes) {
+    if (bytes > largest_) return buffer::make(bytes, dispose_buffer<>);
     // Four classes to each doubling waste at most a quarter.
     const std::size_t last = (bytes < cache_line ? cache_line : bytes) - 1;
     const auto shift = static_cast<std::size_t>(std::bit_width(last)) - 3;
@@ -139,7 +159,7 @@ public:
       idle->references.store(1, std::memory_order_relaxed);
       return idle;
     }
-    buffer* made = buffer::make(((last >> shift) + 1) << shift, dispose_buffer, lists_->source);
+    buffer* made = buffer::make(((last >> shift) + 1) << shift, dispose_buffer<>, lists_->source);
     made->home = lists_;
     made->size_class = size_class;
     return made;
@@ -150,8 +170,16 @@ private:
   std::shared_ptr<free_lists> lists_;
 };
 
+/// From the heap if `from` is null.
+SLUICE_ON_DEMAND
+SLUICE_NOINLINE buffer* take_buffer(pool* from, std::size_t bytes) {
+  return from != nullptr ? from->take(bytes) : buffer::make(bytes, dispose_buffer<>);
+}
+SLUICE_PRECOMPILE(take_buffer);
+
 /// For the temporaries of an evaluation. Null once it is destroyed, as it is before a program's statics are.
-SLUICE_NOINLINE inline pool* scratch() {
+SLUICE_ON_DEMAND
+SLUICE_NOINLINE pool* scratch() {
   thread_local constinit bool is_gone = false;
   struct mortal_pool : pool {
     using pool::pool;
@@ -161,14 +189,14 @@ SLUICE_NOINLINE inline pool* scratch() {
   thread_local mortal_pool local(std::size_t{8} << 20U);
   return &local;
 }
+SLUICE_PRECOMPILE(scratch);
 
 /// Room for `count` values, from the heap if `from` is null. Numbers are left uninitialised.
 template <class T>
 [[nodiscard]] SLUICE_NOINLINE std::pair<storage, T*> allocate(index_t count, pool* from) {
   static_assert(alignof(T) <= cache_line);
   if (to_size(count) > to_size(max_index) / 2 / sizeof(T)) fail("tensor: ", count, " values cannot be allocated");
-  const std::size_t bytes = to_size(count) * sizeof(T);
-  buffer* taken = from != nullptr ? from->take(bytes) : buffer::make(bytes, dispose_buffer);
+  buffer* taken = take_buffer(from, to_size(count) * sizeof(T));
   storage owner(taken);
   T* values = static_cast<T*>(taken->values());
   std::uninitialized_default_construct_n(values, count);
@@ -179,4 +207,4 @@ template <class T>
   return {std::move(owner), values};
 }
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

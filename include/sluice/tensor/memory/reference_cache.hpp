@@ -4,7 +4,7 @@
 #include <array>
 
 // Spares a hot loop the atomic counting of references that it takes and drops.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// An expression owns its operands, so `row - mean` in a `map` would take and drop a reference to `mean`
 /// for every row: two atomic writes, on a line that all threads share. While a `scope` is open, a thread
@@ -80,4 +80,4 @@ private:
   }
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -2,7 +2,7 @@
 #include <sluice/tensor/memory/pool.hpp>
 
 // Temporary values for one evaluation.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// Hands out uninitialised arrays that last as long as it does: from the stack, and then from the thread's pool.
 class scratch_space {
@@ -26,6 +26,7 @@ public:
   }
 
 private:
+  SLUICE_ON_DEMAND
   SLUICE_NOINLINE void keep(storage owner) {
     if (pooled_.get() == nullptr) {
       pooled_ = std::move(owner);
@@ -41,4 +42,4 @@ private:
   storage pooled_;
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

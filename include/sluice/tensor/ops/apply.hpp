@@ -2,7 +2,7 @@
 #include <sluice/tensor/expr/elementwise.hpp>
 
 // The user's own function, element by element.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 template <class F>
 struct user_op {
@@ -18,7 +18,7 @@ using user_op_check = check_all<typed_check<Xs...>, broadcast_check<Xs...>,
                                 check<std::invocable<const F&, const input_value<Xs>&...>,
                                       diagnostic::function_cannot_take<F, std::tuple<input_value<Xs>...>>>>;
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA
 
 namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 

@@ -2,7 +2,7 @@
 #include <sluice/tensor/ops/reduce.hpp>
 
 // Evenly spaced numbers, and the masks that compare them with lengths.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 template <class T>
 struct arange_op : writing_op {
@@ -59,7 +59,7 @@ using sequence_mask_check =
     check_all<typed_check<Lengths>, integer_domain<input_value<Lengths>>,
               std::conditional_t<sizeof...(Sizes) == 0, void, extent_count_check<shape<Extent>, Sizes...>>>;
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA
 
 namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 

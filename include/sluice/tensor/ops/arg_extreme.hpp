@@ -3,7 +3,7 @@
 #include <sluice/tensor/ops/math.hpp>
 
 // The loops behind `argmin` and `argmax`: the first position of the extreme value, or of the first NaN.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 /// The first position from `at` on whose value does not lose to `bar`, or `count`. NaN loses to nothing.
 template <class Beats, class T>
@@ -73,4 +73,4 @@ void find_extremes(const X& x, const Request& wanted, const strided<index_t, Ran
   });
 }
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA

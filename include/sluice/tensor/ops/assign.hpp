@@ -4,7 +4,7 @@
 #include <functional>
 
 // Writes an expression into memory that is already there.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 /// Whether `x` can be computed straight into `to`: it cannot throw half way, and it reads `to`'s memory,
 /// if at all, only at the position being written. `Moved` says that an operation above it changes positions.
@@ -61,7 +61,7 @@ void assign_operand(const To& to, X&& from) {
   }
 }
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA
 
 namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 
@@ -83,7 +83,7 @@ auto assign(const To&, X&&) -> detail::assign_check<To, X>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA
 
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 template <class Op, class To, class X>
 using update_check = check_all<elementwise_check<Op, To, X>, assign_check<To, X>>;
@@ -108,4 +108,4 @@ SLUICE_UPDATE_OPERATOR(/=, divide_op)
 
 #undef SLUICE_UPDATE_OPERATOR
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA

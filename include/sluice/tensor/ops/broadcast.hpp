@@ -2,7 +2,7 @@
 #include <sluice/tensor/expr/broadcasting.hpp>
 
 // Repeats a tensor to fill a larger shape.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 /// As `repeat_op`, and an axis of extent 1 stretches.
 template <auto Places>
@@ -34,7 +34,7 @@ using stretch_check =
 template <class X, class To, class... Sizes>
 using stretch_extents_check = check_all<extent_count_check<To, Sizes...>, stretch_check<X, To>>;
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA
 
 namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 

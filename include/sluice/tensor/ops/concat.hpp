@@ -4,7 +4,7 @@
 #include <sluice/tensor/ops/squeeze.hpp>
 
 // Joins tensors along an axis, old or new.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 template <std::size_t Axis>
 struct concat_op : writing_op {
@@ -76,7 +76,7 @@ using stack_check = check_all<expand_check<Axis, First>, typed_check<Rest...>,
                               same_type_check<input_value<First>, input_value<Rest>>...,
                               same_shape_check<input_shape<First>, input_shape<Rest>>...>;
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA
 
 namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 

@@ -2,7 +2,7 @@
 #include <sluice/tensor/ops/reduction.hpp>
 
 // Running sums along an axis.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 template <std::size_t Axis>
 struct cumsum_op : line_kernel<Axis> {
@@ -26,7 +26,7 @@ struct cumsum_op : line_kernel<Axis> {
 template <index_t Axis, class X>
 using cumsum_check = check_all<input_axis_check<Axis, X>, sum_reduction::domain<input_value<X>>>;
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA
 
 namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 

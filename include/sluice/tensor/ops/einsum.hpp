@@ -3,7 +3,7 @@
 #include <sluice/tensor/ops/reduction.hpp>
 
 // Sums of products, written in Einstein's notation.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 template <std::size_t Count>
 struct einsum_equation {
@@ -174,7 +174,7 @@ SLUICE_INLINE auto make_einsum(Xs... xs) {
       std::move(xs)...);
 }
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA
 
 namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 

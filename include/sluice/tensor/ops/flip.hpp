@@ -2,7 +2,7 @@
 #include <sluice/tensor/expr/evaluate.hpp>
 
 // Reverses an axis.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 template <std::size_t Axis>
 struct flip_op : index_op {
@@ -18,7 +18,7 @@ struct flip_op : index_op {
   }
 };
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA
 
 namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 

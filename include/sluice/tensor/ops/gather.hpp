@@ -2,7 +2,7 @@
 #include <sluice/tensor/expr/elementwise.hpp>
 
 // Picks positions of an axis by a tensor of indices.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 /// A negative index is refused, since it usually stands for something missing.
 struct index_checker {
@@ -130,7 +130,7 @@ using take_along_check =
     check_all<gather_check<Axis, X, Indices>,
               same_shape_check<shape_with<any_extent_on(axis_in<Axis, Shape>, Shape::axes)>, input_shape<Indices>>>;
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA
 
 namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 

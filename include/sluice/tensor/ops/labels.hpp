@@ -2,7 +2,7 @@
 #include <sluice/tensor/shape.hpp>
 
 // Lists of axes, each known by a character, as `einsum` writes them.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 struct axis_labels {
   static constexpr std::size_t capacity = 48;
@@ -114,4 +114,4 @@ constexpr std::optional<std::pair<std::size_t, std::size_t>> find_mismatch(const
   return std::nullopt;
 }
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA

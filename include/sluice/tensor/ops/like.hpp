@@ -2,7 +2,7 @@
 #include <sluice/tensor/expr/elementwise.hpp>
 
 // New tensors in the shape of another.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 /// The caller writes every value.
 template <typed_input X>
@@ -13,7 +13,7 @@ SLUICE_INLINE tensor_t<X> allocate_like(const X& x) {
 template <class X, class Value>
 using full_like_check = check_all<typed_check<X>, mixing_check<input_value<X>, Value>>;
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA
 
 namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 

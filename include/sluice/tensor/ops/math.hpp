@@ -5,7 +5,7 @@
 #include <cmath>
 
 // Mathematical functions, value by value.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 struct floating_op : vectorized_op {
   template <class T>
@@ -191,7 +191,7 @@ using eigen_function = elementwise_function<eigen_op<Functor>, 1>;
 using exp_op = eigen_op<eigen::scalar_exp_op>;
 using log_op = eigen_op<eigen::scalar_log_op>;
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA
 
 namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 

@@ -2,7 +2,7 @@
 #include <sluice/tensor/ops/product.hpp>
 
 // The matrix product, over any leading axes.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 template <class Shape>
 using batch_shape = decltype(pick_shape<axes_from<(Shape::rank > 2 ? Shape::rank - 2 : 0)>(0)>(Shape{}));
@@ -37,7 +37,7 @@ using matmul_check = check_all<
     check<may_equal(inner_extent(A::axes, true), inner_extent(B::axes, false)), diagnostic::inner_extents_differ<A, B>>,
     typename broadcast_rule<batch_shape<A>, batch_shape<B>>::verdict>;
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA
 
 namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 

@@ -3,7 +3,7 @@
 #include <sluice/tensor/expr/evaluate.hpp>
 
 // Contracts on shapes, and the operations on the names of axes.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 /// A struct, since compilers would print an alias spelled out.
 template <class X, class T, class Shape>
@@ -72,7 +72,7 @@ consteval index_t leading_name() {
   }
 }
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA
 
 namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 

@@ -2,7 +2,7 @@
 #include <sluice/tensor/expr/elementwise.hpp>
 
 // Class numbers as vectors with a single 1.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 struct one_hot_op : writing_op {
   index_t classes;
@@ -43,7 +43,7 @@ SLUICE_INLINE auto make_one_hot(Labels labels, index_t classes) {
   return make_expression<T>(result(unchecked{}, all), one_hot_op{{}, classes}, std::move(labels));
 }
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA
 
 namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 

@@ -3,7 +3,7 @@
 #include <sluice/tensor/expr/elementwise.hpp>
 
 // Element-wise arithmetic, comparison and logic.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 /// Integers are computed unsigned, so that overflow wraps round as in NumPy.
 template <class T>
@@ -260,4 +260,4 @@ SLUICE_UNARY_OPERATOR(!, not_op)
 #undef SLUICE_BINARY_OPERATOR
 #undef SLUICE_UNARY_OPERATOR
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA

@@ -2,7 +2,7 @@
 #include <sluice/tensor/expr/elementwise.hpp>
 
 // Surrounds a tensor with a constant.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 template <std::size_t Axis, class T>
 struct pad_op : writing_op {
@@ -37,7 +37,7 @@ SLUICE_INLINE auto make_pad(X x, index_t before, index_t after, const Value& val
 template <index_t Axis, class X, class Value>
 using pad_check = check_all<input_axis_check<Axis, X>, mixing_check<input_value<X>, Value>>;
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA
 
 namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 

@@ -5,7 +5,7 @@
 
 // The product of two tensors with labelled axes, as a loop of Eigen's matrix products. The labels that the result lacks
 // are the depth. Operands are read where they lie if their layout allows, and are otherwise put in order first.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 template <class T, int Order>
 using dynamic_matrix = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Order>;
@@ -121,4 +121,4 @@ auto make_product(X a, Y b) {
   }
 }
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA

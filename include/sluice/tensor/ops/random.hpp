@@ -4,7 +4,7 @@
 #include <sluice/tensor/ops/math.hpp>
 
 // Random draws. They are TensorFlow's, and unlike the standard distributions are the same with any standard library.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 /// Gives 32 or 64 random bits at a time, as `philox` and `std::mt19937` do.
 template <class Random>
@@ -52,7 +52,7 @@ using random_like_check =
     check_all<typed_check<X>, check<drawn_float<input_value<X>>,
                                     diagnostic::wrong_element_type<input_value<X>, diagnostic::floating_point>>>;
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA
 
 namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 

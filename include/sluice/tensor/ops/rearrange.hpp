@@ -4,7 +4,7 @@
 #include <sluice/tensor/ops/transpose.hpp>
 
 // Splits, reorders and merges axes by a pattern in the notation of einops.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 /// One side of a pattern: its elementary axes, and the groups of them that are a tensor's axes.
 struct grouped_axes {
@@ -207,7 +207,7 @@ SLUICE_INLINE auto make_rearrange(std::string_view pattern, X&& x, const Given&.
   return reshape_if<!Plan.to.is_plain()>(std::move(moved), merged);
 }
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA
 
 namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 

@@ -3,7 +3,7 @@
 #include <sluice/tensor/ops/reshape.hpp>
 
 // Sums, means and other reductions, of some axes or of all.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 struct keep_shape_t {};
 
@@ -89,7 +89,7 @@ struct logsumexp_reduction : formula_reduction {
   }
 };
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA
 
 namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 

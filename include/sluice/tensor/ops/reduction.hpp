@@ -3,7 +3,7 @@
 #include <sluice/tensor/ops/cast.hpp>
 
 // What each kind of reduction folds, and the expression that folds an axis.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 // A reduction has a `domain`; the type `folded<T>` that it works in; `write<Axis>(x, request, out)`, which gives a
 // `result<T>`; and `finish(results, length)`. For an axis of no positions it has an `identity` or a `name`.
@@ -159,4 +159,4 @@ SLUICE_INLINE auto make_folds(X in) {
   }
 }
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA

@@ -2,7 +2,7 @@
 #include <sluice/tensor/expr/evaluate.hpp>
 
 // The same elements under another shape.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 /// Only asked when its operand is not flat. Each run of a region is a stretch of the operand's values.
 struct reshape_op : region_op {
@@ -133,7 +133,7 @@ SLUICE_INLINE auto make_reshape(X&& x, const Shape& to) {
   }
 }
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA
 
 namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 

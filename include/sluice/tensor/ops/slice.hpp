@@ -2,7 +2,7 @@
 #include <sluice/tensor/expr/evaluate.hpp>
 
 // A range of one axis.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 template <std::size_t Axis>
 struct slice_op : index_op {
@@ -47,7 +47,7 @@ using slice_check =
               check<may_hold<Axis, Count, input_shape<X>>(),
                     diagnostic::slice_is_longer_than_axis<Count, shown_axis<Axis>, shown_shape<input_shape<X>>>>>;
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA
 
 namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 

@@ -2,7 +2,7 @@
 #include <sluice/tensor/ops/reduce.hpp>
 
 // Scores as probabilities, or as their logarithms.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 template <std::size_t Axis, bool Log>
 struct softmax_op : line_kernel<Axis> {
@@ -58,7 +58,7 @@ SLUICE_INLINE auto make_softmax(X x) {
   return make_expression<value_of<X>>(shape, softmax_op<axis_in<Axis, shape_of<X>>, Log>{}, std::move(x));
 }
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA
 
 namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 

@@ -13,7 +13,7 @@ struct argsort_options {
 
 }  // namespace sluice::inline SLUICE_ABI
 
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 template <class T>
 struct placed_value {
@@ -77,7 +77,7 @@ auto find_top_k(const X& x, index_t count) {
                 "indices"_f = indices};
 }
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA
 
 namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 

@@ -2,7 +2,7 @@
 #include <sluice/tensor/ops/reshape.hpp>
 
 // Adds and removes axes of extent 1.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 template <index_t Axis, class Shape>
 inline constexpr std::size_t new_axis_in = place_of(Axis, insert_axis(Shape::axes, Shape::rank, 1));
@@ -16,7 +16,7 @@ using squeeze_check = check_all<input_axis_check<Axis, X>,
                                 check<may_equal(insert_axis(Shape::axes, Shape::rank, 1)[axis_in<Axis, Shape>], 1),
                                       diagnostic::extent_is_not_1<shown_axis<Axis>, shown_shape<Shape>>>>;
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA
 
 namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 

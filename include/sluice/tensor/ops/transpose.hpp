@@ -2,7 +2,7 @@
 #include <sluice/tensor/expr/evaluate.hpp>
 
 // Puts a tensor's axes in another order.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 template <std::size_t Rank>
 constexpr extents<Rank> inverse_of(const extents<Rank>& order) {
@@ -64,7 +64,7 @@ using transpose_check = check_all<typed_check<X>, axis_check<Axes, input_shape<X
                                   check<is_permutation<input_shape<X>, Axes...>(),
                                         diagnostic::not_a_permutation_of_axes<input_shape<X>, shown_axes<Axes...>>>>;
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA
 
 namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 

@@ -2,7 +2,7 @@
 #include <sluice/tensor/expr/elementwise.hpp>
 
 // Picks each element from one of two operands.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 struct where_op : vectorized_op {
   static constexpr const char* name = "where";
@@ -26,7 +26,7 @@ template <class Condition, class A, class B>
 using where_check = check_all<typed_check<Condition, A, B>, boolean_domain<input_value<Condition>>,
                               mixing_check<shared_type<A, B>, A, B>, broadcast_check<Condition, A, B>>;
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA
 
 namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 

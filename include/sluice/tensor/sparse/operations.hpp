@@ -6,7 +6,7 @@
 #include <vector>
 
 // What can be computed from a sparse tensor.
-namespace sluice::detail::inline SLUICE_ISA {
+namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 template <class T, std::size_t Rank, class Values>
 sparse_tensor<T, Rank> sorted_entries(const char* operation, const index_t* indices, const Values& values,
@@ -52,7 +52,7 @@ using to_dense_check = check_all<mixing_check<value_of<X>, Fill>,
 template <class X, class Values>
 using new_values_check = check_all<typed_check<Values>, same_shape_check<input_shape<Values>, shape<dyn>>>;
 
-}  // namespace sluice::detail::inline SLUICE_ISA
+}  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA
 
 namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 

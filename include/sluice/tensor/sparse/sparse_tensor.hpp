@@ -11,7 +11,7 @@ class SLUICE_ABI_TAG sparse_tensor_view;
 
 }  // namespace sluice
 
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 template <class Indices, class Values>
 class sparse_parts {
@@ -76,13 +76,15 @@ struct dense_shape_argument {
   }
 };
 
+SLUICE_ON_DEMAND
 inline void check_entry_counts(const char* operation, index_t indices, index_t values) {
   if (indices != values) fail(operation, ": expected a value for each of ", indices, " indices, got ", values);
 }
 
 /// Throws for the first entry that is out of range, out of order or repeated.
-SLUICE_NOINLINE inline void check_entries(const char* operation, const index_t* indices, index_t count,
-                                          std::span<const index_t> dense_shape) {
+SLUICE_ON_DEMAND
+SLUICE_NOINLINE void check_entries(const char* operation, const index_t* indices, index_t count,
+                                   std::span<const index_t> dense_shape) {
   for (const index_t extent : dense_shape) {
     if (extent < 0) fail(operation, ": expected extents of 0 or more, got ", dense_shape);
   }
@@ -103,11 +105,12 @@ SLUICE_NOINLINE inline void check_entries(const char* operation, const index_t* 
          ": sort the entries with reorder");
   }
 }
+SLUICE_PRECOMPILE(check_entries);
 
 template <class Indices, class Values, class T, std::size_t Rank>
 using sparse_check = check_all<input_check<Indices, index_t, index_shape<Rank>>, input_check<Values, T, shape<dyn>>>;
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail
 
 namespace sluice {
 
@@ -181,7 +184,7 @@ public:
 
 }  // namespace sluice
 
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 template <sparse X>
 SLUICE_INLINE sparse_tensor_view<value_of<X>, X::rank> sparse_view(const X& x) {
@@ -207,4 +210,4 @@ struct sparse_draft {
   tensor<T, dyn> values;
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail
