@@ -41,6 +41,9 @@ foreach(component IN LISTS sluice_known_components)
   list(APPEND exported sluice_${component})
 endforeach()
 
+include(.cmake/precompiled.cmake)
+include(.cmake/portable.cmake)
+
 if(SLUICE_INSTALL)
   include(CMakePackageConfigHelpers)
   include(GNUInstallDirs)
@@ -50,7 +53,7 @@ if(SLUICE_INSTALL)
   install(TARGETS ${exported} EXPORT sluice-targets FILE_SET HEADERS)
   install(EXPORT sluice-targets NAMESPACE sluice:: DESTINATION ${package_dir})
   install(FILES ${PROJECT_BINARY_DIR}/sluice-config.cmake ${PROJECT_BINARY_DIR}/sluice-config-version.cmake
-                .cmake/dependencies.cmake
+                .cmake/dependencies.cmake .cmake/portable.cmake .cmake/precompiled.cmake
           DESTINATION ${package_dir})
 endif()
 

@@ -1,0 +1,133 @@
+# The target sluice::precompiled: the untyped code as a library and the headers as a precompiled one. Both are made in
+# the user's build, with the user's flags, and only if something links the target.
+include_guard(GLOBAL)
+
+set(sluice_generated ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/sluice)
+file(CONFIGURE OUTPUT ${sluice_generated}/precompiled.cpp CONTENT "#include <sluice/sluice.hpp>\n")
+add_library(sluice_precompiled STATIC EXCLUDE_FROM_ALL ${sluice_generated}/precompiled.cpp)
+target_link_libraries(sluice_precompiled PUBLIC sluice::sluice)
+target_compile_definitions(sluice_precompiled PRIVATE SLUICE_BUILDING_PRECOMPILED)
+set_target_properties(sluice_precompiled PROPERTIES POSITION_INDEPENDENT_CODE ON)
+unset(sluice_generated)
+
+# Imported, so that a user's library which links it can be exported.
+add_library(sluice::precompiled INTERFACE IMPORTED GLOBAL)
+set_target_properties(sluice::precompiled PROPERTIES
+  INTERFACE_LINK_LIBRARIES sluice_precompiled
+  INTERFACE_COMPILE_DEFINITIONS SLUICE_USING_PRECOMPILED
+  INTERFACE_PRECOMPILE_HEADERS "$<$<COMPILE_LANGUAGE:CXX>:<sluice/sluice.hpp$<ANGLE-R>>")
+
+# The targets of a directory and of those below it that are compiled, and that name sluice::precompiled.
+function(sluice_users_in directory result)
+  set(users)
+  get_directory_property(targets DIRECTORY ${directory} BUILDSYSTEM_TARGETS)
+  foreach(target IN LISTS targets)
+    get_property(libraries TARGET ${target} PROPERTY LINK_LIBRARIES)
+    if("sluice::precompiled" IN_LIST libraries)
+      list(APPEND users ${target})
+    endif()
+  endforeach()
+  get_directory_property(children DIRECTORY ${directory} SUBDIRECTORIES)
+  foreach(child IN LISTS children)
+    sluice_users_in(${child} below)
+    list(APPEND users ${below})
+  endforeach()
+  set(${result} ${users} PARENT_SCOPE)
+endfunction()
+
+# A source with flags of its own cannot use its target's header.
+function(sluice_skip_sources_with_flags target)
+  get_property(directory TARGET ${target} PROPERTY SOURCE_DIR)
+  get_property(sources TARGET ${target} PROPERTY SOURCES)
+  list(FILTER sources EXCLUDE REGEX "[<>]")
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${directory} NORMALIZE)
+    foreach(property COMPILE_DEFINITIONS COMPILE_FLAGS COMPILE_OPTIONS)
+      get_source_file_property(flags ${source} TARGET_DIRECTORY ${target} ${property})
+      if(flags)
+        set_property(SOURCE ${source} TARGET_DIRECTORY ${target} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
+      endif()
+    endforeach()
+  endforeach()
+endfunction()
+
+# The flags that a directory gives its targets, beyond their properties.
+function(sluice_flags_of_directory directory result)
+  get_directory_property(flags DIRECTORY ${directory} COMPILE_DEFINITIONS)
+  set(variables CMAKE_BUILD_TYPE CMAKE_CXX_FLAGS)
+  foreach(configuration IN LISTS CMAKE_BUILD_TYPE CMAKE_CONFIGURATION_TYPES)
+    string(TOUPPER CMAKE_CXX_FLAGS_${configuration} variable)
+    list(APPEND variables ${variable})
+  endforeach()
+  foreach(variable IN LISTS variables)
+    get_directory_property(value DIRECTORY ${directory} DEFINITION ${variable})
+    string(APPEND flags "|${value}")
+  endforeach()
+  set(${result} "${flags}" PARENT_SCOPE)
+endfunction()
+
+# Left alone, CMake precompiles the header once for each target, which is always right. Here the targets whose flags are
+# certain to be the same get one between them. A target of its own makes it, so that none of them waits for another.
+function(sluice_share_headers)
+  set(inherited COMPILE_DEFINITIONS COMPILE_FEATURES COMPILE_OPTIONS INCLUDE_DIRECTORIES PRECOMPILE_HEADERS)
+  set(plain COMPILE_FLAGS CXX_EXTENSIONS CXX_STANDARD CXX_STANDARD_REQUIRED CXX_VISIBILITY_PRESET
+            INTERPROCEDURAL_OPTIMIZATION POSITION_INDEPENDENT_CODE VISIBILITY_INLINES_HIDDEN)
+  sluice_flags_of_directory(${CMAKE_SOURCE_DIR} usual_flags)
+  sluice_users_in(${CMAKE_SOURCE_DIR} users)
+  set(keys "")
+  foreach(target IN LISTS users)
+    sluice_skip_sources_with_flags(${target})
+    set(settings "")
+    foreach(property IN LISTS inherited plain ITEMS LINK_LIBRARIES)
+      get_property(value TARGET ${target} PROPERTY ${property})
+      string(APPEND settings "|${value}")
+    endforeach()
+    foreach(property TYPE SOURCE_DIR POSITION_INDEPENDENT_CODE PRECOMPILE_HEADERS PRECOMPILE_HEADERS_REUSE_FROM
+                     DISABLE_PRECOMPILE_HEADERS LINK_LIBRARIES SLUICE_LEVELS)
+      get_target_property(its_${property} ${target} ${property})
+    endforeach()
+    sluice_flags_of_directory(${its_SOURCE_DIR} flags)
+    # A program gets -fPIE where a library gets -fPIC, an expression may mean something else in each target, and a
+    # portable library gets its -march later.
+    if(its_PRECOMPILE_HEADERS OR its_PRECOMPILE_HEADERS_REUSE_FROM OR its_DISABLE_PRECOMPILE_HEADERS
+       OR (its_TYPE STREQUAL "EXECUTABLE" AND its_POSITION_INDEPENDENT_CODE) OR NOT flags STREQUAL usual_flags
+       OR settings MATCHES "TARGET_PROPERTY" OR its_SLUICE_LEVELS)
+      continue()
+    endif()
+    # A name that is unknown here may mean another imported target in each directory.
+    foreach(library IN LISTS its_LINK_LIBRARIES)
+      if(NOT TARGET ${library})
+        string(APPEND settings "|${its_SOURCE_DIR}")
+      endif()
+    endforeach()
+    string(MD5 key "${settings}")
+    string(SUBSTRING ${key} 0 12 key)
+    list(APPEND keys ${key})
+    list(APPEND group_${key} ${target})
+  endforeach()
+
+  list(REMOVE_DUPLICATES keys)
+  foreach(key IN LISTS keys)
+    list(LENGTH group_${key} count)
+    if(count EQUAL 1)
+      continue()
+    endif()
+    list(GET group_${key} 0 model)
+    set(maker sluice_header_${key})
+    set(source ${CMAKE_BINARY_DIR}/CMakeFiles/sluice/empty.cpp)
+    file(CONFIGURE OUTPUT ${source} CONTENT "")
+    add_library(${maker} OBJECT EXCLUDE_FROM_ALL ${source})
+    target_link_libraries(${maker} PRIVATE sluice::precompiled)
+    foreach(property IN LISTS inherited)
+      set_property(TARGET ${maker} PROPERTY ${property} $<TARGET_PROPERTY:${model},${property}>)
+    endforeach()
+    foreach(property IN LISTS plain)
+      get_property(value TARGET ${model} PROPERTY ${property})
+      set_property(TARGET ${maker} PROPERTY ${property} ${value})
+    endforeach()
+    foreach(target IN LISTS group_${key})
+      target_precompile_headers(${target} REUSE_FROM ${maker})
+    endforeach()
+  endforeach()
+endfunction()
+cmake_language(DEFER DIRECTORY ${CMAKE_SOURCE_DIR} CALL sluice_share_headers)

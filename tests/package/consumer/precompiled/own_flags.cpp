@@ -1,0 +1,1 @@
+// Has flags of its own, which the precompiled header was not made with.
