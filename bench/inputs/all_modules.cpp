@@ -1,3 +1,0 @@
-#include <sluice/sluice.hpp>
-
-#include "first_pipeline.cpp"
