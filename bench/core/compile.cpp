@@ -15,8 +15,8 @@ void compile(const std::string& arguments) {
 
 /// Precompiles the header as CMake does for `sluice::precompiled`, and returns the flags that use it.
 std::string precompile() {
-  std::ofstream(SLUICE_INPUTS "/header.hpp") << "#pragma GCC system_header\n#include <sluice/sluice.hpp>\n";
-  std::string flags = "-DSLUICE_USING_PRECOMPILED -Werror=invalid-pch";
+  std::ofstream(SLUICE_INPUTS "/header.hpp") << "#include <sluice/sluice.hpp>\n";
+  std::string flags = "-DSLUICE_USING_PRECOMPILED -Werror=invalid-pch -Wno-ignored-attributes";
 #ifdef __clang__
   flags += " -fpch-instantiate-templates";
 #endif

@@ -5,9 +5,6 @@
 
 #include <cstdio>
 
-extern "C" [[gnu::weak]] side first_side();
-extern "C" [[gnu::weak]] side second_side();
-
 namespace {
 
 side load(const char* path) {

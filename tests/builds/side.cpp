@@ -7,6 +7,8 @@
 #define SIDE first_side
 #endif
 
+namespace library {
+
 namespace sl = sluice;
 using namespace sl::literals;
 
@@ -15,6 +17,7 @@ using batch = sl::record<sl::field<"id", sl::tensor<sl::index_t, sl::dyn>>, sl::
 using fields = sl::record<sl::field<"any", sl::any_tensor>, sl::field<"sparse", sl::sparse_tensor<float, 1>>>;
 
 /// Its symbol spells the name of each type that crosses.
+// NOLINTNEXTLINE(misc-use-internal-linkage)
 [[gnu::used]] inline void crosses(const images&, const fields&, const sl::any_dataset<batch>&,
                                   const sl::tensor_view<float, 2>&, const sl::shape<sl::dyn>&) {}
 
@@ -97,5 +100,6 @@ int unpack(void* packed) {
 }
 
 }  // namespace
+}  // namespace library
 
-extern "C" side SIDE() { return {compute, pack, unpack}; }
+extern "C" side SIDE() { return {library::compute, library::pack, library::unpack}; }

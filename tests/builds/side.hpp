@@ -8,3 +8,7 @@ struct side {
   void* (*pack)();
   int (*unpack)(void*);
 };
+
+// Weak, since a program that loads the builds links neither.
+extern "C" [[gnu::weak]] side first_side();
+extern "C" [[gnu::weak]] side second_side();

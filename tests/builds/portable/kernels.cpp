@@ -1,4 +1,6 @@
 // A library that says which level it was built for, if it computes the right values.
+#include "kernels.hpp"
+
 #include <sluice/tensor/ops/cast.hpp>
 #include <sluice/tensor/ops/flip.hpp>
 #include <sluice/tensor/ops/operators.hpp>

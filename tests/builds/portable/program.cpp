@@ -1,6 +1,6 @@
 // Prints the level that the loader picked.
-#include <cstdio>
+#include "kernels.hpp"
 
-extern "C" const char* checked_level();
+#include <cstdio>
 
 int main() { std::puts(checked_level()); }
