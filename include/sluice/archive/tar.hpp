@@ -1,7 +1,7 @@
 #pragma once
 #include <sluice/archive/compressions.hpp>
 #include <sluice/archive/tar_member.hpp>
-#include <sluice/core/file_bytes.hpp>
+#include <sluice/core/files/file_bytes.hpp>
 #include <sluice/io/columns.hpp>
 #include <sluice/io/stream/records.hpp>
 

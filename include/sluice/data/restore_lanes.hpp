@@ -1,4 +1,5 @@
 #pragma once
+#include <sluice/core/files/replacement_file.hpp>
 #include <sluice/data/engine/lane_states.hpp>
 
 // Going on with a job on another number of ranks.

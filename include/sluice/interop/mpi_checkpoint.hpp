@@ -1,4 +1,5 @@
 #pragma once
+#include <sluice/core/files/replacement_file.hpp>
 #include <sluice/core/seed.hpp>
 #include <sluice/data/restore_lanes.hpp>
 #include <sluice/interop/mpi_ranks.hpp>

@@ -1,5 +1,5 @@
 #pragma once
-#include <sluice/core/file.hpp>
+#include <sluice/core/files/file.hpp>
 #include <sluice/core/fingerprint.hpp>
 #include <sluice/core/ranges.hpp>
 #include <sluice/data/engine/digest.hpp>

@@ -1,5 +1,5 @@
 #pragma once
-#include <sluice/core/file.hpp>
+#include <sluice/core/files/replacement_file.hpp>
 
 #include <dirent.h>
 #include <fnmatch.h>

@@ -1,6 +1,6 @@
 #pragma once
-#include <sluice/core/file.hpp>
-#include <sluice/core/file_bytes.hpp>
+#include <sluice/core/files/file.hpp>
+#include <sluice/core/files/file_bytes.hpp>
 #include <sluice/core/integer.hpp>
 
 // A whole file as a string.

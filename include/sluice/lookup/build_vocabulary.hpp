@@ -1,4 +1,5 @@
 #pragma once
+#include <sluice/core/files/replacement_file.hpp>
 #include <sluice/data/dataset.hpp>
 #include <sluice/io/text/number.hpp>
 #include <sluice/lookup/index_tables.hpp>

@@ -1,7 +1,7 @@
 #pragma once
 #include <sluice/core/diagnostic.hpp>
 #include <sluice/core/error_kinds.hpp>
-#include <sluice/core/file.hpp>
+#include <sluice/core/files/replacement_file.hpp>
 #include <sluice/core/state/restoration.hpp>
 
 // Saving objects to a file, and restoring them.

@@ -1,5 +1,5 @@
 #pragma once
-#include <sluice/core/file_digest.hpp>
+#include <sluice/core/files/file_digest.hpp>
 #include <sluice/core/state/checkpoint.hpp>
 #include <sluice/data/engine/element.hpp>
 #include <sluice/data/engine/summary.hpp>

@@ -1,5 +1,5 @@
 #pragma once
-#include <sluice/core/file_bytes.hpp>
+#include <sluice/core/files/file_bytes.hpp>
 #include <sluice/tensor/codec.hpp>
 #include <sluice/tensor/expr/evaluate.hpp>
 

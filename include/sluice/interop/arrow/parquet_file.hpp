@@ -2,7 +2,7 @@
 #include <arrow/c/abi.h>  // First, so that Arrow's own definitions are the ones in use.
 
 #include <sluice/core/error_kinds.hpp>
-#include <sluice/core/file.hpp>
+#include <sluice/core/files/file.hpp>
 #include <sluice/interop/arrow/binding.hpp>
 
 #include <arrow/c/bridge.h>

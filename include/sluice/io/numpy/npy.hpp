@@ -1,4 +1,5 @@
 #pragma once
+#include <sluice/core/files/replacement_file.hpp>
 #include <sluice/io/numpy/npy_header.hpp>
 #include <sluice/io/text/unicode.hpp>
 #include <sluice/tensor/input.hpp>

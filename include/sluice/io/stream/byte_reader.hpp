@@ -1,61 +1,15 @@
 #pragma once
-#include <sluice/core/file.hpp>
+#include <sluice/core/files/file.hpp>
 #include <sluice/core/integer.hpp>
 #include <sluice/io/stream/decompressor.hpp>
+#include <sluice/io/stream/inflater.hpp>
 #include <sluice/io/stream/pipes.hpp>
-
-#include <zlib.h>
 
 #include <algorithm>
 #include <memory>
-#include <vector>
 
 // Opens a file, a pipe or an archive's member, and gives its bytes inflated.
 namespace sluice::detail {
-
-/// A zlib decompressor that cleans up after itself.
-class inflater {
-public:
-  static constexpr int gzip_or_zlib = 32 + MAX_WBITS;
-  static constexpr int bare = -MAX_WBITS;
-
-  explicit inflater(int format) {
-    if (inflateInit2_(&stream, format, ZLIB_VERSION, sizeof stream) != Z_OK) throw std::bad_alloc();
-  }
-  inflater(const inflater&) = delete;
-  inflater& operator=(const inflater&) = delete;
-  ~inflater() { inflateEnd(&stream); }
-
-  /// Takes from the front of `in`, moves `out` past what it writes, and returns zlib's status.
-  int run(std::string_view& in, char*& out, std::size_t room) {
-    stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(in.data()));
-    stream.avail_in = static_cast<uInt>(in.size());
-    stream.next_out = reinterpret_cast<Bytef*>(out);
-    stream.avail_out = static_cast<uInt>(room);
-    const int status = inflate(&stream, Z_NO_FLUSH);
-    in.remove_prefix(in.size() - stream.avail_in);
-    out += room - stream.avail_out;
-    return status;
-  }
-
-  z_stream stream{};
-};
-
-inline bool has_zlib_header(std::string_view start) {
-  return start.size() >= 2 && start[0] == 'x' && (('x' * 256) + static_cast<unsigned char>(start[1])) % 31 == 0;
-}
-
-/// Gzip or ZLIB. Text such as `x^2` has a ZLIB header too, so what follows that must inflate.
-SLUICE_COLD inline bool starts_compressed(std::string_view start) {
-  if (!has_zlib_header(start)) return starts_like_gzip(start);
-  inflater trial(inflater::gzip_or_zlib);
-  std::string_view rest = start.substr(0, 4096);
-  std::array<char, 4096> scrap{};
-  int status = Z_OK;
-  for (char* out = nullptr; status == Z_OK;) status = trial.run(rest, out = scrap.data(), scrap.size());
-  // No UTF-8 starts like the usual header, so that one may be cut anywhere.
-  return status == Z_STREAM_END || (status == Z_BUF_ERROR && (start.size() >= 1024 || start[1] == '\x9C'));
-}
 
 /// A member of an archive.
 struct file_section {
@@ -194,27 +148,11 @@ private:
   /// Writes from `done` on, and returns how far it came.
   std::size_t inflate_into(char* out, std::size_t done, std::size_t count) {
     while (done < count && fault_.empty()) {
-      if (between_members_) {
-        // Files joined with `cat` are one gzip file, and tapes and some stores pad each with zeros.
-        pending_.remove_prefix(std::min(pending_.find_first_not_of('\0'), pending_.size()));
-        between_members_ = pending_.empty();
-        if (!between_members_) inflateReset(&inflater_->stream);
-      }
-      if (!between_members_) {
-        char* end = out + done;
-        const int status = inflater_->run(pending_, end, std::min<std::size_t>(count - done, 1U << 30U));
-        done = to_size(end - out);
-        between_members_ = status == Z_STREAM_END;
-        if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR) {
-          const char* const reason = inflater_->stream.msg;
-          fault_ = join("its compressed data is damaged: ", reason != nullptr ? reason : "no reason given");
-        }
-        if (status != Z_BUF_ERROR) continue;  // That status asks for more input.
-      }
-      if (done > 0 && would_wait()) break;
+      done += inflater_->read(pending_, out + done, count - done, fault_);
+      if (done == count || !fault_.empty() || (done > 0 && would_wait())) break;
       pending_ = read_input();
       if (!pending_.empty()) continue;
-      if (!between_members_) fault_ = "the file is cut: its compressed data ends early";
+      if (!inflater_->is_whole()) fault_ = "the file is cut: its compressed data ends early";
       break;
     }
     return done;
@@ -235,7 +173,6 @@ private:
   std::string_view ahead_;
   std::unique_ptr<inflater> inflater_;
   std::unique_ptr<decompressor> decompressor_;
-  bool between_members_ = false;
   std::string fault_;
 };
 

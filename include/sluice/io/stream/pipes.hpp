@@ -1,5 +1,5 @@
 #pragma once
-#include <sluice/core/file.hpp>
+#include <sluice/core/files/file.hpp>
 #include <sluice/core/threads/stop_signal.hpp>
 
 #include <poll.h>

@@ -1,5 +1,5 @@
 #pragma once
-#include <sluice/core/file.hpp>
+#include <sluice/core/files/file.hpp>
 #include <sluice/core/fingerprint.hpp>
 
 // How a checkpoint knows a file again, wherever it has moved. Part of the checkpoint format.

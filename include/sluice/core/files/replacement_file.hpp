@@ -1,98 +1,13 @@
 #pragma once
-#include <sluice/core/error.hpp>
-#include <sluice/core/path.hpp>
-
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include <sluice/core/files/file.hpp>
 
 #include <array>
 #include <atomic>
-#include <cerrno>
 #include <climits>
-#include <cstdint>
 #include <cstdio>
-#include <optional>
-#include <string>
-#include <system_error>
 
-// Reading a file, and writing one whole or not at all.
+// Writes a file whole or not at all.
 namespace sluice::detail {
-
-/// An open file whose failures name the operation, the path and the system's reason.
-class file {
-public:
-  file(const char* operation, const detail::path& location, int flags = O_RDONLY)
-      : file(operation, location.name, location.name, flags, 0666) {}
-  /// Messages say `shown`, for a file that stands in for that one.
-  file(const char* operation, std::string shown, const std::string& name, int flags, mode_t mode)
-      : operation_(operation), path_(std::move(shown)), descriptor_(::open(name.c_str(), flags | O_CLOEXEC, mode)) {
-    if (descriptor_ < 0) refuse("open");
-  }
-  file(const file&) = delete;
-  file& operator=(const file&) = delete;
-  ~file() { ::close(descriptor_); }
-
-  /// Reads until `count` bytes have come or the file ends.
-  std::size_t read(char* out, std::size_t count) const {
-    std::size_t done = 0;
-    while (done < count) {
-      const ssize_t got = ::read(descriptor_, out + done, count - done);
-      if (got == 0) break;
-      if (got < 0 && errno != EINTR) refuse("read");
-      if (got > 0) done += static_cast<std::size_t>(got);
-    }
-    return done;
-  }
-
-  void seek(std::uint64_t offset) const {
-    if (::lseek(descriptor_, static_cast<off_t>(offset), SEEK_SET) < 0) refuse("seek");
-  }
-
-  /// Fewer than `count` bytes if the file ends.
-  [[nodiscard]] std::string read_at(std::uint64_t offset, std::size_t count) const {
-    seek(offset);
-    std::string bytes(count, '\0');
-    bytes.resize(read(bytes.data(), count));
-    return bytes;
-  }
-
-  void write(std::string_view bytes) const {
-    while (!bytes.empty()) {
-      const ssize_t put = ::write(descriptor_, bytes.data(), bytes.size());
-      if (put < 0 && errno != EINTR) refuse("write");
-      if (put > 0) bytes.remove_prefix(static_cast<std::size_t>(put));
-    }
-  }
-
-  /// Nothing for a pipe or a device.
-  [[nodiscard]] std::optional<std::uint64_t> size() const {
-    struct stat status{};
-    if (::fstat(descriptor_, &status) != 0) refuse("examine");
-    if (!S_ISREG(status.st_mode)) return std::nullopt;
-    return static_cast<std::uint64_t>(status.st_size);
-  }
-
-  void sync() const {
-    if (::fsync(descriptor_) != 0 && errno != EINVAL) refuse("sync");  // EINVAL: this file system has no syncing.
-  }
-
-  [[nodiscard]] const char* operation() const { return operation_; }
-  [[nodiscard]] int descriptor() const { return descriptor_; }
-  [[nodiscard]] const std::string& path() const { return path_; }
-  /// How a message about this file begins.
-  [[nodiscard]] std::string where() const { return join(operation_, ": ", path_, ": "); }
-
-  [[noreturn]] SLUICE_COLD void refuse(const char* action) const {
-    const int code = errno;
-    fail<io_error>(where(), "cannot ", action, ": ", std::generic_category().message(code));
-  }
-
-private:
-  const char* operation_;
-  std::string path_;
-  int descriptor_;
-};
 
 /// What writing to `name` would replace, if anything. A folder, pipe or device throws.
 inline std::optional<struct stat> replaced_file(const char* operation, const std::string& name) {
