@@ -1,5 +1,5 @@
 #pragma once
-#include <sluice/interop/exchange.hpp>
+#include <sluice/interop/dlpack_export.hpp>
 
 #include <dlpack/dlpack.h>
 
@@ -13,35 +13,18 @@ concept dlpack_tensor = requires(Managed managed) {
   { managed.dl_tensor } -> std::same_as<DLTensor&>;
   managed.deleter(&managed);
 };
-template <class Managed>
-concept dlpack_versioned = requires(Managed managed) { managed.version.major; };
 
-// Older headers lack these names.
-inline constexpr std::uint8_t dlpack_bool = 6;
+// Older headers lack this name.
 inline constexpr std::uint64_t dlpack_read_only = 1;
-
-inline DLDataType dlpack_type(dtype type) {
-  constexpr std::array<std::uint8_t, 5> code_of_kind{dlpack_bool, kDLInt, kDLUInt, kDLFloat, kDLBfloat};
-  const dtype_facts facts = facts_of(type);
-  return {code_of_kind.at(static_cast<std::size_t>(facts.kind)), static_cast<std::uint8_t>(8 * facts.size), 1};
-}
 
 inline dtype dtype_from(DLDataType given) {
   for (int number = 0; number < dtype_count; ++number) {
     if (static_cast<dtype>(number) == dtype::string) continue;
-    const DLDataType known = dlpack_type(static_cast<dtype>(number));
+    const auto known = dlpack_type<DLDataType>(static_cast<dtype>(number));
     if (known.code == given.code && known.bits == given.bits && given.lanes == 1) return static_cast<dtype>(number);
   }
   fail("from_dlpack: no dtype has the code ", given.code, " with ", given.bits, " bits and ", given.lanes, " lanes");
 }
-
-template <class Managed>
-struct dlpack_export {
-  any_tensor values;
-  std::array<index_t, any_tensor::max_rank> shape{};
-  std::array<index_t, any_tensor::max_rank> strides{};
-  Managed managed{};
-};
 
 template <class Managed>
 struct dlpack_import {
@@ -54,29 +37,6 @@ struct dlpack_import {
 
   Managed* managed;
 };
-
-template <class Managed>
-Managed* dlpack_of(any_tensor shared_values, DLDevice device) {
-  using package = dlpack_export<Managed>;
-  auto* made = new package{std::move(shared_values)};
-  const any_tensor& values = made->values;
-  index_t step = 1;
-  for (std::size_t axis = values.rank(); axis-- > 0; step *= values.size() > 0 ? values.shape()[axis] : 1) {
-    made->shape[axis] = values.shape()[axis];
-    made->strides[axis] = step;
-  }
-  made->managed.dl_tensor = {any_access::values<void>(values),
-                             device,
-                             static_cast<int>(values.rank()),
-                             dlpack_type(values.dtype()),
-                             made->shape.data(),
-                             made->strides.data(),
-                             0};
-  made->managed.manager_ctx = made;
-  made->managed.deleter = [](Managed* self) { delete static_cast<package*>(self->manager_ctx); };
-  if constexpr (dlpack_versioned<Managed>) made->managed.version = {1, 0};
-  return &made->managed;
-}
 
 template <class Managed>
 any_tensor dlpack_values(const Managed* managed) {

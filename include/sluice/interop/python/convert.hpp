@@ -2,7 +2,7 @@
 #include <sluice/interop/python/waiting.hpp>
 // It brings Python's header, which must come before any other.
 #include <sluice/data/engine/element.hpp>
-#include <sluice/interop/exchange.hpp>
+#include <sluice/interop/dlpack_export.hpp>
 #include <sluice/io/text/unicode.hpp>
 
 #include <nanobind/ndarray.h>
@@ -10,13 +10,12 @@
 // An element as Python objects. Arrays share its memory, and keep it alive.
 namespace sluice::detail::python {
 
-inline nb::dlpack::dtype array_type(dtype type) {
-  using code = nb::dlpack::dtype_code;
-  constexpr std::array code_of_kind{code::Bool, code::Int, code::UInt, code::Float, code::Bfloat};
-  const dtype_facts facts = facts_of(type);
-  return {static_cast<std::uint8_t>(code_of_kind.at(static_cast<std::size_t>(facts.kind))),
-          static_cast<std::uint8_t>(8 * facts.size), 1};
-}
+/// DLPack's `DLManagedTensor`, which nanobind keeps to itself.
+struct managed_tensor {
+  nb::dlpack::dltensor dl_tensor;
+  void* manager_ctx;
+  void (*deleter)(managed_tensor*);
+};
 
 /// What NumPy cannot hold: bfloat16, or values on a device. Libraries take it with their `from_dlpack`.
 struct dlpack_array {
@@ -29,14 +28,6 @@ struct dlpack_array {
   /// Takes the handle of a CUDA stream.
   std::function<void(std::uintptr_t)> use_on{};
 
-  /// DLPack's `DLManagedTensor`, and what it points to.
-  struct package {
-    nb::dlpack::dltensor tensor;
-    void* context;
-    void (*deleter)(package*);
-    any_tensor* values;
-  };
-
   [[nodiscard]] nb::object export_capsule(const nb::kwargs& given) const {
     const auto argument = [&](const char* name) { return given.get(name, nb::none()); };
     if (argument("copy").is(Py_True) || (!argument("dl_device").is_none() && !argument("dl_device").equal(where())))
@@ -45,21 +36,11 @@ struct dlpack_array {
     const auto stream = argument("stream").is_none() ? 1 : nb::cast<std::intptr_t>(argument("stream"));
     if (use_on && stream != -1) without_gil([&] { use_on(static_cast<std::uintptr_t>(stream)); });
 
-    auto* const kept = new any_tensor(values);
-    auto* const made = new package{{any_access::values<void>(*kept),
-                                    {device.first, device.second},
-                                    static_cast<std::int32_t>(kept->rank()),
-                                    array_type(kept->dtype()),
-                                    const_cast<index_t*>(kept->shape().data()),
-                                    nullptr,
-                                    0},
-                                   nullptr,
-                                   [](package* self) { delete self->values, delete self; },
-                                   kept};
+    auto* const made = dlpack_of<managed_tensor>(values, {device.first, device.second});
     // A consumer renames the capsule when it takes the tensor over.
     return nb::steal(PyCapsule_New(made, "dltensor", [](PyObject* capsule) {
       if (PyCapsule_IsValid(capsule, "dltensor") == 0) return;
-      auto* const unused = static_cast<package*>(PyCapsule_GetPointer(capsule, "dltensor"));
+      auto* const unused = static_cast<managed_tensor*>(PyCapsule_GetPointer(capsule, "dltensor"));
       unused->deleter(unused);
     }));
   }
@@ -98,7 +79,7 @@ nb::object numpy_array(const any_tensor& x) {
   if (owner.get() != nullptr)
     keeper = nb::capsule(owner.detach(), [](void* held) noexcept { static_cast<block*>(held)->release(); });
   return nb::cast(nb::ndarray<nb::numpy, Traits...>(any_access::values<void>(x), x.rank(), shape.data(), keeper,
-                                                    nullptr, array_type(x.dtype())));
+                                                    nullptr, dlpack_type<nb::dlpack::dtype>(x.dtype())));
 }
 
 inline nb::object tensor_to_python(const any_tensor& x) {
