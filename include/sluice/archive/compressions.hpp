@@ -63,7 +63,7 @@ private:
 };
 
 inline const auto archive_is_included = make_decompressor = [](decompressor::input source) {
-  return std::unique_ptr<decompressor>(std::make_unique<archive_decompressor>(std::move(source)));
+  return std::shared_ptr<decompressor>(std::make_shared<archive_decompressor>(std::move(source)));
 };
 
 }  // namespace sluice::detail

@@ -18,11 +18,13 @@ struct column_source {
     if (position < 0 || position >= 1 << 24) fail("column: expected a position in [0, 2^24), got ", position);
   }
 
+  SLUICE_ON_DEMAND
   [[nodiscard]] std::string describe() const { return header.value_or(join(position)); }
 };
 
 /// The keys or array positions that lead to a value: those of a JSON pointer, or else the name as one key.
-inline std::vector<std::string> pointer_steps(std::string_view name) {
+SLUICE_ON_DEMAND
+std::vector<std::string> pointer_steps(std::string_view name) {
   if (!name.starts_with('/')) return {std::string(name)};
   std::vector<std::string> steps;
   for (std::size_t at = 0; at < name.size(); ++at) {

@@ -12,9 +12,9 @@ SLUICE_COLD inline std::uint32_t read_idx_word(byte_reader& in) {
 }
 
 /// The values, still big-endian, if they have this type and shape; `found` gets the extents.
-SLUICE_COLD inline std::pair<storage, char*> read_idx_values(const path& location, const array_options& options,
-                                                             dtype type, std::span<const index_t> wanted,
-                                                             index_t* found) {
+SLUICE_ON_DEMAND
+SLUICE_COLD std::pair<storage, char*> read_idx_values(const path& location, const array_options& options, dtype type,
+                                                      std::span<const index_t> wanted, index_t* found) {
   byte_reader in("read_idx", location);
   const std::uint32_t magic = read_idx_word(in);
   constexpr std::array types{dtype::uint8, dtype::int8,    dtype::string, dtype::int16,
@@ -33,6 +33,7 @@ SLUICE_COLD inline std::pair<storage, char*> read_idx_values(const path& locatio
   std::copy(shape.begin(), shape.end(), found);
   return header.read_values(in, options);
 }
+SLUICE_PRECOMPILE(read_idx_values);
 
 }  // namespace detail
 

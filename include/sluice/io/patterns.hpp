@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <map>
-#include <memory>
 #include <utility>
 #include <vector>
 
@@ -40,7 +39,8 @@ inline std::size_t find_mark(std::string_view pattern, std::string_view marks, s
 inline bool has_wildcard(std::string_view pattern) { return find_mark(pattern, "*?[") < pattern.size(); }
 
 /// The pattern with each choice of one pair of braces. Nothing if no pair holds a comma.
-inline std::vector<std::string> choices_of(const std::string& pattern) {
+SLUICE_ON_DEMAND
+std::vector<std::string> choices_of(const std::string& pattern) {
   std::vector<std::vector<std::size_t>> open;  // Where each brace opened, and its commas.
   for (std::size_t at = 0; (at = find_mark(pattern, "{,}", at)) < pattern.size(); ++at) {
     if (pattern[at] == '{') open.emplace_back();
@@ -60,19 +60,21 @@ inline std::vector<std::string> choices_of(const std::string& pattern) {
 }
 
 /// The patterns that one with braces stands for.
-inline std::vector<std::string> expand_braces(const std::string& pattern) {
+SLUICE_ON_DEMAND
+std::vector<std::string> expand_braces(const std::string& pattern) {
   constexpr std::size_t most = 10'000;
   std::vector<std::string> done;
   for (std::vector left{pattern}; !left.empty();) {
     std::string next = std::move(left.back());
     left.pop_back();
     const std::vector<std::string> choices = choices_of(next);
-    left.insert(left.end(), choices.rbegin(), choices.rend());
+    for (std::size_t i = choices.size(); i-- > 0;) left.push_back(choices[i]);
     if (choices.empty()) done.push_back(std::move(next));
     if (done.size() + left.size() > most) fail("list_files: ", pattern, ": its braces give over ", most, " patterns");
   }
   return done;
 }
+SLUICE_PRECOMPILE(expand_braces);
 
 /// What Hadoop and Spark leave beside their parts. Other names with an underscore, such as `_DSC1.jpg`, are data.
 inline bool is_marker(const std::string& path) {
@@ -88,9 +90,11 @@ public:
   using paths = std::vector<std::string>;
 
   /// With `empty_markers`, a wildcard matches a marker that holds nothing.
+  SLUICE_ON_DEMAND
   explicit file_finder(bool empty_markers) : empty_markers_(empty_markers) {}
 
   /// In no order, and perhaps more than once. Braces are ordinary characters here.
+  SLUICE_ON_DEMAND
   SLUICE_COLD paths find(std::string_view pattern) {
     paths folders{""};
     for (std::size_t end = 0; (end = pattern.find('/')) != std::string_view::npos; pattern.remove_prefix(end + 1))
@@ -99,6 +103,7 @@ public:
   }
 
   /// With a final slash, as `folder` must have.
+  SLUICE_ON_DEMAND
   paths folders_in(const std::string& folder) { return match({folder}, "*", true); }
 
   /// Nothing if there is no such file. Any other failure could hide files, so it throws.
@@ -115,6 +120,17 @@ private:
     unsigned char type;
   };
 
+  struct open_folder {
+    explicit open_folder(const std::string& name) : handle(::opendir(name.c_str())) {}
+    open_folder(const open_folder&) = delete;
+    open_folder& operator=(const open_folder&) = delete;
+    ~open_folder() {
+      if (handle != nullptr) ::closedir(handle);
+    }
+
+    DIR* handle;
+  };
+
   [[noreturn]] static void refuse(const std::string& name, const char* action) {
     const int code = errno;
     fail<io_error>("list_files: ", name, ": cannot ", action, ": ", std::generic_category().message(code));
@@ -127,6 +143,7 @@ private:
   }
 
   /// The files, or the folders with a final slash, that one part of a pattern matches.
+  SLUICE_ON_DEMAND
   paths step(const paths& folders, const std::string& part, bool wants_folders) {
     std::size_t star = find_mark(part, "*");
     while (star < part.size() && part[star + 1] != '*') star = find_mark(part, "*", star + 1);
@@ -142,6 +159,7 @@ private:
     return found;
   }
 
+  SLUICE_ON_DEMAND
   paths match(const paths& folders, const std::string& part, bool wants_folders) {
     paths found;
     const auto add = [&](const std::string& name, unsigned char type) {
@@ -166,6 +184,7 @@ private:
   }
 
   /// Like a hidden file, a marker or a writer's leftover is matched only by a part that spells out what makes it one.
+  SLUICE_ON_DEMAND
   [[nodiscard]] bool matches(const std::string& part, const std::string& folder, const std::string& name) const {
     if (::fnmatch(part.c_str(), name.c_str(), FNM_PERIOD) != 0) return false;
     if (is_temporary_name(name)) return part.find(".tmp") != std::string::npos;
@@ -175,13 +194,14 @@ private:
   }
 
   /// These folders and all below them. Links are followed last, and only to a folder that is not yet among them.
+  SLUICE_ON_DEMAND
   paths descend(const paths& roots) {
-    std::map<std::pair<dev_t, ino_t>, bool> seen;
+    std::map<std::string, bool> seen;
     paths all;
     paths links;
     const auto add = [&](const std::string& folder) {
       const auto status = examine(folder);
-      if (status && seen.emplace(std::pair(status->st_dev, status->st_ino), true).second) all.push_back(folder);
+      if (status && seen.emplace(identity_of(*status), true).second) all.push_back(folder);
     };
     for (const std::string& root : roots) add(root);
     for (std::size_t next = 0; next < all.size(); ++next) {
@@ -198,16 +218,16 @@ private:
   }
 
   /// Each folder is read once, and sorted so that every machine takes the same of two links.
+  SLUICE_ON_DEMAND
   const std::vector<entry>& entries_of(const std::string& folder) {
     const auto [place, is_new] = listings_.try_emplace(folder);
     std::vector<entry>& entries = place->second;
     if (!is_new) return entries;
     const std::string name = folder.empty() ? "." : folder;
-    const auto close = [](DIR* open) { ::closedir(open); };
-    const std::unique_ptr<DIR, decltype(close)> listing(::opendir(name.c_str()), close);
-    if (!listing) refuse(name, "read the folder");
+    const open_folder listing(name);
+    if (listing.handle == nullptr) refuse(name, "read the folder");
     // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has this listing
-    for (const dirent* next = nullptr; errno = 0, (next = ::readdir(listing.get())) != nullptr;) {
+    for (const dirent* next = nullptr; errno = 0, (next = ::readdir(listing.handle)) != nullptr;) {
       const std::string_view found = next->d_name;
       if (found != "." && found != "..") entries.push_back({std::string(found), next->d_type});
     }

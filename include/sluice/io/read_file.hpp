@@ -12,7 +12,8 @@ struct read_file_options {
 
 namespace detail {
 
-inline file_bytes read_whole(const char* operation, const path& location, index_t max_bytes) {
+SLUICE_ON_DEMAND
+file_bytes read_whole(const char* operation, const path& location, index_t max_bytes) {
   const file source(operation, location);
   file_bytes all{{}, location.name};
   const std::optional<std::uint64_t> size = source.size();
@@ -28,11 +29,13 @@ inline file_bytes read_whole(const char* operation, const path& location, index_
     done += source.read(&all[done], all.size() - done);
   }
 }
+SLUICE_PRECOMPILE(read_whole);
 
 }  // namespace detail
 
 /// The bytes of a file, as they are stored. In a `map`, it reads on the pipeline's threads.
-[[nodiscard]] inline file_bytes read_file(const detail::path& location, const read_file_options& options = {}) {
+SLUICE_ON_DEMAND
+[[nodiscard]] file_bytes read_file(const detail::path& location, const read_file_options& options = {}) {
   return detail::read_whole("read_file", location, detail::positive("read_file", "max_bytes", options.max_bytes));
 }
 

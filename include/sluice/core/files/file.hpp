@@ -18,11 +18,12 @@ namespace sluice::detail {
 /// An open file whose failures name the operation, the path and the system's reason.
 class file {
 public:
-  file(const char* operation, const detail::path& location, int flags = O_RDONLY)
+  SLUICE_COLD file(const char* operation, const detail::path& location, int flags = O_RDONLY)
       : file(operation, location.name, location.name, flags, 0666) {}
   /// Messages say `shown`, for a file that stands in for that one.
-  file(const char* operation, std::string shown, const std::string& name, int flags, mode_t mode)
-      : operation_(operation), path_(std::move(shown)), descriptor_(::open(name.c_str(), flags | O_CLOEXEC, mode)) {
+  // NOLINTNEXTLINE(modernize-pass-by-value): each caller would compile a copy and a move
+  SLUICE_COLD file(const char* operation, const std::string& shown, const std::string& name, int flags, mode_t mode)
+      : operation_(operation), path_(shown), descriptor_(::open(name.c_str(), flags | O_CLOEXEC, mode)) {
     if (descriptor_ < 0) refuse("open");
   }
   file(const file&) = delete;
@@ -81,7 +82,8 @@ public:
 
   [[noreturn]] SLUICE_COLD void refuse(const char* action) const {
     const int code = errno;
-    fail<io_error>(where(), "cannot ", action, ": ", std::generic_category().message(code));
+    throw_message<io_error>(
+        {operation_, ": ", path_, ": cannot ", action, ": ", std::generic_category().message(code)});
   }
 
 private:
@@ -89,5 +91,8 @@ private:
   std::string path_;
   int descriptor_;
 };
+
+/// The same for every name of one file, and for no other file.
+inline std::string identity_of(const struct stat& status) { return join(status.st_dev, ':', status.st_ino); }
 
 }  // namespace sluice::detail

@@ -7,7 +7,8 @@ namespace sluice::detail {
 
 /// Of its size and of 4 kB spread from its start to its end. Nothing if it is no regular file: opening a pipe would
 /// disturb it.
-[[nodiscard]] SLUICE_COLD inline std::optional<std::uint64_t> digest_file(const std::string& name) {
+SLUICE_ON_DEMAND
+[[nodiscard]] SLUICE_COLD std::optional<std::uint64_t> digest_file(const std::string& name) {
   constexpr std::uint64_t samples = 8;
   constexpr std::uint64_t sample_bytes = 512;
   struct stat status{};

@@ -10,7 +10,8 @@
 namespace sluice::detail {
 
 /// What writing to `name` would replace, if anything. A folder, pipe or device throws.
-inline std::optional<struct stat> replaced_file(const char* operation, const std::string& name) {
+SLUICE_ON_DEMAND
+std::optional<struct stat> replaced_file(const char* operation, const std::string& name) {
   struct stat status{};
   if (::stat(name.c_str(), &status) != 0) return std::nullopt;
   if (!S_ISREG(status.st_mode))
@@ -19,7 +20,8 @@ inline std::optional<struct stat> replaced_file(const char* operation, const std
 }
 
 /// Where symbolic links lead, even if nothing is there yet.
-inline std::string link_target(const char* operation, const std::string& given) {
+SLUICE_ON_DEMAND
+std::string link_target(const char* operation, const std::string& given) {
   std::string name = given;
   std::array<char, PATH_MAX> next{};
   for (int links = 0; links <= 40; ++links) {
@@ -30,9 +32,11 @@ inline std::string link_target(const char* operation, const std::string& given) 
   }
   fail<io_error>(operation, ": ", given, ": cannot open: ", std::generic_category().message(ELOOP));
 }
+SLUICE_PRECOMPILE(link_target);
 
 /// Gives `written`, which is called `from`, the name `to` and that file's mode and owner. Syncs it and its folder.
-inline void rename_durably(const file& written, const std::string& from, const std::string& to) {
+SLUICE_ON_DEMAND
+void rename_durably(const file& written, const std::string& from, const std::string& to) {
   if (const auto old = replaced_file(written.operation(), to)) {
     const int descriptor = written.descriptor();
     // Only root may give a file away. Another group must not gain what the old one was allowed.
@@ -46,6 +50,7 @@ inline void rename_durably(const file& written, const std::string& from, const s
   if (std::rename(from.c_str(), to.c_str()) != 0) written.refuse("rename");
   file(written.operation(), to.substr(0, to.rfind('/') + 1) + ".").sync();
 }
+SLUICE_PRECOMPILE(rename_durably);
 
 /// Whether it ends like a `replacement_file`'s name, in `.tmp<process>-<count>`. Version 0.1 did not hide those.
 inline bool is_temporary_name(std::string_view name) {
@@ -61,6 +66,7 @@ inline bool is_temporary_name(std::string_view name) {
 /// or a crash, finds either the old file or the new one, whole.
 class replacement_file {
 public:
+  SLUICE_ON_DEMAND
   SLUICE_COLD replacement_file(const char* operation, const path& location)
       : target_(link_target(operation, location.name)),
         temporary_(temporary_name(target_)),
@@ -75,12 +81,14 @@ public:
 
   void write(std::string_view bytes) const { file_.write(bytes); }
 
+  SLUICE_ON_DEMAND
   SLUICE_COLD void commit() {
     rename_durably(file_, temporary_, target_);
     committed_ = true;
   }
 
 private:
+  SLUICE_ON_DEMAND
   static std::string temporary_name(const std::string& target) {
     static std::atomic<unsigned> made = 0;
     const std::size_t start = target.rfind('/') + 1;

@@ -52,6 +52,7 @@ struct csv_syntax {
   }
 
   /// The next row that is not blank.
+  SLUICE_ON_DEMAND
   SLUICE_INLINE std::optional<framed_record> next_row(record_input& in) const {
     for (;;) {
       std::size_t end = find_lf_or(in.rest(), 0, '\r', quote);
@@ -69,6 +70,7 @@ struct csv_syntax {
 
   /// Stores the cells that fit and returns how many there are, or `malformed` if text follows a closing quote.
   /// A cell with doubled quotes is written anew into `keep`.
+  SLUICE_ON_DEMAND
   SLUICE_INLINE std::size_t split(std::string_view row, std::span<csv_cell> cells, storage& keep) const {
 #ifdef __SSE2__
     if (aligned) return split_with_quotes(row, cells, keep);
@@ -105,6 +107,7 @@ struct csv_syntax {
   }
 
   /// As `split`. If columns are `picked`, in rising order, it stores only those.
+  SLUICE_ON_DEMAND
   SLUICE_NOINLINE std::size_t split_with_quotes(std::string_view row, std::span<csv_cell> cells, storage& keep,
                                                 std::span<const std::size_t> picked = {}) const {
     char* spare = nullptr;
@@ -112,7 +115,11 @@ struct csv_syntax {
     return each_cell(row, [&](std::size_t column, csv_cell cell) SLUICE_INLINE_LAMBDA {
       if (stored == cells.size() || (!picked.empty() && picked[stored] != column)) return;
       if (cell.quoted && cell.text().find(quote) != std::string_view::npos) {
-        if (spare == nullptr) std::tie(keep, spare) = allocate<char>(std::ssize(row), scratch());
+        if (spare == nullptr) {
+          auto made = allocate<char>(std::ssize(row), scratch());
+          keep = std::move(made.first);
+          spare = made.second;
+        }
         const std::string_view text = undouble(cell.text(), spare);
         cell = {text.data(), static_cast<std::uint32_t>(text.size()), true};
       }
@@ -152,6 +159,7 @@ struct csv_syntax {
 
 private:
   /// For a row that has quotes or has not all been read. No line ends before `from`.
+  SLUICE_ON_DEMAND
   SLUICE_NOINLINE std::size_t find_row_end(record_input& in, std::size_t from, index_t& lines) const {
     constexpr const char* hint = ": is a quote never closed? If quotes are text, set .quote = 0";
     std::size_t end = in.find_line_end(from);

@@ -291,4 +291,15 @@ private:
   char rival_ = 0;
 };
 
+/// Takes everything before the first row of data.
+template <std::same_as<csv_request> Request = csv_request>
+SLUICE_COLD csv_layout take_csv_layout(const std::vector<Request>& requests, const csv_options& options,
+                                       const input_settings& settings, record_input& in) {
+  csv_survey survey(requests, options, in);
+  if (options.header_from.empty() || in.is_same_file(options.header_from)) return survey.take_layout();
+  record_input first(settings, options.header_from, nullptr);
+  return survey.continuing(csv_survey(requests, options, first).take_layout());
+}
+SLUICE_PRECOMPILE(take_csv_layout);
+
 }  // namespace sluice::detail

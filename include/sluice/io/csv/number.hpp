@@ -50,7 +50,8 @@ inline std::string without_typography(std::string_view number) {
 }
 
 /// A number with a point as an integer's digits, if it is whole. pandas writes `3.0`, and R `1e+05`.
-inline std::string as_whole_number(const std::string& number) {
+SLUICE_ON_DEMAND
+std::string as_whole_number(const std::string& number) {
   const std::size_t e = std::min(number.find_first_of("eE"), number.size());
   int exponent = 0;
   if (e < number.size() && parse_any_number(number.substr(e + 1), exponent) != std::errc{}) return number;
@@ -126,6 +127,7 @@ struct mark_evidence {
   }
 
   /// For this column. One cell more or less can make an error of a value, but never another value.
+  SLUICE_ON_DEMAND
   [[nodiscard]] decimal_mark settle(const mark_evidence& file, char delimiter) const {
     const char customary = delimiter == ';' ? ',' : '.';
     const bool own = points + commas > 1;

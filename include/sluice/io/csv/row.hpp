@@ -1,4 +1,5 @@
 #pragma once
+#include <sluice/core/deferred.hpp>
 #include <sluice/io/csv/layout.hpp>
 #include <sluice/io/text/unicode.hpp>
 
@@ -36,6 +37,7 @@ public:
     }
   }
 
+  SLUICE_ON_DEMAND
   [[noreturn]] SLUICE_COLD void refuse(std::size_t column, std::string_view reason) const {
     const std::size_t position = layout_.column_at(column);
     std::string name = join(position);
@@ -46,6 +48,7 @@ public:
   }
 
 private:
+  SLUICE_ON_DEMAND
   [[nodiscard]] bool is_listed(std::string_view text) const {
     return std::find(options_.missing.begin(), options_.missing.end(), text) != options_.missing.end();
   }
@@ -76,13 +79,7 @@ struct csv_format {
   Schema schema;
   input_settings settings;
 
-  csv_layout open(record_input& in) const {
-    const auto requests = schema.requests();
-    csv_survey survey(requests, options, in);
-    if (options.header_from.empty() || in.is_same_file(options.header_from)) return survey.take_layout();
-    record_input first(settings, options.header_from, nullptr);
-    return survey.continuing(csv_survey(requests, options, first).take_layout());
-  }
+  csv_layout open(record_input& in) const { return take_csv_layout(schema.requests(), options, settings, in); }
 
   [[nodiscard]] std::string describe() const {
     std::string text = schema.describe();
@@ -105,9 +102,10 @@ struct csv_format {
     std::pair<storage, csv_cell*> many{{}, few.data()};
     const std::size_t room = std::min(layout.kept, row.size() + 1);
     if (room > few.size()) many = allocate<csv_cell>(static_cast<index_t>(room), scratch());
+    const deferred<csv_syntax, Schema>& syntax = layout.syntax;
     const std::size_t count = layout.picked.empty()
-                                  ? layout.syntax.split(row, {many.second, room}, keep)
-                                  : layout.syntax.split_with_quotes(row, {many.second, room}, keep, layout.picked);
+                                  ? syntax.split(row, {many.second, room}, keep)
+                                  : syntax.split_with_quotes(row, {many.second, room}, keep, layout.picked);
     if (count < layout.least || count > layout.most) [[unlikely]]
       check_row(row, count, layout, place);
     const csv_row cells(many.second, layout, options, place);

@@ -9,7 +9,8 @@ namespace sluice::detail {
 /// `other` is such as a date, `?` or `12kg`: no number, and no likely name for a column.
 enum class cell_kind : std::uint8_t { missing, number, flag, other, word };
 
-inline cell_kind kind_of(std::string_view cell, const csv_options& options) {
+SLUICE_ON_DEMAND
+cell_kind kind_of(std::string_view cell, const csv_options& options) {
   if (spells_missing(cell) || std::count(options.missing.begin(), options.missing.end(), cell) > 0)
     return cell_kind::missing;
   cell = trimmed(cell);

@@ -19,6 +19,7 @@ struct array_header {
   /// The bytes that each value takes in the file.
   index_t width;
 
+  SLUICE_ON_DEMAND
   SLUICE_COLD void expect(const byte_reader& in, dtype wanted, std::span<const index_t> extents) const {
     if (type == wanted && std::equal(shape.begin(), shape.end(), extents.begin(), extents.end(), may_equal)) return;
     throw_message<invalid_argument>(
@@ -44,21 +45,15 @@ struct array_header {
     }
   }
 
-  /// A string may take one byte in the file, or none, and still takes a whole object in memory.
+  SLUICE_ON_DEMAND
   SLUICE_COLD void check_limit(const byte_reader& in, const array_options& options) const {
-    const index_t limit = options.max_inflated_bytes;
-    const index_t inflated = in.compressed() ? static_cast<index_t>(bytes(in)) : 0;
-    if (in.compressed() && inflated > limit)
-      in.refuse({"its header promises ", inflated, " bytes, but max_inflated_bytes is ", limit});
-    const index_t strings = type == dtype::string ? checked_size("read_npy", shape) : 0;
-    if (width == 0 && strings > 1 << 20) in.refuse({"its header promises ", strings, " strings that take no bytes"});
-    if (strings > 0 && strings > (limit - inflated) / index_t{sizeof(std::string)}) {
-      in.refuse({"its header promises ", strings, " strings, which take ", sizeof(std::string),
-                 " bytes each besides their text, but max_inflated_bytes is ", limit});
-    }
+    if (in.compressed() && std::cmp_greater(bytes(in), options.max_inflated_bytes.value))
+      in.refuse(
+          {"its header promises ", bytes(in), " bytes, but max_inflated_bytes is ", options.max_inflated_bytes.value});
   }
 
   /// Memory grows with what has really been read, whatever the header claims.
+  SLUICE_ON_DEMAND
   SLUICE_COLD std::pair<storage, char*> read_values(byte_reader& in, const array_options& options) const {
     const std::size_t total = bytes(in);
     check_limit(in, options);

@@ -10,11 +10,13 @@
 namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
-SLUICE_COLD inline any_tensor npy_strings(const npy_header& header, const byte_reader& in, const char* bytes) {
+SLUICE_ON_DEMAND
+SLUICE_COLD any_tensor npy_strings(const npy_header<>& header, const byte_reader& in, const char* bytes) {
   const index_t count = checked_size("read_npy", header.shape);
   any_tensor strings = any_access::allocate(dtype::string, header.shape);
+  auto* const kept = any_access::values<std::string>(strings);
   std::string out;
-  for (std::string& kept : std::span(any_access::values<std::string>(strings), to_size(count))) {
+  for (index_t i = 0; i < count; ++i) {
     out.clear();
     for (const char* end = bytes + header.width; bytes != end; bytes += header.unit) {
       if (header.unit == 1) {
@@ -25,13 +27,27 @@ SLUICE_COLD inline any_tensor npy_strings(const npy_header& header, const byte_r
         in.refuse({"a string holds ", std::uint32_t{code}, ", which is no character"});
       }
     }
-    kept = out.substr(0, out.find_last_not_of('\0') + 1);  // A copy has no room to spare.
+    kept[i] = out.substr(0, out.find_last_not_of('\0') + 1);  // A copy has no room to spare.
   }
   return strings;
 }
 
+/// A string may take one byte in the file, or none, and still takes a whole object in memory.
+SLUICE_ON_DEMAND
+SLUICE_COLD void check_string_count(const array_header& header, const byte_reader& in, index_t limit) {
+  const index_t inflated = in.compressed() ? static_cast<index_t>(header.bytes(in)) : 0;
+  const index_t strings = checked_size("read_npy", header.shape);
+  if (header.width == 0 && strings > 1 << 20)
+    in.refuse({"its header promises ", strings, " strings that take no bytes"});
+  if (strings > 0 && strings > (limit - inflated) / index_t{sizeof(std::string)}) {
+    in.refuse({"its header promises ", strings, " strings, which take ", sizeof(std::string),
+               " bytes each besides their text, but max_inflated_bytes is ", limit});
+  }
+}
+
 /// Copies values of `width` bytes from column-major to row-major order.
-SLUICE_NOINLINE inline void to_row_major(const char* in, char* out, std::span<const index_t> shape, std::size_t width) {
+SLUICE_ON_DEMAND
+SLUICE_NOINLINE void to_row_major(const char* in, char* out, std::span<const index_t> shape, std::size_t width) {
   extents<any_tensor::max_rank> strides{static_cast<index_t>(width)};
   for (std::size_t axis = 1; axis < shape.size(); ++axis) strides[axis] = strides[axis - 1] * shape[axis - 1];
   extents<any_tensor::max_rank> index{};
@@ -51,10 +67,18 @@ struct wanted_array {
   std::span<const index_t> shape;
 };
 
-SLUICE_COLD inline any_tensor read_npy_values(byte_reader& in, const array_options& options,
-                                              const wanted_array* wanted) {
+/// Reads a file, or with a `member` that part of it. If nothing is `wanted`, any array will do.
+SLUICE_ON_DEMAND
+SLUICE_COLD any_tensor read_npy_values(const path& location, const file_section* member, const array_options& options,
+                                       const wanted_array* wanted) {
+  byte_reader in = member != nullptr ? byte_reader("read_npz", location, *member) : byte_reader("read_npy", location);
   const npy_header header(in);
   if (wanted != nullptr) header.expect(in, wanted->type, wanted->shape);
+  if (header.type == dtype::string) {
+    (void)header.bytes(in);  // Refuses a shape that overflows.
+    header.check_limit(in, options);
+    check_string_count(header, in, options.max_inflated_bytes);
+  }
   auto values = header.read_values(in, options);
   const std::size_t size = header.bytes(in);
   if (header.fortran_order && size > 0) {
@@ -69,11 +93,12 @@ SLUICE_COLD inline any_tensor read_npy_values(byte_reader& in, const array_optio
   if (header.type == dtype::string) return npy_strings(header, in, bytes);
   return any_access::wrap(std::move(values.first), bytes, header.type, header.shape);
 }
+SLUICE_PRECOMPILE(read_npy_values);
 
 template <class T, index_t... Extents>
-tensor<T, Extents...> read_npy_as(byte_reader& in, const array_options& options) {
+tensor<T, Extents...> read_npy_as(const path& location, const file_section* member, const array_options& options) {
   const wanted_array wanted{dtype_of<T>, shape<Extents...>::static_extents};
-  return any_access::typed<T, shape<Extents...>>("read_npy", read_npy_values(in, options, &wanted));
+  return any_access::typed<T, shape<Extents...>>("read_npy", read_npy_values(location, member, options, &wanted));
 }
 
 class mapping {
@@ -93,7 +118,8 @@ private:
   std::size_t size_;
 };
 
-SLUICE_COLD inline any_tensor map_npy_values(const path& location, const wanted_array& wanted) {
+SLUICE_ON_DEMAND
+SLUICE_COLD any_tensor map_npy_values(const path& location, const wanted_array& wanted) {
   byte_reader in("map_npy", location);
   const npy_header header(in);
   header.expect(in, wanted.type, wanted.shape);
@@ -109,16 +135,21 @@ SLUICE_COLD inline any_tensor map_npy_values(const path& location, const wanted_
   }
   return any_access::wrap(owner, values.data(), header.type, header.shape, true);
 }
+SLUICE_PRECOMPILE(map_npy_values);
 
 /// As UTF-32, padded to one length, which is returned.
-SLUICE_COLD inline std::size_t append_npy_strings(std::string& out, std::span<const std::string> strings) {
+SLUICE_ON_DEMAND
+SLUICE_COLD std::size_t append_npy_strings(std::string& out, const any_tensor& x) {
+  const auto* const strings = any_access::values<const std::string>(x);
   std::size_t longest = 1;
-  for (const std::string& text : strings) {
+  for (index_t i = 0; i < x.size(); ++i) {
+    const std::string& text = strings[i];
     if (!is_utf8(text) || text.ends_with('\0')) fail("write_npy: ", excerpt(text), " is not UTF-8, or ends in a NUL");
     const auto starts_character = [](unsigned char c) { return c >> 6U != 2; };
     longest = std::max(longest, to_size(std::count_if(text.begin(), text.end(), starts_character)));
   }
-  for (std::string_view text : strings) {
+  for (index_t i = 0; i < x.size(); ++i) {
+    std::string_view text = strings[i];
     const std::size_t end = out.size() + (4 * longest);
     for (; !text.empty(); text.remove_prefix(first_character(text).length))
       append_little(out, first_character(text).code);
@@ -127,13 +158,12 @@ SLUICE_COLD inline std::size_t append_npy_strings(std::string& out, std::span<co
   return longest;
 }
 
-SLUICE_COLD inline void write_npy_values(const path& location, const any_tensor& x) {
+SLUICE_ON_DEMAND
+SLUICE_COLD void write_npy_values(const path& location, const any_tensor& x) {
   if (x.dtype() == dtype::bfloat16) fail("write_npy: NumPy has no bfloat16: cast the values to float first");
   std::string strings;
   const bool is_text = x.dtype() == dtype::string;
-  const std::size_t width =
-      is_text ? append_npy_strings(strings, {any_access::values<const std::string>(x), to_size(x.size())})
-              : facts_of(x.dtype()).size;
+  const std::size_t width = is_text ? append_npy_strings(strings, x) : facts_of(x.dtype()).size;
   std::string header = join("{'descr': '", width == 1 && !is_text ? '|' : '<', npy_kind(x.dtype()), width,
                             "', 'fortran_order': False, 'shape': (");
   for (std::size_t axis = 0; axis < x.rank(); ++axis) header += join(axis == 0 ? "" : ", ", x.shape()[axis]);
@@ -147,6 +177,7 @@ SLUICE_COLD inline void write_npy_values(const path& location, const any_tensor&
   out.write(is_text ? strings : any_access::bytes(x));
   out.commit();
 }
+SLUICE_PRECOMPILE(write_npy_values);
 
 }  // namespace detail
 
@@ -154,14 +185,13 @@ SLUICE_COLD inline void write_npy_values(const path& location, const any_tensor&
 /// another type or shape throws `invalid_argument`. Strings become UTF-8.
 template <detail::has_dtype T, index_t... Extents>
 [[nodiscard]] tensor<T, Extents...> read_npy(const detail::path& path, const array_options& options = {}) {
-  detail::byte_reader in("read_npy", path);
-  return detail::read_npy_as<T, Extents...>(in, options);
+  return detail::read_npy_as<T, Extents...>(path, nullptr, options);
 }
 
 /// Whatever the file holds.
-[[nodiscard]] inline any_tensor read_npy(const detail::path& path, const array_options& options = {}) {
-  detail::byte_reader in("read_npy", path);
-  return detail::read_npy_values(in, options, nullptr);
+template <std::same_as<any_tensor> Array = any_tensor>
+[[nodiscard]] Array read_npy(const detail::path& path, const array_options& options = {}) {
+  return detail::read_npy_values(path, nullptr, options, nullptr);
 }
 
 /// Maps the file, which may be larger than memory. Replacing or deleting it is safe, but if another program

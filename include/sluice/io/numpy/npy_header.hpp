@@ -11,6 +11,7 @@ inline constexpr std::string_view npy_magic = "\x93NUMPY";
 constexpr char npy_kind(dtype type) { return "biiiiuuuufffU"[static_cast<std::size_t>(type)]; }
 
 /// The header of an npy file: a Python dictionary, which is parsed and never run.
+SLUICE_ON_DEMAND
 class npy_header : public array_header {
 public:
   SLUICE_COLD explicit npy_header(byte_reader& in) : array_header{}, in_(in) {

@@ -12,26 +12,32 @@
 namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
-/// An archive's arrays. Of two members with one name the last counts, as in NumPy.
+/// An archive's arrays.
 struct npz_members {
   std::vector<file_section> all;
-  std::map<std::string, std::size_t, std::less<>> places;
-
-  SLUICE_COLD explicit npz_members(const path& location) {
-    for (file_section& member : zip_directory("read_npz", location).members) {
-      if (member.name.ends_with(".npy")) member.name.resize(member.name.size() - 4);
-      const auto [place, is_new] = places.try_emplace(member.name, all.size());
-      (is_new ? all.emplace_back() : all[place->second]) = std::move(member);
-    }
-  }
+  std::map<std::string, std::size_t> places;
 };
 
+/// Of two members with one name the last counts, as in NumPy.
+SLUICE_ON_DEMAND
+SLUICE_COLD npz_members list_npz(const path& location) {
+  npz_members found;
+  for (file_section& member : zip_directory("read_npz", location).members) {
+    if (member.name.ends_with(".npy")) member.name.resize(member.name.size() - 4);
+    const auto [place, is_new] = found.places.try_emplace(member.name, found.all.size());
+    (is_new ? found.all.emplace_back() : found.all[place->second]) = std::move(member);
+  }
+  return found;
+}
+SLUICE_PRECOMPILE(list_npz);
+
 /// What an array that has been read takes of `max_inflated_bytes`.
-inline index_t inflated_bytes(const any_tensor& x, bool deflated) {
+SLUICE_ON_DEMAND
+index_t inflated_bytes(const any_tensor& x, bool deflated) {
   if (x.dtype() != dtype::string) return deflated ? x.size() * static_cast<index_t>(facts_of(x.dtype()).size) : 0;
   index_t bytes = 0;
-  for (const std::string& text : std::span(any_access::values<const std::string>(x), to_size(x.size())))
-    bytes += index_t{sizeof(std::string)} + (deflated ? std::ssize(text) : 0);
+  for (index_t i = 0; i < x.size(); ++i)
+    bytes += index_t{sizeof(std::string)} + (deflated ? std::ssize(any_access::values<const std::string>(x)[i]) : 0);
   return bytes;
 }
 
@@ -40,10 +46,12 @@ inline index_t inflated_bytes(const any_tensor& x, bool deflated) {
 /// An archive from `numpy.savez` or `savez_compressed`. Only the arrays that are asked for are read.
 class npz_file {
 public:
+  SLUICE_ON_DEMAND
   explicit npz_file(const detail::path& path, const array_options& options = {})
-      : path_(path), options_(options), members_(path) {}
+      : path_(path), options_(options), members_(detail::list_npz(path)) {}
 
   /// In the order in which they were saved.
+  SLUICE_ON_DEMAND
   [[nodiscard]] std::vector<std::string> names() const {
     std::vector<std::string> all;
     all.reserve(members_.all.size());
@@ -54,18 +62,18 @@ public:
   /// As `read_npy`.
   template <detail::has_dtype T, index_t... Extents>
   [[nodiscard]] tensor<T, Extents...> read(std::string_view name) const {
-    detail::byte_reader in = open(name);
-    return detail::read_npy_as<T, Extents...>(in, options_);
+    return detail::read_npy_as<T, Extents...>(path_, &find(name), options_);
   }
-  [[nodiscard]] any_tensor read(std::string_view name) const {
-    detail::byte_reader in = open(name);
-    return detail::read_npy_values(in, options_, nullptr);
+  template <std::same_as<any_tensor> Array = any_tensor>
+  [[nodiscard]] Array read(std::string_view name) const {
+    return detail::read_npy_values(path_, &find(name), options_, nullptr);
   }
 
 private:
-  [[nodiscard]] detail::byte_reader open(std::string_view name) const {
-    if (const auto found = members_.places.find(name); found != members_.places.end())
-      return {"read_npz", path_, members_.all[found->second]};
+  SLUICE_ON_DEMAND
+  [[nodiscard]] const detail::file_section& find(std::string_view name) const {
+    if (const auto found = members_.places.find(std::string(name)); found != members_.places.end())
+      return members_.all[found->second];
     const std::size_t shown = std::min<std::size_t>(members_.all.size(), 50);
     std::string others;
     for (std::size_t i = 0; i < shown; ++i) others += detail::join(i == 0 ? "" : ", ", members_.all[i].name);
@@ -79,16 +87,17 @@ private:
 };
 
 /// Every array of an archive. Together they may inflate to `max_inflated_bytes`.
-[[nodiscard]] inline tensor_map read_npz(const detail::path& path, array_options options = {}) {
+SLUICE_ON_DEMAND
+[[nodiscard]] tensor_map read_npz(const detail::path& path, array_options options = {}) {
   tensor_map all;
-  for (const detail::file_section& member : detail::npz_members(path).all) {
-    detail::byte_reader in("read_npz", path, member);
-    const any_tensor& array = all[member.name] = detail::read_npy_values(in, options, nullptr);
+  for (const detail::file_section& member : detail::list_npz(path).all) {
+    const any_tensor& array = all[member.name] = detail::read_npy_values(path, &member, options, nullptr);
     options.max_inflated_bytes =
         std::max<index_t>(options.max_inflated_bytes - detail::inflated_bytes(array, member.deflated), 0);
   }
   return all;
 }
+SLUICE_PRECOMPILE(read_npz);
 
 namespace detail {
 

@@ -2,10 +2,13 @@
 #include <sluice/core/bytes.hpp>
 #include <sluice/io/stream/byte_reader.hpp>
 
+#include <vector>
+
 // The directory of a ZIP archive, which is what an npz file is.
 namespace sluice::detail {
 
 /// The directory of a ZIP archive, with ZIP64.
+SLUICE_ON_DEMAND
 class zip_directory {
 public:
   SLUICE_COLD zip_directory(const char* operation, const path& location)
@@ -28,10 +31,13 @@ private:
   [[noreturn]] void damaged() const { fail<data_loss>(file_.where(), "the archive's directory is cut or damaged"); }
 
   static std::string name_of_method(std::uint64_t method) {
-    for (const auto& [code, name] : {std::pair(12U, "bzip2"), {14, "lzma"}, {93, "zstd"}, {95, "xz"}}) {
-      if (method == code) return name;
+    switch (method) {
+      case 12: return "bzip2";
+      case 14: return "lzma";
+      case 93: return "zstd";
+      case 95: return "xz";
+      default: return join("method ", method);
     }
-    return join("method ", method);
   }
 
   template <class T>

@@ -23,6 +23,7 @@ struct file_section {
 /// The bytes of a file, inflated if it is compressed, whatever its name. A request to `stop` ends a wait for a pipe.
 class byte_reader {
 public:
+  SLUICE_ON_DEMAND
   SLUICE_COLD byte_reader(const char* operation, const path& location,
                           bool (*is_compressed)(std::string_view start) = starts_compressed,
                           const stop_signal* stop = nullptr)
@@ -33,7 +34,7 @@ public:
         input_(buffer_size, '\0') {
     pending_ = {input_.data(), read_start(input_, &byte_reader::read_stored)};
     if (is_compressed(pending_)) {
-      inflater_ = std::make_unique<inflater>(inflater::gzip_or_zlib);
+      inflater_.emplace(inflater::gzip_or_zlib);
     } else if (make_decompressor != nullptr && archive_compression(pending_) != nullptr) {
       decompressor_ =
           make_decompressor([this] { return pending_.empty() ? read_input() : std::exchange(pending_, {}); });
@@ -43,6 +44,7 @@ public:
     ahead_ = start_;
   }
 
+  SLUICE_ON_DEMAND
   SLUICE_COLD byte_reader(const char* operation, const path& location, const file_section& section)
       : file_(operation, location),
         where_(join(file_.where(), section.name, ": ")),
@@ -51,8 +53,12 @@ public:
         expected_crc_(section.crc),
         input_(section.deflated ? std::min<std::uint64_t>(buffer_size, section.stored_size) : 0, '\0') {
     file_.seek(section.offset);
-    if (section.deflated) inflater_ = std::make_unique<inflater>(inflater::bare);
+    if (section.deflated) inflater_.emplace(inflater::bare);
   }
+
+  byte_reader(const byte_reader&) = delete;
+  byte_reader& operator=(const byte_reader&) = delete;
+  SLUICE_COLD ~byte_reader() = default;
 
   /// How a message about these bytes begins.
   [[nodiscard]] const std::string& where() const { return where_; }
@@ -91,7 +97,7 @@ public:
     }
     if (expected_crc_ && fault_.empty()) {
       if (done > 0) crc_ = crc32_z(crc_, reinterpret_cast<const Bytef*>(out), done);
-      if (done < count && crc_ != *expected_crc_) fault_ = "its checksum does not match";
+      if (done < count && crc_ != *expected_crc_) set_fault("its checksum does not match");
     }
     return done;
   }
@@ -124,6 +130,8 @@ public:
 private:
   static constexpr std::size_t buffer_size = std::size_t{1} << 16U;
 
+  SLUICE_COLD void set_fault(const char* reason) { fault_ = join(reason); }
+
   [[nodiscard]] bool would_wait() const { return is_pipe() && unread_ > 0 && !has_input(file_); }
 
   std::size_t read_stored(char* out, std::size_t count) {
@@ -137,7 +145,7 @@ private:
   std::string_view read_input() { return {input_.data(), read_stored(input_.data(), input_.size())}; }
 
   /// Enough to tell a format by. A pipe is waited for only until a line or a TFRecord's length could be whole.
-  std::size_t read_start(std::string& room, std::size_t (byte_reader::*from)(char*, std::size_t)) {
+  SLUICE_COLD std::size_t read_start(std::string& room, std::size_t (byte_reader::*from)(char*, std::size_t)) {
     std::size_t done = 0;
     const auto has_line = [&] { return std::string_view(room.data(), done).find_first_of("\r\n") < done; };
     for (std::size_t got = 1; got > 0 && done < 12 && !has_line(); done += got)
@@ -152,7 +160,7 @@ private:
       if (done == count || !fault_.empty() || (done > 0 && would_wait())) break;
       pending_ = read_input();
       if (!pending_.empty()) continue;
-      if (!inflater_->is_whole()) fault_ = "the file is cut: its compressed data ends early";
+      if (!inflater_->is_whole()) set_fault("the file is cut: its compressed data ends early");
       break;
     }
     return done;
@@ -163,7 +171,7 @@ private:
   std::optional<std::uint64_t> size_;
   const stop_signal* stop_ = nullptr;
   std::uint64_t unread_ = UINT64_MAX;
-  std::optional<std::uint32_t> expected_crc_;
+  std::optional<uLong> expected_crc_;
   uLong crc_ = 0;
   std::string input_;
   /// What has not been used of `input_`.
@@ -171,8 +179,8 @@ private:
   std::string start_;
   /// What has not been given of `start_`.
   std::string_view ahead_;
-  std::unique_ptr<inflater> inflater_;
-  std::unique_ptr<decompressor> decompressor_;
+  std::optional<inflater> inflater_;
+  std::shared_ptr<decompressor> decompressor_;
   std::string fault_;
 };
 

@@ -22,6 +22,6 @@ public:
 };
 
 /// Null unless some part of the program includes `archive.hpp`.
-inline std::unique_ptr<decompressor> (*make_decompressor)(decompressor::input) = nullptr;
+inline std::shared_ptr<decompressor> (*make_decompressor)(decompressor::input) = nullptr;
 
 }  // namespace sluice::detail

@@ -47,7 +47,7 @@ public:
       status = step(in, at, std::min<std::size_t>(to_size(out + count - at), 1U << 30U));
       between_members_ = status == Z_STREAM_END;
       if (status == Z_OK || status == Z_STREAM_END || status == Z_BUF_ERROR) continue;
-      fault.append("its compressed data is damaged: ").append(stream_.msg != nullptr ? stream_.msg : "no reason given");
+      describe_fault(fault);
       break;
     }
     return to_size(at - out);
@@ -57,6 +57,10 @@ public:
   [[nodiscard]] bool is_whole() const { return between_members_; }
 
 private:
+  SLUICE_COLD void describe_fault(std::string& fault) const {
+    fault = join("its compressed data is damaged: ", stream_.msg != nullptr ? stream_.msg : "no reason given");
+  }
+
   z_stream stream_{};
   bool between_members_ = false;
 };

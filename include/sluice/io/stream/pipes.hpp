@@ -4,11 +4,12 @@
 
 #include <poll.h>
 
+#include <algorithm>
 #include <array>
 #include <climits>
 #include <cstdlib>
-#include <map>
 #include <mutex>
+#include <vector>
 
 // What sets a pipe apart from a file: its bytes must be waited for, and they come only once.
 namespace sluice::detail {
@@ -36,6 +37,7 @@ inline std::size_t read_arrived(const file& source, char* out, std::size_t count
 class pipe_log {
 public:
   /// Gives `name` back, unless it is a pipe that has been read before.
+  SLUICE_ON_DEMAND
   SLUICE_COLD std::string first_pass(const char* operation, const std::string& name) {
     struct stat status{};
     if (::stat(name.c_str(), &status) != 0 || !S_ISFIFO(status.st_mode)) return name;
@@ -44,16 +46,17 @@ public:
     std::array<char, PATH_MAX> real{};
     pipe_log& log = ::realpath(name.c_str(), real.data()) != nullptr ? *this : nameless;
     const std::lock_guard lock(log.mutex_);
-    if (std::exchange(log.opened_[{status.st_dev, status.st_ino}], true)) {
+    if (std::find(log.opened_.begin(), log.opened_.end(), identity_of(status)) != log.opened_.end()) {
       fail<failed_precondition>(operation, ": ", name,
                                 ": it is a pipe, which can be read only once: cache() the rows, or read a file");
     }
+    log.opened_.push_back(identity_of(status));
     return name;
   }
 
 private:
   std::mutex mutex_;
-  std::map<std::pair<dev_t, ino_t>, bool> opened_;
+  std::vector<std::string> opened_;
 };
 
 }  // namespace sluice::detail

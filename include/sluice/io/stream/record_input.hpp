@@ -6,7 +6,6 @@
 
 #include <cstring>
 #include <span>
-#include <tuple>
 
 // Cuts a file into records without copying them.
 namespace sluice::detail {
@@ -42,6 +41,29 @@ struct input_settings {
   std::shared_ptr<pipe_log> pipes = std::make_shared<pipe_log>();
 };
 
+struct text_source {
+  SLUICE_ON_DEMAND
+  text_source(const input_settings& settings, const std::string& name, const stop_signal* stop)
+      : bytes(settings.operation, settings.pipes->first_pass(settings.operation, name), settings.is_compressed, stop),
+        text(bytes, settings.encoding) {}
+
+  byte_reader bytes;
+  text_decoder text;
+};
+
+SLUICE_ON_DEMAND
+SLUICE_COLD std::shared_ptr<text_source> open_text(const input_settings& settings, const std::string& name,
+                                                   const stop_signal* stop) {
+  auto source = std::make_shared<text_source>(settings, name, stop);
+  if (settings.unit[0] == 'l') source->bytes.refuse_foreign_format();  // Anything can be cut into lines.
+  return source;
+}
+SLUICE_PRECOMPILE(open_text);
+
+SLUICE_ON_DEMAND
+std::size_t read_text(text_source& source, std::span<char> room) { return source.text.read(room.data(), room.size()); }
+SLUICE_PRECOMPILE(read_text);
+
 /// A file as a window that moves over its bytes. A record that has been cut from one chunk of memory stays
 /// valid while that chunk is held, so it can be parsed later, and on another thread.
 class record_input {
@@ -49,22 +71,23 @@ public:
   static constexpr std::size_t slack = 64;
 
   /// `stop` is as for `byte_reader`.
+  SLUICE_ON_DEMAND
   record_input(const input_settings& settings, const std::string& name, pool* buffers,
                const stop_signal* stop = nullptr)
       : number(settings.unit[0] == 'l' ? 1 : 0),
         settings_(settings),
-        in_(settings.operation, settings.pipes->first_pass(settings.operation, name), settings.is_compressed, stop),
-        text_(in_, settings.encoding),
-        buffers_(buffers) {
-    if (settings.unit[0] == 'l') in_.refuse_foreign_format();  // Anything can be cut into lines.
-  }
+        source_(open_text(settings, name, stop)),
+        buffers_(buffers) {}
+  record_input(const record_input&) = delete;
+  record_input& operator=(const record_input&) = delete;
+  ~record_input() = default;
 
   /// The bytes that have been read and not yet taken.
   [[nodiscard]] std::string_view rest() const { return rest_; }
   [[nodiscard]] const storage& chunk() const { return chunk_; }
   /// Of `rest()` in the file's text.
   [[nodiscard]] std::uint64_t offset() const { return read_ - rest_.size(); }
-  [[nodiscard]] record_place place() const { return {in_.where(), settings_.unit, number}; }
+  [[nodiscard]] record_place place() const { return {source_->bytes.where(), settings_.unit, number}; }
 
   SLUICE_INLINE std::string_view take(std::size_t count) {
     const std::string_view taken(rest_.data(), count);
@@ -79,24 +102,26 @@ public:
 
   /// Makes `rest()` longer, for a pipe by no more than has arrived. False at the end. A fault in the data throws once
   /// all that precedes it has been given.
+  SLUICE_ON_DEMAND
   SLUICE_NOINLINE bool read_more() {
     std::size_t got = 0;
     if (!ended_) {
       make_room();
-      got = text_.read(room_.data(), room_.size());
-      ended_ = got == 0 || (got < room_.size() && !in_.is_pipe());
+      got = read_text(*source_, room_);
+      ended_ = got == 0 || (got < room_.size() && !source_->bytes.is_pipe());
       rest_ = {rest_.data(), rest_.size() + got};
       std::memset(room_.data() + got, 0, slack);
       room_ = room_.subspan(got);
       read_ += got;
     }
-    if (got == 0 && !text_.fault().empty()) place().refuse({text_.fault()});
+    if (got == 0 && !source_->text.fault().empty()) place().refuse({source_->text.fault()});
     return got > 0;
   }
 
   /// Forward only.
+  SLUICE_ON_DEMAND
   SLUICE_COLD void skip_to(std::uint64_t target) {
-    if (target > read_ && text_.seek(target)) {
+    if (target > read_ && source_->text.seek(target)) {
       rest_ = {};
       read_ = target;
     }
@@ -108,6 +133,7 @@ public:
   }
 
   /// The first `count` bytes of `rest()`, reading as needed. Fewer at the end, or at a fault, which is left for later.
+  SLUICE_ON_DEMAND
   std::string_view peek(std::size_t count) {
     try {
       while (rest_.size() < count && read_more()) {
@@ -117,24 +143,26 @@ public:
     }
     return rest_.substr(0, count);
   }
-  [[nodiscard]] bool is_sound() const { return text_.fault().empty(); }
+  [[nodiscard]] bool is_sound() const { return source_->text.fault().empty(); }
 
   [[nodiscard]] bool is_same_file(const std::string& name) const {
     struct stat ours{};
     struct stat named{};
-    return ::fstat(in_.source().descriptor(), &ours) == 0 && ::stat(name.c_str(), &named) == 0 &&
+    return ::fstat(source_->bytes.source().descriptor(), &ours) == 0 && ::stat(name.c_str(), &named) == 0 &&
            ours.st_dev == named.st_dev && ours.st_ino == named.st_ino;
   }
 
   /// Whether the first 64 KiB have a CR, and no LF before their last byte. A pipe is not waited for.
+  SLUICE_ON_DEMAND
   [[nodiscard]] bool starts_without_lf() {
-    const std::string_view start = in_.is_pipe() ? "" : peek(64U << 10U);
+    const std::string_view start = source_->bytes.is_pipe() ? "" : peek(64U << 10U);
     return start.find('\r') != std::string_view::npos && start.find('\n') >= start.size() - 1;
   }
   /// From here on only LF and CRLF end a line.
   void treat_cr_as_text() { other_end_ = '\n'; }
 
   /// The next line, without its end, or nothing at the end of the file.
+  SLUICE_ON_DEMAND
   SLUICE_INLINE std::optional<framed_record> next_line() {
     std::size_t end = find_lf_or(rest_, 0, other_end_);
     if (!is_line_end(rest_, end)) [[unlikely]] {
@@ -145,6 +173,7 @@ public:
   }
 
   /// The place of the first line end from `from` on, reading as needed; the size of `rest()` if the file ends first.
+  SLUICE_ON_DEMAND
   SLUICE_NOINLINE std::size_t find_line_end(std::size_t from, const char* hint = "") {
     for (;;) {
       from = find_lf_or(rest_, from, other_end_);
@@ -154,6 +183,7 @@ public:
     }
   }
 
+  SLUICE_ON_DEMAND
   SLUICE_INLINE framed_record take_lines(std::size_t end, index_t lines) {
     std::string_view bytes(rest_.data(), end);
     if (bytes.ends_with('\r')) bytes.remove_suffix(1);
@@ -167,13 +197,16 @@ public:
 
 private:
   /// Puts `rest()` just before some `room_`. A pipe gives little at a time, so its chunk is filled bit by bit.
+  SLUICE_ON_DEMAND
   void make_room() {
     char* start = nullptr;
     storage owner = chunk_;
     if (room_.size() <= 2 * slack) {
       // Small files take little memory, and a long record is copied only a few times.
       const std::size_t wanted = std::max(std::clamp<std::size_t>(read_, 64U << 10U, 256U << 10U), rest_.size());
-      std::tie(owner, start) = allocate<char>(static_cast<index_t>(rest_.size() + wanted + slack), buffers_);
+      auto made = allocate<char>(static_cast<index_t>(rest_.size() + wanted + slack), buffers_);
+      owner = std::move(made.first);
+      start = made.second;
       room_ = {start + rest_.size(), wanted};
     } else if (rest_.size() < slack) {
       start = room_.data() + slack;  // Another thread may be reading that far past the last record.
@@ -186,8 +219,7 @@ private:
   }
 
   input_settings settings_;
-  byte_reader in_;
-  text_decoder text_;
+  std::shared_ptr<text_source> source_;
   pool* buffers_;
   storage chunk_;
   std::string_view rest_;

@@ -24,7 +24,7 @@ inline bool starts_like_tar(std::string_view start) {
 }
 
 /// The name of a compression that the archive component reads, or null.
-inline const char* archive_compression(std::string_view start) {
+SLUICE_COLD inline const char* archive_compression(std::string_view start) {
   const auto has = [&](std::string_view mark, std::size_t at = 0) { return has_mark(start, mark, at); };
   if (has("\x28\xB5\x2F\xFD") || (has("\x2A\x4D\x18", 1) && (start[0] & 0xF0) == 0x50)) return "zstd";
   if (has("\xFD\x37zXZ")) return "xz";
@@ -34,7 +34,7 @@ inline const char* archive_compression(std::string_view start) {
 }
 
 /// What a file that starts so is, if that has a name, and what to do about it.
-inline const char* foreign_kind(std::string_view start) {
+SLUICE_COLD inline const char* foreign_kind(std::string_view start) {
   using namespace std::string_view_literals;
   struct signature {
     std::string_view mark;

@@ -19,6 +19,7 @@ namespace detail {
 /// A file's text as UTF-8.
 class text_decoder {
 public:
+  SLUICE_ON_DEMAND
   text_decoder(byte_reader& in, text_encoding encoding)
       : in_(in), from_(encoding == text_encoding::windows_1252 ? form::windows : form::same) {
     if (encoding != text_encoding::unicode) return;
@@ -30,6 +31,7 @@ public:
   }
 
   /// As `byte_reader::read_some`.
+  SLUICE_ON_DEMAND
   std::size_t read(char* out, std::size_t count) {
     while (from_ != form::same && decoded_.size() < (in_.is_pipe() ? 1 : count) && fault_.empty() && decode_more()) {
     }
@@ -56,6 +58,7 @@ private:
     return raw_.size() - kept;
   }
 
+  SLUICE_ON_DEMAND
   bool decode_more() {
     constexpr std::array charsets{"UTF-8", "UTF-16LE", "UTF-16BE", "WINDOWS-1252"};
     const char* const charset = charsets[static_cast<std::size_t>(from_)];

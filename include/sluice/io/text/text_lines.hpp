@@ -19,6 +19,7 @@ struct line_format {
   static constexpr bool may_hold_cr = true;
   static no_layout open(record_input&) { return {}; }
   static const char* describe() { return "lines"; }
+  SLUICE_ON_DEMAND
   static std::optional<framed_record> frame(record_input& in, no_layout) { return in.next_line(); }
   static std::string_view parse(std::string_view line, no_layout, const record_place&, storage&) { return line; }
 };

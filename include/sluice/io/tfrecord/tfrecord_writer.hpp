@@ -17,6 +17,7 @@ struct tfrecord_writer_options {
 /// Writes a TFRecord file, which appears at its path, whole, on `close`.
 class tfrecord_writer {
 public:
+  SLUICE_ON_DEMAND
   explicit tfrecord_writer(const detail::path& path, const tfrecord_writer_options& options = {})
       : out_("tfrecord_writer", path), gzip_(options.gzip) {
     if (gzip_ && deflateInit2_(&stream_, Z_DEFAULT_COMPRESSION, Z_DEFLATED, 16 + MAX_WBITS, 8, Z_DEFAULT_STRATEGY,
@@ -35,6 +36,7 @@ public:
     if (gzip_) deflateEnd(&stream_);
   }
 
+  SLUICE_ON_DEMAND
   void write(std::string_view payload) {
     if (state_ != state::open)
       detail::fail<failed_precondition>("tfrecord_writer: it is closed, or an earlier write failed");
