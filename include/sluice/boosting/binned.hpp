@@ -1,5 +1,6 @@
 #pragma once
 #include <sluice/boosting/stats_rows.hpp>
+#include <sluice/core/deferred.hpp>
 #include <sluice/core/threads/parallel_for.hpp>
 
 #include <numeric>
@@ -186,7 +187,7 @@ private:
 
 template <class Layout, class Bin, class T>
 void add_groups(stats_table<Layout>& table, const binned_adder<Layout, Bin, T>& adder, index_t threads) {
-  std::vector<std::pair<index_t, double*>> used;
+  std::vector<deferred<std::pair<index_t, double*>, T>> used;
   for (index_t partition = 0; partition < table.bounds->partitions; ++partition) {
     if (adder.groups.start(partition) < adder.groups.start(partition + 1))
       used.emplace_back(partition, table.open(partition));

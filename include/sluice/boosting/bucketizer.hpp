@@ -1,4 +1,5 @@
 #pragma once
+#include <sluice/core/deferred.hpp>
 #include <sluice/core/threads/parallel_for.hpp>
 #include <sluice/tensor.hpp>
 
@@ -14,6 +15,8 @@ struct bucketize_options {
 template <class Bin = std::uint8_t>
   requires std::same_as<Bin, std::uint8_t> || std::same_as<Bin, std::uint16_t>
 class bucketizer {
+  using thresholds_type = detail::deferred<tensor<float, dyn>, Bin>;
+
 public:
   static constexpr Bin missing_bucket = std::numeric_limits<Bin>::max();
 
@@ -23,8 +26,8 @@ public:
   /// Each column's rising thresholds. Infinity is added if it is not the last.
   explicit bucketizer(const std::vector<tensor<float, dyn>>& boundaries) {
     constexpr float endless = std::numeric_limits<float>::infinity();
-    for (const tensor<float, dyn>& given : boundaries) {
-      const tensor<float, dyn>& column =
+    for (const thresholds_type& given : boundaries) {
+      const thresholds_type& column =
           boundaries_.emplace_back(pad<0>(given, 0, !given.empty() && given.end()[-1] == endless ? 0 : 1, endless));
       if (column.size() > missing_bucket ||
           std::adjacent_find(column.begin(), column.end(), std::not_fn(std::less{})) != column.end()) {
@@ -64,7 +67,7 @@ public:
   }
 
   void save(state_writer& out) const { out.write(boundaries_); }
-  void restore(state_reader& in) { *this = bucketizer(in.read<std::vector<tensor<float, dyn>>>()); }
+  void restore(state_reader& in) { *this = bucketizer(in.read<std::vector<thresholds_type>>()); }
 
 private:
   /// Binary searches without branches, for several rows at once so that their loads overlap.
@@ -86,9 +89,9 @@ private:
     }
   }
 
-  std::vector<tensor<float, dyn>> boundaries_;
+  std::vector<thresholds_type> boundaries_;
   std::size_t span_ = 1;
-  tensor<float, dyn, dyn> padded_;
+  detail::deferred<tensor<float, dyn, dyn>, Bin> padded_;
 };
 
 }  // namespace sluice::inline SLUICE_ABI

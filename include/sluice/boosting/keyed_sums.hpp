@@ -1,8 +1,7 @@
 #pragma once
 #include <sluice/core/fingerprint.hpp>
+#include <sluice/core/hash_map.hpp>
 #include <sluice/tensor.hpp>
-
-#include <boost/unordered/unordered_flat_map.hpp>
 
 // Sums of gradients and hessians, found by partition, feature and dimension.
 namespace sluice::detail {
@@ -39,9 +38,9 @@ public:
         const page_key page{
             from_halves(static_cast<std::uint32_t>(each.partition), static_cast<std::uint32_t>(each.dimension)),
             each.feature & -Page};
-        const auto found = pages_.find(page);
-        offsets[to_size(i)] = (found != pages_.end() ? found->second : insert(page.ids, page.first)) +
-                              ((each.feature - page.first) * width_);
+        const auto* const found = pages_.find(page);
+        offsets[to_size(i)] =
+            (found != nullptr ? found->second : insert(page.ids, page.first)) + ((each.feature - page.first) * width_);
         prefetch_line(sums_.data() + offsets[to_size(i)]);
       }
       for (index_t i = 0; i < length; ++i) add(first + i, sums_.data() + offsets[to_size(i)]);
@@ -50,7 +49,7 @@ public:
 
   /// Calls `visit(key, sums)` in order.
   void for_each(const auto& visit) const {
-    std::vector<std::pair<stats_key, index_t>> ordered;
+    std::vector<deferred<std::pair<stats_key, index_t>, page_key>> ordered;
     ordered.reserve(pages_.size());
     for (const auto& [page, offset] : pages_)
       ordered.emplace_back(
@@ -84,22 +83,21 @@ private:
     friend bool operator==(const page_key&, const page_key&) = default;
   };
   struct page_hash {
-    using is_avalanching = void;
     SLUICE_INLINE std::size_t operator()(const page_key& key) const {
-      return folded_product(
-          folded_product(key.ids ^ farmhash::k0, farmhash::k2) ^ static_cast<std::uint64_t>(key.first), farmhash::k1);
+      return folded_product(key.ids ^ farmhash::k0, static_cast<std::uint64_t>(key.first) ^ farmhash::k1) *
+             farmhash::k2;
     }
   };
 
   SLUICE_NOINLINE index_t insert(std::uint64_t ids, std::int64_t first) {
     const index_t offset = std::ssize(sums_);
     sums_.resize(to_size(offset + (Page * width_)), -0.0);
-    pages_.emplace(page_key{ids, first}, offset);
+    pages_.add(page_key{ids, first}, offset);
     return offset;
   }
 
   index_t width_;
-  boost::unordered_flat_map<page_key, index_t, page_hash> pages_;
+  hash_map<page_key, index_t, page_hash> pages_;
   std::vector<double> sums_;
 };
 

@@ -1,7 +1,6 @@
 #pragma once
+#include <sluice/boosting/linear_system.hpp>
 #include <sluice/boosting/stats_table.hpp>
-
-#include <Eigen/LU>
 
 // The weight and the gain of a leaf, from its sums.
 namespace sluice::inline SLUICE_ABI {
@@ -85,10 +84,7 @@ public:
 
 private:
   static constexpr double negligible = 1e-6;
-  using real =
-      std::conditional_t<layout::is_scalar, double, double>;  // Dependent, so that only users compile Eigen's part.
-  using vector = Eigen::Matrix<real, Eigen::Dynamic, 1>;
-  using matrix = Eigen::Matrix<real, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+  using vector = Eigen::Matrix<deferred<double, Gradient>, Eigen::Dynamic, 1>;
 
   double vector_gain(const double* sums, double scale) {
     const index_t c = layout_.classes;
@@ -103,19 +99,31 @@ private:
         w(i) = divisor == 0 ? 0 : -g(i) * scale / divisor;
       }
     } else {
-      matrix h = Eigen::Map<const matrix>(sums + c, c, c) * scale;
-      h.diagonal().array() += options_.l2;
-      // Sums of floats are singular only up to a float's precision, and solving for that noise gives huge weights.
-      // With a unit diagonal, a rare class is not taken for noise.
-      vector unit(c);
-      for (index_t i = 0; i < c; ++i) unit(i) = h(i, i) == 0 ? 1 : 1 / std::sqrt(std::abs(h(i, i)));
-      h = unit.asDiagonal() * h * unit.asDiagonal();
-      w = Eigen::FullPivLU<matrix>(h)
-              .setThreshold(static_cast<double>(c) * 1e-7)
-              .solve(vector(-g.cwiseProduct(unit) * scale));
-      w.array() *= unit.array();
+      solve_full(sums, scale);
     }
     return -g.dot(w) * scale;
+  }
+
+  /// Sums of floats are singular only up to a float's precision, and solving for that noise gives huge weights.
+  /// With a unit diagonal, a rare class is not taken for noise.
+  void solve_full(const double* sums, double scale) {
+    const std::size_t c = weights_.size();
+    room_.resize(c * (c + 1));
+    swaps_.resize(c);
+    double* const unit = room_.data();
+    double* const h = unit + c;
+    for (std::size_t i = 0; i < c * c; ++i) h[i] = sums[c + i] * scale;
+    for (std::size_t i = 0; i < c; ++i) {
+      const double diagonal = h[(i * c) + i] += options_.l2;
+      unit[i] = diagonal == 0 ? 1 : 1 / std::sqrt(std::abs(diagonal));
+      weights_[i] = -sums[i] * unit[i] * scale;
+    }
+    for (std::size_t i = 0; i < c; ++i) {
+      for (std::size_t j = 0; j < c; ++j) h[(i * c) + j] = unit[i] * h[(i * c) + j] * unit[j];
+    }
+    solve_in_place<typename vector::Scalar>(h, weights_.data(), layout_.classes, static_cast<double>(c) * 1e-7,
+                                            swaps_.data());
+    for (std::size_t i = 0; i < c; ++i) weights_[i] *= unit[i];
   }
 
   const char* operation_;
@@ -123,6 +131,9 @@ private:
   leaf_options options_;
   std::vector<double> weights_;
   double scalar_weight_ = 0;
+  /// For a full hessian.
+  std::vector<double> room_;
+  std::vector<index_t> swaps_;
 };
 
 }  // namespace detail

@@ -79,6 +79,51 @@ public:
     for (entry& each : entries) each.weight = std::min(each.weight, cap);
   }
 
+  void merge(weighted_summary&& other) {
+    for (std::size_t level = 0; level < other.levels.size(); ++level) {
+      if (!other.levels[level].empty()) carry(std::move(other.levels[level]), level);
+    }
+    for (const auto& [value, weight] : other.fresh) add(value, weight);
+  }
+
+  [[nodiscard]] tensor<T, dyn> boundaries(index_t buckets) const {
+    const auto count = static_cast<double>(buckets);
+    auto all = whole();
+    if (std::ssize(all) > buckets) cap_weights(all, count);
+    const double total = weight_of(all);
+    std::vector<T> found;
+    double below = 0;
+    for (std::size_t i = 0; i + 1 < all.size() && std::ssize(found) + 1 < buckets; ++i) {
+      const double before = std::exchange(below, below + all[i].weight);
+      if (std::ssize(all) <= buckets || std::floor(below * count / total) > std::floor(before * count / total))
+        found.push_back(all[i].value);
+    }
+    found.push_back(std::numeric_limits<T>::infinity());
+    return to_tensor(std::move(found));
+  }
+
+  void save(state_writer& out) const {
+    const auto write = [&](const auto& entries) {
+      write_count(out, entries.size());
+      for (const auto& [value, weight] : entries) out.write(value, weight);
+    };
+    out.write(std::string("quantile_sketch"), epsilon, levels.size());
+    for (const auto& level : levels) write(level);
+    write(fresh);
+  }
+  static weighted_summary read_from(state_reader& in) {
+    expect_label(in, "quantile_sketch");
+    weighted_summary read(in.read<double>());
+    read.levels.resize(read_length(in));
+    for (auto& level : read.levels) {
+      level.resize(read_length(in));
+      for (auto& [value, weight] : level) in.read(value, weight);
+    }
+    for (std::size_t left = read_length(in); left > 0; --left)
+      std::apply([&](auto... each) { read.add(each...); }, in.read<std::tuple<T, double>>());
+    return read;
+  }
+
   double epsilon;
   run fresh;
   std::vector<run> levels;
@@ -137,6 +182,7 @@ struct sketch_access {
 /// below that value is short of the truth by at most `epsilon` of the total, for certain, also after merging.
 class quantile_sketch {
 public:
+  SLUICE_ON_DEMAND
   explicit quantile_sketch(double epsilon = 0.001) : summary_(epsilon) {}
 
   /// Adds values of any shape, with one weight for all or one for each. NaN is missing, and is passed over.
@@ -157,57 +203,27 @@ public:
       summary_.add(static_cast<float>(x.data()[i]), static_cast<double>(w.data()[w.rank > 0 ? i : 0]));
   }
 
+  SLUICE_ON_DEMAND
   void merge(quantile_sketch other) {
     if (other.epsilon() != epsilon())
       detail::fail("quantile_sketch: cannot merge epsilon ", other.epsilon(), " into ", epsilon());
-    for (std::size_t level = 0; level < other.summary_.levels.size(); ++level) {
-      if (!other.summary_.levels[level].empty()) summary_.carry(std::move(other.summary_.levels[level]), level);
-    }
-    for (const auto& [value, weight] : other.summary_.fresh) summary_.add(value, weight);
+    summary_.merge(std::move(other.summary_));
   }
 
   /// The rising thresholds of at most `buckets` buckets of about equal weight; a value goes in the first whose
   /// threshold is not below it. The last is infinity. With no more distinct values than buckets, each has its own.
   /// A value that outweighs a bucket counts as one bucket's weight.
+  SLUICE_ON_DEMAND
   [[nodiscard]] tensor<float, dyn> boundaries(detail::integer buckets) const {
-    const auto count = static_cast<double>(detail::positive("quantile_sketch", "a number of buckets", buckets));
-    auto all = summary_.whole();
-    if (std::ssize(all) > buckets) decltype(summary_)::cap_weights(all, count);
-    const double total = decltype(summary_)::weight_of(all);
-    std::vector<float> found;
-    double below = 0;
-    for (std::size_t i = 0; i + 1 < all.size() && std::ssize(found) + 1 < buckets; ++i) {
-      const double before = std::exchange(below, below + all[i].weight);
-      if (std::ssize(all) <= buckets || std::floor(below * count / total) > std::floor(before * count / total))
-        found.push_back(all[i].value);
-    }
-    found.push_back(std::numeric_limits<float>::infinity());
-    return to_tensor(std::move(found));
+    return summary_.boundaries(detail::positive("quantile_sketch", "a number of buckets", buckets));
   }
 
   [[nodiscard]] double epsilon() const { return summary_.epsilon; }
 
-  void save(state_writer& out) const {
-    const auto write = [&](const auto& entries) {
-      detail::write_count(out, entries.size());
-      for (const auto& [value, weight] : entries) out.write(value, weight);
-    };
-    out.write(std::string("quantile_sketch"), epsilon(), summary_.levels.size());
-    for (const auto& level : summary_.levels) write(level);
-    write(summary_.fresh);
-  }
-  void restore(state_reader& in) {
-    detail::expect_label(in, "quantile_sketch");
-    detail::weighted_summary<float> read(in.read<double>());
-    read.levels.resize(detail::read_length(in));
-    for (auto& level : read.levels) {
-      level.resize(detail::read_length(in));
-      for (auto& [value, weight] : level) in.read(value, weight);
-    }
-    for (std::size_t left = detail::read_length(in); left > 0; --left)
-      std::apply([&](auto... each) { read.add(each...); }, in.read<std::tuple<float, double>>());
-    summary_ = std::move(read);
-  }
+  SLUICE_ON_DEMAND
+  void save(state_writer& out) const { summary_.save(out); }
+  SLUICE_ON_DEMAND
+  void restore(state_reader& in) { summary_ = decltype(summary_)::read_from(in); }
 
 private:
   friend detail::sketch_access;

@@ -1,5 +1,6 @@
 #pragma once
 #include <sluice/boosting/stats_table.hpp>
+#include <sluice/core/deferred.hpp>
 #include <sluice/tensor/integers.hpp>
 
 // An accumulator's four columns, on their way in and out.
@@ -116,8 +117,8 @@ struct stats_rows : stats_values<Gradient, Hessian, T> {
       partitions = readable_integers<std::int32_t>(operation, "partition ids", partition_ids);
     }
     if constexpr (whole_number<Features>) {
-      features = eval(
-          broadcast<dyn, 2>(std::array<std::int64_t, 2>{scalar_as<std::int64_t>(operation, feature_ids), 0}, count));
+      const deferred<std::array<std::int64_t, 2>, Features> pair{scalar_as<std::int64_t>(operation, feature_ids), 0};
+      features = eval(broadcast<dyn, 2>(pair, count));
     } else {
       features = readable_integers<std::int64_t, shape<dyn, 2>>(operation, "feature ids", feature_ids);
     }

@@ -26,6 +26,8 @@ struct binned_table {
 /// A template, so that only its users compile it.
 template <class Table>
 class table_binner {
+  using bucket_matrix = deferred<tensor<std::uint8_t, dyn, dyn>, Table>;
+
 public:
   table_binner(const Table& x, const tree_options& options)
       : x_(x), options_(options), columns_(to_size(x.extent(1))) {}
@@ -40,7 +42,7 @@ public:
         columns_[c].thresholds = boundaries[c] = sketches[c].boundaries(255);
     });
     if (!options_.categorical.empty()) count_categories();
-    auto buckets = bucketizer<>(boundaries)(x_, {.threads = options_.threads});
+    auto buckets = deferred<bucketizer<>, Table>(boundaries)(x_, {.threads = options_.threads});
     in_parallel(x_.extent(1), [&](index_t first, index_t end) { gather_columns(buckets, first, end); });
     auto bins = options_.categorical.empty() ? std::move(buckets) : with_categories();
     return {std::move(columns_), std::move(bins)};
@@ -84,7 +86,7 @@ private:
   }
 
   void count_categories() {
-    stats_accumulator<> counts(0);
+    deferred<stats_accumulator<>, Table> counts(0);
     auto& table = stats_access::state(counts).table;
     for (const index_t column : options_.categorical) {
       const auto key = [&](index_t row) {
@@ -94,7 +96,7 @@ private:
       table.update(x_.extent(0), key, [](index_t, double* sums) { ++sums[0]; });
     }
     if (options_.ranks.add_stats) options_.ranks.add_stats(counts);
-    std::vector<std::vector<std::pair<double, float>>> ranked(columns_.size());
+    std::vector<std::vector<deferred<std::pair<double, float>, Table>>> ranked(columns_.size());
     table.for_each([&](const stats_key& key, const double* sums) {
       if (key.feature >= 0) ranked[to_size(key.dimension)].emplace_back(-sums[0], static_cast<float>(key.feature));
     });
@@ -108,9 +110,9 @@ private:
     }
   }
 
-  void gather_columns(const tensor<std::uint8_t, dyn, dyn>& buckets, index_t first, index_t end) {
+  void gather_columns(const bucket_matrix& buckets, index_t first, index_t end) {
     const index_t rows = x_.extent(0);
-    const tensor<std::uint8_t, dyn, dyn> turned = transpose(slice<1>(buckets, first, end - first));
+    const bucket_matrix turned = transpose(slice<1>(buckets, first, end - first));
     for (index_t c = first; c < end; ++c) {
       binned_column& column = columns_[to_size(c)];
       column.first = c;
@@ -148,6 +150,12 @@ private:
   std::vector<binned_column> columns_;
 };
 
+template <std::same_as<tensor<const float, dyn, dyn>> Table = tensor<const float, dyn, dyn>>
+std::shared_ptr<const binned_table> bin_table(const Table& x, const tree_options& options) {
+  return std::make_shared<const binned_table>(table_binner(x, options).bin());
+}
+SLUICE_PRECOMPILE(bin_table);
+
 struct tree_access;
 
 }  // namespace detail
@@ -160,13 +168,13 @@ public:
   template <tensor_like X>
     requires detail::passes<detail::numbers_check<X, 2>>
   explicit binned_rows(const X& x, const tree_options& options = {})
-      : table_(
-            std::make_shared<const detail::binned_table>(detail::table_binner(detail::as_floats(x), options).bin())) {}
+      : table_(detail::bin_table(detail::as_floats(x), options)) {}
 
   [[nodiscard]] index_t rows() const { return table_->bins.extent(0); }
   [[nodiscard]] index_t columns() const { return std::ssize(table_->columns); }
 
   /// Each row's bucket in a numeric column. A missing value is in bucket 255.
+  SLUICE_ON_DEMAND
   [[nodiscard]] tensor<const std::uint8_t, dyn> buckets(detail::integer column) const {
     detail::check_index(column, columns(), 1);
     const detail::binned_column& found = table_->columns[detail::to_size(column)];

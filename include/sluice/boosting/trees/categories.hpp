@@ -14,6 +14,7 @@ public:
 
   category_codes() = default;
   /// The ids rise.
+  SLUICE_ON_DEMAND
   explicit category_codes(std::vector<float> ids) : ids_(std::move(ids)) {
     const float largest = ids_.empty() ? 0 : ids_.back();
     direct_.resize(static_cast<std::size_t>(std::min(largest, 65'535.f)) + 1);
@@ -27,6 +28,7 @@ public:
   [[nodiscard]] std::size_t size() const { return ids_.size() + 1; }
   [[nodiscard]] const std::vector<float>& ids() const { return ids_; }
 
+  SLUICE_ON_DEMAND
   [[nodiscard]] SLUICE_INLINE std::uint16_t operator()(float value) const {
     if (value >= 0 && value < static_cast<float>(direct_.size())) {
       const auto id = static_cast<std::int32_t>(value);

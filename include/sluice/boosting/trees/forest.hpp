@@ -37,6 +37,7 @@ struct forest {
   [[nodiscard]] std::size_t outputs() const { return start.size(); }
   [[nodiscard]] std::size_t columns() const { return categories.size(); }
 
+  SLUICE_ON_DEMAND
   std::int32_t add_leaf() {
     if (nodes.size() + goes_right.size() >= INT32_MAX - (2 * category_codes::most))
       fail("train_trees: the model has too many nodes");
@@ -46,6 +47,7 @@ struct forest {
     return place;
   }
 
+  SLUICE_ON_DEMAND
   void keep_trees(std::size_t count) {
     if (count >= roots.size()) return;
     nodes.resize(to_size(roots[count]));
@@ -59,6 +61,7 @@ struct forest {
   }
 
   /// Adds the trees from `first_tree` on to the margins of these rows, in the trees' order.
+  SLUICE_ON_DEMAND
   void add_trees(const float* x, std::size_t rows, std::size_t first_tree, float* margins) const {
     const bool has_categories =
         std::any_of(categories.begin(), categories.end(), [](const auto& c) { return c.has_value(); });
@@ -78,12 +81,14 @@ struct forest {
   }
 
   /// This is version 1 of the model's format.
+  SLUICE_ON_DEMAND
   void save(state_writer& out) const {
     out.write(loss, start, roots, values, goes_right);
     write_count(out, columns());
     for (const auto& each : categories) out.write(each ? std::optional(each->ids()) : std::nullopt);
     for (const tree_node& node : nodes) out.write(node.column, node.threshold, node.left, node.set);
   }
+  SLUICE_ON_DEMAND
   void restore(state_reader& in) {
     in.read(loss, start, roots, values, goes_right);
     categories.resize(read_length(in));
@@ -106,6 +111,7 @@ struct forest {
 
 private:
   /// Every walk stays within the arrays, and ends.
+  SLUICE_ON_DEMAND
   [[nodiscard]] bool is_sound(const tree_node& node, std::size_t place) const {
     if (node.left < 0 || to_size(node.column) >= columns()) return false;
     if (to_size(node.left) == place)
@@ -115,6 +121,7 @@ private:
     return node.set < 0 || (codes && to_size(node.set) + codes->size() <= goes_right.size());
   }
 
+  SLUICE_ON_DEMAND
   void replace_ids(const float* x, std::size_t rows, float* out) const {
     std::copy_n(x, rows * columns(), out);
     for (std::size_t column = 0; column < columns(); ++column) {

@@ -41,7 +41,7 @@ public:
   }
 
 private:
-  using row_list = std::span<std::int32_t>;
+  using row_list = std::span<deferred<std::int32_t, Stats>>;
 
   struct open_node {
     std::int32_t place = 0;
@@ -95,7 +95,7 @@ private:
   /// It calls itself for the lighter child only, so the stack stays shallow.
   void grow_below(open_node node, histogram& sums) {
     for (;;) {
-      split_finder finder(options_, node.total, count_rows(node), all_rows_);
+      deferred<split_finder<>, Stats> finder(options_, node.total, count_rows(node), all_rows_);
       for (const std::size_t column : std::span(columns_).first(drawn_columns_))
         finder.consider(column, table_.columns[column], sums);
       const std::optional<node_split> split = std::move(finder).best();

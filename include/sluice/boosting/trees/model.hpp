@@ -13,13 +13,14 @@ using scoring_check = check_all<typed_check<X>,
                                 numbers_check<X, input_shape<X>::rank>>;
 
 /// One row's margins become its probabilities, in place.
-SLUICE_NOINLINE inline void to_probabilities(tree_loss loss, float* margins, std::size_t outputs) {
+SLUICE_ON_DEMAND
+SLUICE_NOINLINE void to_probabilities(tree_loss loss, float* margins, std::size_t outputs) {
   if (loss == tree_loss::logistic) *margins = 1 / (1 + std::exp(-*margins));
   if (loss != tree_loss::softmax) return;
   const float largest = *std::max_element(margins, margins + outputs);
   float total = 0;
-  for (float& each : std::span(margins, outputs)) total += each = std::exp(each - largest);
-  for (float& each : std::span(margins, outputs)) each /= total;
+  for (std::size_t i = 0; i < outputs; ++i) total += margins[i] = std::exp(margins[i] - largest);
+  for (std::size_t i = 0; i < outputs; ++i) margins[i] /= total;
 }
 
 }  // namespace detail
@@ -58,10 +59,12 @@ public:
   /// With softmax, for each class.
   [[nodiscard]] index_t trees() const { return std::ssize(trained().roots) / outputs(); }
 
+  SLUICE_ON_DEMAND
   void save(state_writer& out) const {
     out.write(std::string(label), format_version, static_cast<bool>(forest_));
     if (forest_) forest_->save(out);
   }
+  SLUICE_ON_DEMAND
   void restore(state_reader& in) {
     detail::expect_label(in, label);
     if (const int version = in.read<int>(); version != format_version)
@@ -102,6 +105,7 @@ private:
     return scores;
   }
 
+  SLUICE_ON_DEMAND
   SLUICE_NOINLINE void score_rows(const float* x, std::size_t rows, bool as_probabilities, float* out) const {
     const detail::forest& all = *forest_;
     for (std::size_t row = 0; row < rows; ++row)
@@ -116,6 +120,7 @@ private:
 
 struct detail::tree_access {
   static const binned_table& table(const binned_rows& rows) { return *rows.table_; }
+  SLUICE_ON_DEMAND
   static tree_model model(forest trained) {
     tree_model made;
     made.forest_ = std::make_shared<const forest>(std::move(trained));

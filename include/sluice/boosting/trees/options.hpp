@@ -72,14 +72,18 @@ struct training_ranks {
   template <group_of_ranks Group>
   training_ranks(Group& group)
       : rank(group.rank()),
-        together([&group](const std::function<void()>& work) { group.together(work); }),
+        run_together([&group](const std::function<void()>& work) { group.together(work); }),
         add_stats([&group](stats_accumulator<>& stats) { group.all_reduce(stats, stats.stamp()); }),
         add_sketches([&group](std::span<quantile_sketch> sketches) { group.all_reduce(sketches); }) {}
 
+  /// If the work throws on one rank, it throws on all.
+  void together(const std::invocable auto& work) const { run_together ? run_together(work) : work(); }
+
   /// Each of these numbers, summed over the ranks.
+  template <std::same_as<stats_accumulator<>> Stats = stats_accumulator<>>
   [[nodiscard]] std::vector<double> sum(std::vector<double> values) const {
     if (!add_stats) return values;
-    stats_accumulator<> stats(0, {.bounds = stats_bounds{.buckets = values.size()}});
+    Stats stats(0, {.bounds = stats_bounds{.buckets = values.size()}});
     auto& table = stats_access::state(stats).table;
     for (std::size_t i = 0; i < values.size(); ++i) table.open(0)[2 * i] = values[i];
     add_stats(stats);
@@ -88,8 +92,7 @@ struct training_ranks {
   }
 
   index_t rank = 0;
-  /// If the work throws on one rank, it throws on all.
-  std::function<void(const std::function<void()>&)> together = [](const std::function<void()>& work) { work(); };
+  std::function<void(const std::function<void()>&)> run_together;
   std::function<void(stats_accumulator<>&)> add_stats;
   std::function<void(std::span<quantile_sketch>)> add_sketches;
 };
@@ -128,7 +131,8 @@ struct tree_options {
 
 namespace detail {
 
-inline void check_tree_options(const tree_options& options) {
+SLUICE_ON_DEMAND
+void check_tree_options(const tree_options& options) {
   const auto expect = [](bool holds, const char* what, double value) {
     if (!holds || !std::isfinite(value)) fail("train_trees: expected ", what, ", got ", value);
   };

@@ -33,6 +33,7 @@ struct node_split {
   std::vector<std::size_t> left_codes{};
 };
 
+SLUICE_ON_DEMAND
 class split_finder {
 public:
   /// `rows` is the count of the node's rows, and `all_rows` that of the root's.
@@ -65,7 +66,10 @@ private:
     const double gain = gain_of(left, l2) + gain_of(right, l2);
     // Not by a trace, so that rounding does not decide between two splits that part the rows alike.
     if (!(gain > best_.gain * (1 + 1e-12))) return false;
-    std::tie(best_.gain, best_.column, best_.left, best_.l2) = std::tuple(gain, place, left, l2);
+    best_.gain = gain;
+    best_.column = place;
+    best_.left = left;
+    best_.l2 = l2;
     return true;
   }
 

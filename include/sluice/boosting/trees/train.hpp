@@ -7,7 +7,7 @@ namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 /// A template, so that only its users compile it.
-template <class Vector = tensor<float, dyn>, class Stats = stats_accumulator<>>
+template <std::same_as<tensor<float, dyn>> Vector>
 class tree_trainer {
 public:
   tree_trainer(const binned_table& table, tensor<const float, dyn> labels, const tree_options& options)
@@ -18,7 +18,7 @@ public:
 
   forest train() && {
     begin();
-    tree_grower<Stats> grower(table_, options_, model_);
+    tree_grower<deferred<stats_accumulator<>, Vector>> grower(table_, options_, model_);
     index_t best_round = 0;
     double best_loss = std::numeric_limits<double>::infinity();
     for (index_t round = 1; round <= options_.trees; ++round) {
@@ -108,6 +108,12 @@ private:
   std::vector<float> held_out_margins_;
 };
 
+template <std::same_as<tensor<float, dyn>> Vector = tensor<float, dyn>>
+tree_model train_binned(const binned_rows& x, tensor<const float, dyn> labels, const tree_options& options) {
+  return tree_access::model(tree_trainer<Vector>(tree_access::table(x), std::move(labels), options).train());
+}
+SLUICE_PRECOMPILE(train_binned);
+
 template <class X, class Y>
 using training_check =
     check_all<std::conditional_t<std::same_as<X, binned_rows>, void, numbers_check<X, 2>>, numbers_check<Y, 1>>;
@@ -120,8 +126,7 @@ template <class X, tensor_like Y>
   requires detail::passes<detail::training_check<X, Y>>
 [[nodiscard]] tree_model train_trees(const X& x, const Y& y, const tree_options& options = {}) {
   if constexpr (std::same_as<X, binned_rows>) {
-    using trainer = detail::tree_trainer<std::conditional_t<tensor_like<Y>, tensor<float, dyn>, Y>>;
-    return detail::tree_access::model(trainer(detail::tree_access::table(x), detail::as_floats(y), options).train());
+    return detail::train_binned(x, detail::as_floats(y), options);
   } else {
     options.ranks.together([&] { detail::check_tree_options(options); });
     return train_trees(binned_rows(x, options), y, options);
