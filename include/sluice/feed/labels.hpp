@@ -1,4 +1,5 @@
 #pragma once
+#include <sluice/core/deferred.hpp>
 #include <sluice/data/batching/padding.hpp>
 #include <sluice/data/batching/rows.hpp>
 #include <sluice/tensor.hpp>
@@ -164,7 +165,7 @@ auto example_extents(const X& x) {
 }
 
 /// Calls `use(values)` with an `any_tensor`'s class ids.
-inline void with_class_ids(const any_tensor& x, const auto& use) {
+void with_class_ids(const any_tensor& x, const auto& use) {
   visit_dtype(x.dtype(), [&]<class T>(std::type_identity<T>) {
     if constexpr (whole_number<T>) {
       use(std::span(any_access::values<const T>(x), to_size(x.size())));
@@ -227,7 +228,7 @@ private:
 
   template <class Rule>
   static any_tensor feed_untyped(const any_tensor& x, const Rule& rule) {
-    const std::vector<index_t> shape = fed_extents<any_tensor>(x.shape(), rule);
+    const deferred<std::vector<index_t>, Rule> shape = fed_extents<any_tensor>(x.shape(), rule);
     const index_t count = class_count_of(rule);
     if (count == 0) return any_access::wrap(any_access::owner(x), x.data(), x.dtype(), shape, true);
     using T = typename std::conditional_t<counted_classes<Rule>, Rule, class_count<dyn, float>>::value_type;

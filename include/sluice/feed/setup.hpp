@@ -67,7 +67,7 @@ struct train_feeder_maker {
 template <class Batch, class Arrays>
 Batch empty_batch(const Arrays& arrays) {
   const auto shapes = example_feeder<no_labels_t>{}.template shapes<0, true>(arrays, 0);
-  const auto untyped_like = [](const any_tensor& x, const std::vector<index_t>& shape) {
+  const auto untyped_like = [](const any_tensor& x, const auto& shape) {
     return any_access::allocate(x.dtype(), shape);
   };
   Batch made{};
@@ -99,7 +99,7 @@ struct predict_feeder_maker {
       return streaming_data_feeder(std::forward<X>(x), no_labels, raw_labels, {size});
     } else {
       const auto arrays = keep_arrays(std::forward<X>(x));
-      const auto batches = from_tensor_slices(arrays) | map(example_feeder<no_labels_t>{}) | batch(size);
+      const auto batches = from_tensor_slices(arrays) | map(example_feeder<deferred<no_labels_t, X>>{}) | batch(size);
       const bool one_empty = !options.batch_size && batches.size() == 0;
       return batches |
              concatenate(from_tensors(empty_batch<element_t<decltype(batches)>>(arrays)) | take(one_empty ? 1 : 0));

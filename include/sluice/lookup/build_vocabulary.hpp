@@ -29,8 +29,8 @@ public:
     } else {
       detail::with_keys<Token>("token_counts", tokens, [&](auto words, const auto&) {
         for (const std::string_view word : words) {
-          const auto place = counts_.find(word);
-          ++(place != counts_.end() ? place : counts_.emplace(word, 0).first)->second;
+          auto* const place = counts_.find(word);
+          ++(place != nullptr ? place : counts_.add(word, 0))->second;
         }
       });
     }
@@ -44,7 +44,7 @@ public:
   [[nodiscard]] auto end() const { return counts_.end(); }
 
 private:
-  detail::flat_map<Token, index_t> counts_;
+  detail::key_map<Token, index_t> counts_;
 };
 
 /// The reserved tokens, and then the commonest first. Ties go in byte order, so the order of the data does not matter.
@@ -53,14 +53,15 @@ template <class Token>
                                                         const vocabulary_options& options = {}) {
   if (options.top_k.value_or(0) < 0)
     detail::fail("build_vocabulary: expected a top_k of 0 or more, got ", *options.top_k);
-  detail::flat_map<Token, bool> reserved;
+  detail::key_map<Token, bool> reserved;
   for (const Token& word : options.reserved) {
-    if (!reserved.emplace(word, true).second)
+    if (reserved.find(word) != nullptr)
       detail::fail("build_vocabulary: the reserved token ", detail::excerpt(word), " is repeated");
+    reserved.add(word, true);
   }
   std::vector<std::pair<index_t, std::basic_string_view<typename Token::value_type>>> ranked;
   for (const auto& [word, times] : counts) {
-    if (times >= options.min_count && !reserved.contains(word)) ranked.emplace_back(-times, word);
+    if (times >= options.min_count && reserved.find(word) == nullptr) ranked.emplace_back(-times, word);
   }
   std::sort(ranked.begin(), ranked.end());
   ranked.resize(std::min(ranked.size(), detail::to_size(options.top_k.value_or(detail::max_index))));

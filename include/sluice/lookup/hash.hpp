@@ -2,7 +2,8 @@
 #include <sluice/core/fingerprint.hpp>
 #include <sluice/core/meta.hpp>
 
-#include <boost/container_hash/hash.hpp>
+#include <functional>
+#include <tuple>
 
 // Hashes for placing keys in a table. Nothing that is saved depends on them.
 namespace sluice::detail {
@@ -33,20 +34,38 @@ SLUICE_INLINE std::uint64_t hash_text(std::string_view text) {
   return hash_word(folded_product(words.front ^ farmhash::k1, words.back ^ farmhash::k2) + text.size());
 }
 
-/// For Boost's maps. It takes any kind of text without a copy, and a user's key that has `std::hash` or `hash_value`.
-struct key_hash {
-  using is_transparent = void;
-  using is_avalanching = void;
+template <class Key>
+concept has_hash_value = requires(const Key& key) { hash_value(key); };
 
+/// Takes any kind of text without a copy, a key that has `std::hash` or `hash_value`, and tuples and ranges of these.
+struct key_hash {
   template <class Key>
-  std::size_t operator()(const Key& key) const {
+  SLUICE_INLINE std::uint64_t operator()(const Key& key) const {
     if constexpr (text<Key>) {
       return hash_text(key);
-    } else if constexpr (std::default_initializable<std::hash<Key>>) {
-      return folded_product(hash_word(std::hash<Key>()(key)), farmhash::k1);
     } else {
-      return folded_product(hash_word(boost::hash<Key>()(key)), farmhash::k1);
+      return folded_product(hash_word(word_of(key)), farmhash::k1);
     }
+  }
+
+private:
+  template <class Key>
+  static std::uint64_t word_of(const Key& key) {
+    std::uint64_t word = 0;
+    const auto add = [&](const auto& part) { word = hash_word(word) + word_of(part); };
+    if constexpr (std::default_initializable<std::hash<Key>>) {
+      word = std::hash<Key>()(key);
+    } else if constexpr (has_hash_value<Key>) {
+      word = hash_value(key);
+    } else if constexpr (requires { key.hash_function(); }) {
+      for (const auto& part : key) word += hash_word(word_of(part));  // Equal sets may differ in order.
+    } else if constexpr (requires { key.begin(); }) {
+      for (const auto& part : key) add(part);
+    } else {
+      static_assert(requires { std::tuple_size<Key>::value; }, "a key needs std::hash or hash_value");
+      std::apply([&](const auto&... parts) { (add(parts), ...); }, key);
+    }
+    return word;
   }
 };
 

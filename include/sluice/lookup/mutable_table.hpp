@@ -119,26 +119,26 @@ private:
   friend base;
 
   struct contents {
-    detail::flat_map<Key, index_t> rows;
+    detail::key_map<Key, index_t> rows;
     tensor<T, dyn> values;
     /// Rows of `values` that removed keys left.
     std::vector<index_t> free;
 
     void insert(auto keys, const T* from, index_t width) {
       for (const auto& key : keys) {
-        auto place = rows.find(key);
-        if (place == rows.end()) {
+        auto* place = rows.find(key);
+        if (place == nullptr) {
           const index_t row = free.empty() ? std::ssize(rows) : free.back();
           if ((row + 1) * width > values.size()) values = pad<0>(values, 0, values.size() + (16 * width), T{});
-          place = rows.emplace(key, row).first;
+          place = rows.add(key, row);
           if (!free.empty()) free.pop_back();
         }
         std::copy_n(std::exchange(from, from + width), width, values.data() + (place->second * width));
       }
     }
     void remove(const auto& key) {
-      const auto place = rows.find(key);
-      if (place == rows.end()) return;
+      auto* const place = rows.find(key);
+      if (place == nullptr) return;
       free.push_back(place->second);
       rows.erase(place);
     }
@@ -183,10 +183,9 @@ private:
     const std::shared_lock lock(state_->mutex);
     const contents& held = state_->held;
     for (index_t at = 0; const auto& key : keys) {
-      const auto place = held.rows.find(key);
+      const auto* const place = held.rows.find(key);
       const T* otherwise = defaults != nullptr ? defaults + at : state_->default_value.data();
-      std::copy_n(place != held.rows.end() ? held.values.data() + (place->second * width()) : otherwise, width(),
-                  out + at);
+      std::copy_n(place != nullptr ? held.values.data() + (place->second * width()) : otherwise, width(), out + at);
       at += width();
     }
   }

@@ -1,8 +1,7 @@
 #pragma once
+#include <sluice/core/hash_map.hpp>
 #include <sluice/lookup/hash.hpp>
 #include <sluice/tensor/tensor.hpp>
-
-#include <boost/unordered/unordered_flat_map.hpp>
 
 // Maps that are filled once, from keys to small payloads. Each is made from all its keys, and has:
 //
@@ -249,7 +248,7 @@ private:
 };
 
 template <class Key, class Value>
-using flat_map = boost::unordered_flat_map<Key, Value, key_hash, std::equal_to<>>;
+using key_map = hash_map<Key, Value, key_hash>;
 
 /// For any other key.
 template <class Key, class Payload>
@@ -259,13 +258,14 @@ public:
 
   static void prefetch(const Key&) {}
   const Payload* insert(const Key& key, const Payload& payload) {
-    const auto [place, fresh] = map_.try_emplace(key, payload);
-    return fresh ? nullptr : &place->second;
+    if (const auto* const place = map_.find(key)) return &place->second;
+    map_.add(key, payload);
+    return nullptr;
   }
   void find_all(std::span<const Key> keys, const auto& found) const {
     for (std::size_t i = 0; i < keys.size(); ++i) {
-      const auto place = map_.find(keys[i]);
-      found(i, place == map_.end() ? nullptr : &place->second);
+      const auto* const place = map_.find(keys[i]);
+      found(i, place == nullptr ? nullptr : &place->second);
     }
   }
   void for_each(const auto& visit) const {
@@ -273,7 +273,7 @@ public:
   }
 
 private:
-  flat_map<Key, Payload> map_;
+  key_map<Key, Payload> map_;
 };
 
 template <class Key, class Payload>

@@ -27,6 +27,7 @@ tensor<std::string, dyn> collect_pieces(const Each& each) {
 }
 
 struct word_splitter {
+  SLUICE_ON_DEMAND
   [[nodiscard]] tensor<std::string, dyn> operator()(std::string_view text, const word_options& options = {}) const {
     std::array<bool, 256> parts{};
     for (const std::string_view bytes : {std::string_view(" \t\n\v\f\r"), std::string_view(options.separators)}) {
@@ -47,6 +48,7 @@ struct word_splitter {
 };
 
 struct character_splitter {
+  SLUICE_ON_DEMAND
   [[nodiscard]] tensor<std::string, dyn> operator()(std::string_view text) const {
     return collect_pieces([&](const auto& emit) {
       for (std::size_t at = 0, length = 0; at < text.size(); at += length) {

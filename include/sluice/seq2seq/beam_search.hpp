@@ -182,7 +182,7 @@ private:
   }
 
   /// A beam's tokens but the last share one penalty, so only its likeliest few and the end token can be kept.
-  void propose(const auto& at, index_t row, std::int32_t beam, std::span<const float> logits) {
+  void propose(const auto& at, index_t row, std::int32_t beam, std::span<const detail::deferred<float, Cell>> logits) {
     const bool finished = at.finished(row, beam);
     best_.resize(std::min(detail::to_size(width_) + 1, logits.size()));
     std::iota(best_.begin(), best_.end(), 0);

@@ -183,7 +183,7 @@ template <detail::instance_of<basic_decoder> Decoder, class Inputs, class State>
 [[nodiscard]] auto dynamic_decode(Decoder&& decoder, next_step<Inputs, State> at, const decode_options& options = {}) {
   using results = decltype(decoder.step(0, at.inputs, at.state));
   const index_t limit = detail::iteration_limit(options.maximum_iterations);
-  const tensor<bool, dyn> finished = at.finished.clone();
+  const detail::deferred<tensor<bool, dyn>, State> finished = at.finished.clone();
   const auto lengths = zeros<std::int32_t, dyn>(finished.size());
   std::vector<std::tuple_element_t<0, results>> outputs;
   std::vector<std::tuple_element_t<1, results>> ids;

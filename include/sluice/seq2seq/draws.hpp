@@ -11,6 +11,7 @@ struct draw_rule {
   std::optional<index_t> top_k{};
   std::optional<double> top_p{};
 
+  SLUICE_ON_DEMAND
   void validate(const char* operation) const {
     if (temperature && !(*temperature > 0 && std::isfinite(*temperature)))
       fail(operation, ": expected a temperature above 0, got ", *temperature);
@@ -21,6 +22,8 @@ struct draw_rule {
 
 template <class T>
 class class_drawer {
+  using class_ids = deferred<token_ids, T>;
+
 public:
   class_drawer(std::span<const T> logits, T largest, const draw_rule& rule)
       : logits_(logits), largest_(largest), rule_(rule) {}
@@ -30,7 +33,7 @@ public:
     const index_t count = std::min<index_t>(rule_.top_k.value_or(max_index), std::ssize(logits_));
     if (count == std::ssize(logits_) && rule_.top_p.value_or(1) == 1)
       return pick(weights(borrow<dyn>(logits_.data(), count)), point);
-    const token_ids kept = rule_.top_p ? nucleus(count) : top(count);
+    const class_ids kept = rule_.top_p ? nucleus(count) : top(count);
     std::sort(kept.begin(), kept.end());  // So that the draw equals one with the other classes masked.
     return kept(pick(weights_of(kept), point));
   }
@@ -46,19 +49,19 @@ private:
     return weights(gather_rows(borrow<dyn>(logits_.data(), logits_.size()), ids.size(), ids));
   }
 
-  [[nodiscard]] token_ids top(index_t count) const {
-    token_ids best = tensor_access::allocate<std::int32_t>(shape<dyn>(count), scratch());
+  [[nodiscard]] class_ids top(index_t count) const {
+    class_ids best = tensor_access::allocate<std::int32_t>(shape<dyn>(count), scratch());
     find_top(logits_, std::span(best));
     return best;
   }
 
   /// The fewest of the best `limit` classes that hold `top_p` of their weight.
-  [[nodiscard]] token_ids nucleus(index_t limit) const {
+  [[nodiscard]] class_ids nucleus(index_t limit) const {
     const bool all = limit == std::ssize(logits_);
     const double wanted =
         *rule_.top_p * sluice::sum(all ? weights(borrow<dyn>(logits_.data(), limit)) : weights_of(top(limit)));
     for (index_t count = std::min<index_t>(limit, 64);; count = std::min(limit, 8 * count)) {
-      const token_ids best = top(count);
+      const class_ids best = top(count);
       const tensor<double, dyn> each = weights_of(best);
       double held = 0;
       for (index_t i = 0; i < count; ++i) {
@@ -86,6 +89,7 @@ public:
 
   [[nodiscard]] std::int64_t seed() const { return seed_; }
 
+  SLUICE_ON_DEMAND
   tensor<float, dyn> uniform(index_t rows) {
     auto made = tensor_access::allocate<float>(shape<dyn>(rows), scratch());
     std::generate(made.begin(), made.end(), [random = words()]() mutable { return random.uniform(); });
@@ -140,6 +144,7 @@ public:
   [[nodiscard]] std::optional<index_t> rows() const { return per_row_ ? std::optional(values_.size()) : std::nullopt; }
 
   /// 1 or 0 for each row.
+  SLUICE_ON_DEMAND
   [[nodiscard]] token_ids flip(draw_stream& stream, index_t rows) const {
     if (per_row_) check_rows("sample", "sampling probabilities", values_.size(), rows);
     const tensor<float, dyn> drawn = stream.uniform(rows);

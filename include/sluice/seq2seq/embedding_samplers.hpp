@@ -101,7 +101,8 @@ public:
                                                                    const Ids& sample_ids) const {
     const detail::token_ids ids = detail::integers_as<std::int32_t>("next_inputs", "sample ids", sample_ids);
     detail::check_rows("next_inputs", "sample ids", ids.size(), batch_size());
-    const tensor<bool, dyn> finished = detail::materialize(cast<index_t>(ids) == end_token_, detail::scratch());
+    const detail::deferred<tensor<bool, dyn>, Step> finished =
+        detail::materialize(cast<index_t>(ids) == end_token_, detail::scratch());
     return {finished, detail::conform<Step>("next_inputs", embed_(sluice::all(finished) ? start_ : ids)),
             detail::keep(std::forward<State>(state))};
   }
@@ -202,7 +203,7 @@ public:
     detail::check_rows("sample", "outputs", logits.extent(0), this->batch_size());
     detail::draw_stream moved = draws_;
     const detail::token_ids ids = moved.categorical("sample", logits);
-    const detail::token_ids coins = this->flip();
+    const detail::deferred<detail::token_ids, Step> coins = this->flip();
     draws_ = moved;
     return detail::materialize(where(coins == 1, ids, -1), detail::scratch());
   }

@@ -1,9 +1,11 @@
 #pragma once
+#include <sluice/core/instruction_set.hpp>
 #include <sluice/seq2seq/steps.hpp>
 #include <sluice/tensor/ops/arg_extreme.hpp>
 
 // Searching one row of logits.
 namespace sluice::detail {
+inline namespace SLUICE_ISA {
 
 /// The largest logit. Throws for NaN, +infinity, or no finite one.
 template <class T>
@@ -48,6 +50,8 @@ void find_top(std::span<const T> logits, std::span<std::int32_t> best) {
   }
   std::sort_heap(best.begin(), best.end(), better);
 }
+
+}  // namespace SLUICE_ISA
 
 /// Logits as a matrix that stays valid while `x` does.
 template <class X>

@@ -35,8 +35,9 @@ bool is_set([[maybe_unused]] const F& f) {
 }
 
 /// Numbers the slots that are not negative 0, 1, ..., and returns their rows.
-inline token_ids number_slots(const token_ids& slots) {
-  const token_ids rows = tensor_access::allocate<std::int32_t>(slots.shape(), scratch());
+template <std::same_as<token_ids> Ids>
+Ids number_slots(const Ids& slots) {
+  const Ids rows = tensor_access::allocate<std::int32_t>(slots.shape(), scratch());
   std::int32_t count = 0;
   for (std::int32_t row = 0; row < slots.size(); ++row) {
     if (slots(row) < 0) continue;
@@ -130,7 +131,7 @@ public:
   [[nodiscard]] next_step<input_type, detail::kept_t<State>> next_inputs(detail::step_time time, const Outputs& outputs,
                                                                          State&& state, const Ids& sample_ids) const {
     const index_t next = this->following(time);
-    const detail::token_ids slots = slots_for(sample_ids);
+    const detail::deferred<detail::token_ids, Step> slots = slots_for(sample_ids);
     const bool taught = this->all_finished_at(next) || sluice::max(slots) < 0;
     return {this->finished_at(next), taught ? this->teacher_inputs(next) : feed_back(next, outputs, slots),
             detail::keep(std::forward<State>(state))};

@@ -1,4 +1,5 @@
 #pragma once
+#include <sluice/core/deferred.hpp>
 #include <sluice/tensor.hpp>
 #include <sluice/tensor/integers.hpp>
 
@@ -139,7 +140,8 @@ kept_t<X> keep(X&& x) {
   return conform<kept_t<X>>("keep", std::forward<X>(x));
 }
 
-inline tensor<bool, dyn> flags(index_t rows, bool value) {
+SLUICE_ON_DEMAND
+tensor<bool, dyn> flags(index_t rows, bool value) {
   auto made = tensor_access::allocate<bool>(shape<dyn>(rows), scratch());
   std::fill(made.begin(), made.end(), value);
   return made;

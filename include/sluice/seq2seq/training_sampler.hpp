@@ -276,7 +276,7 @@ private:
 
   bool time_major_;
   fields fields_{};
-  tensor<index_t, dyn> lengths_;
+  detail::deferred<tensor<index_t, dyn>, Step> lengths_;
   std::optional<index_t> rows_;
   index_t longest_ = 0;
   std::optional<input_type> zeros_;
