@@ -85,16 +85,16 @@ inline bool is_marker(const std::string& path) {
          std::any_of(markers.begin(), markers.end(), [&](const char* each) { return ::fnmatch(each, name, 0) == 0; });
 }
 
-class file_finder {
+/// A template, so that only its users compile it.
+template <std::same_as<std::string> Name>
+class basic_file_finder {
 public:
-  using paths = std::vector<std::string>;
+  using paths = std::vector<Name>;
 
   /// With `empty_markers`, a wildcard matches a marker that holds nothing.
-  SLUICE_ON_DEMAND
-  explicit file_finder(bool empty_markers) : empty_markers_(empty_markers) {}
+  explicit basic_file_finder(bool empty_markers) : empty_markers_(empty_markers) {}
 
   /// In no order, and perhaps more than once. Braces are ordinary characters here.
-  SLUICE_ON_DEMAND
   SLUICE_COLD paths find(std::string_view pattern) {
     paths folders{""};
     for (std::size_t end = 0; (end = pattern.find('/')) != std::string_view::npos; pattern.remove_prefix(end + 1))
@@ -103,7 +103,6 @@ public:
   }
 
   /// With a final slash, as `folder` must have.
-  SLUICE_ON_DEMAND
   paths folders_in(const std::string& folder) { return match({folder}, "*", true); }
 
   /// Nothing if there is no such file. Any other failure could hide files, so it throws.
@@ -143,7 +142,6 @@ private:
   }
 
   /// The files, or the folders with a final slash, that one part of a pattern matches.
-  SLUICE_ON_DEMAND
   paths step(const paths& folders, const std::string& part, bool wants_folders) {
     std::size_t star = find_mark(part, "*");
     while (star < part.size() && part[star + 1] != '*') star = find_mark(part, "*", star + 1);
@@ -159,7 +157,6 @@ private:
     return found;
   }
 
-  SLUICE_ON_DEMAND
   paths match(const paths& folders, const std::string& part, bool wants_folders) {
     paths found;
     const auto add = [&](const std::string& name, unsigned char type) {
@@ -184,7 +181,6 @@ private:
   }
 
   /// Like a hidden file, a marker or a writer's leftover is matched only by a part that spells out what makes it one.
-  SLUICE_ON_DEMAND
   [[nodiscard]] bool matches(const std::string& part, const std::string& folder, const std::string& name) const {
     if (::fnmatch(part.c_str(), name.c_str(), FNM_PERIOD) != 0) return false;
     if (is_temporary_name(name)) return part.find(".tmp") != std::string::npos;
@@ -194,9 +190,8 @@ private:
   }
 
   /// These folders and all below them. Links are followed last, and only to a folder that is not yet among them.
-  SLUICE_ON_DEMAND
   paths descend(const paths& roots) {
-    std::map<std::string, bool> seen;
+    std::map<Name, bool> seen;
     paths all;
     paths links;
     const auto add = [&](const std::string& folder) {
@@ -218,7 +213,6 @@ private:
   }
 
   /// Each folder is read once, and sorted so that every machine takes the same of two links.
-  SLUICE_ON_DEMAND
   const std::vector<entry>& entries_of(const std::string& folder) {
     const auto [place, is_new] = listings_.try_emplace(folder);
     std::vector<entry>& entries = place->second;
@@ -237,7 +231,9 @@ private:
   }
 
   bool empty_markers_;
-  std::map<std::string, std::vector<entry>> listings_;
+  std::map<Name, std::vector<entry>> listings_;
 };
+
+using file_finder = basic_file_finder<std::string>;
 
 }  // namespace sluice::detail

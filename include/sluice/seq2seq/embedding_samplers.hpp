@@ -213,10 +213,11 @@ public:
   [[nodiscard]] next_step<Step, detail::kept_t<State>> next_inputs(detail::step_time time, const auto&, State&& state,
                                                                    const Ids& sample_ids) const {
     const index_t next = this->following(time);
-    const detail::token_ids slots = detail::integers_as<std::int32_t>("next_inputs", "sample ids", sample_ids);
+    const detail::deferred<detail::token_ids, Step> slots =
+        detail::integers_as<std::int32_t>("next_inputs", "sample ids", sample_ids);
     detail::check_rows("next_inputs", "sample ids", slots.size(), this->batch_size());
-    const detail::token_ids ids = detail::materialize(slots, detail::scratch());
-    const detail::token_ids rows = detail::number_slots(slots);
+    const auto ids = detail::materialize(slots, detail::scratch());
+    const auto rows = detail::number_slots(slots);
     const auto sampled = [&] {
       return this->mixed_inputs(next, embed_(detail::gather_rows(ids, rows.size(), rows), &rows), slots);
     };

@@ -34,9 +34,9 @@ public:
 
   binned_table bin() && {
     options_.ranks.together([&] { check(); });
-    std::vector<quantile_sketch> sketches = sketch();
+    auto sketches = sketch();
     if (options_.ranks.add_sketches) options_.ranks.add_sketches(sketches);
-    std::vector<tensor<float, dyn>> boundaries(columns_.size());
+    std::vector<deferred<tensor<float, dyn>, Table>> boundaries(columns_.size());
     in_parallel(x_.extent(1), [&](index_t first, index_t end) {
       for (std::size_t c = to_size(first); c < to_size(end); ++c)
         columns_[c].thresholds = boundaries[c] = sketches[c].boundaries(255);
@@ -70,9 +70,9 @@ private:
   }
 
   /// From 200,000 rows, each drawn from its own stretch so that no period in the data is missed.
-  [[nodiscard]] std::vector<quantile_sketch> sketch() const {
+  [[nodiscard]] auto sketch() const {
     const index_t step = 1 + (x_.extent(0) / 200'001);
-    std::vector<quantile_sketch> sketches(columns_.size());
+    std::vector<deferred<quantile_sketch, Table>> sketches(columns_.size());
     in_parallel(x_.extent(1), [&](index_t first, index_t end) {
       philox random(1);
       for (index_t start = 0; start < x_.extent(0); start += step) {

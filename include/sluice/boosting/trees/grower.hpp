@@ -95,10 +95,10 @@ private:
   /// It calls itself for the lighter child only, so the stack stays shallow.
   void grow_below(open_node node, histogram& sums) {
     for (;;) {
-      deferred<split_finder<>, Stats> finder(options_, node.total, count_rows(node), all_rows_);
+      split_finder<deferred<node_split, Stats>> finder(options_, node.total, count_rows(node), all_rows_);
       for (const std::size_t column : std::span(columns_).first(drawn_columns_))
         finder.consider(column, table_.columns[column], sums);
-      const std::optional<node_split> split = std::move(finder).best();
+      const auto split = std::move(finder).best();
       if (!split) return add_to_margins(node, [value = set_leaf(node)](std::int32_t) { return value; });
 
       std::array<open_node, 2> children;

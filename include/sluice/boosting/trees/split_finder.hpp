@@ -33,7 +33,8 @@ struct node_split {
   std::vector<std::size_t> left_codes{};
 };
 
-SLUICE_ON_DEMAND
+/// A template, so that only its users compile it.
+template <std::same_as<node_split> Split>
 class split_finder {
 public:
   /// `rows` is the count of the node's rows, and `all_rows` that of the root's.
@@ -53,7 +54,7 @@ public:
   }
 
   /// Nothing if no split gains.
-  [[nodiscard]] std::optional<node_split> best() && {
+  [[nodiscard]] std::optional<Split> best() && {
     return best_.left.hessian > 0 ? std::optional(std::move(best_)) : std::nullopt;
   }
 
@@ -100,7 +101,7 @@ private:
     const auto cell = [&](std::size_t code) { return cells[code + (code / 255)]; };
     const double least_category = std::clamp(all_rows_ / 100, 0.5, 10.0) * hessian_per_row_;
     const double least_group = std::min(all_rows_ / 20, 100.0) * hessian_per_row_;
-    std::vector<std::pair<double, std::size_t>> order;
+    std::vector<deferred<std::pair<double, std::size_t>, Split>> order;
     for (std::size_t code = 0; code < codes; ++code) {
       if (codes <= few && improves(place, cell(code), l2_)) best_.left_codes = {code};
       if (codes > few && cell(code).hessian >= least_category)
@@ -126,7 +127,7 @@ private:
   gradient_sums total_;
   double hessian_per_row_;
   double all_rows_;
-  node_split best_;
+  Split best_;
 };
 
 }  // namespace sluice::detail
