@@ -1,12 +1,11 @@
 #pragma once
-#include <sluice/core/file.hpp>
+#include <sluice/core/files/replacement_file.hpp>
 
 #include <dirent.h>
 #include <fnmatch.h>
 
 #include <algorithm>
 #include <map>
-#include <memory>
 #include <utility>
 #include <vector>
 
@@ -40,7 +39,8 @@ inline std::size_t find_mark(std::string_view pattern, std::string_view marks, s
 inline bool has_wildcard(std::string_view pattern) { return find_mark(pattern, "*?[") < pattern.size(); }
 
 /// The pattern with each choice of one pair of braces. Nothing if no pair holds a comma.
-inline std::vector<std::string> choices_of(const std::string& pattern) {
+SLUICE_ON_DEMAND
+std::vector<std::string> choices_of(const std::string& pattern) {
   std::vector<std::vector<std::size_t>> open;  // Where each brace opened, and its commas.
   for (std::size_t at = 0; (at = find_mark(pattern, "{,}", at)) < pattern.size(); ++at) {
     if (pattern[at] == '{') open.emplace_back();
@@ -60,19 +60,21 @@ inline std::vector<std::string> choices_of(const std::string& pattern) {
 }
 
 /// The patterns that one with braces stands for.
-inline std::vector<std::string> expand_braces(const std::string& pattern) {
+SLUICE_ON_DEMAND
+std::vector<std::string> expand_braces(const std::string& pattern) {
   constexpr std::size_t most = 10'000;
   std::vector<std::string> done;
   for (std::vector left{pattern}; !left.empty();) {
     std::string next = std::move(left.back());
     left.pop_back();
     const std::vector<std::string> choices = choices_of(next);
-    left.insert(left.end(), choices.rbegin(), choices.rend());
+    for (std::size_t i = choices.size(); i-- > 0;) left.push_back(choices[i]);
     if (choices.empty()) done.push_back(std::move(next));
     if (done.size() + left.size() > most) fail("list_files: ", pattern, ": its braces give over ", most, " patterns");
   }
   return done;
 }
+SLUICE_PRECOMPILE(expand_braces);
 
 /// What Hadoop and Spark leave beside their parts. Other names with an underscore, such as `_DSC1.jpg`, are data.
 inline bool is_marker(const std::string& path) {
@@ -83,12 +85,14 @@ inline bool is_marker(const std::string& path) {
          std::any_of(markers.begin(), markers.end(), [&](const char* each) { return ::fnmatch(each, name, 0) == 0; });
 }
 
-class file_finder {
+/// A template, so that only its users compile it.
+template <std::same_as<std::string> Name>
+class basic_file_finder {
 public:
-  using paths = std::vector<std::string>;
+  using paths = std::vector<Name>;
 
   /// With `empty_markers`, a wildcard matches a marker that holds nothing.
-  explicit file_finder(bool empty_markers) : empty_markers_(empty_markers) {}
+  explicit basic_file_finder(bool empty_markers) : empty_markers_(empty_markers) {}
 
   /// In no order, and perhaps more than once. Braces are ordinary characters here.
   SLUICE_COLD paths find(std::string_view pattern) {
@@ -113,6 +117,17 @@ private:
   struct entry {
     std::string name;
     unsigned char type;
+  };
+
+  struct open_folder {
+    explicit open_folder(const std::string& name) : handle(::opendir(name.c_str())) {}
+    open_folder(const open_folder&) = delete;
+    open_folder& operator=(const open_folder&) = delete;
+    ~open_folder() {
+      if (handle != nullptr) ::closedir(handle);
+    }
+
+    DIR* handle;
   };
 
   [[noreturn]] static void refuse(const std::string& name, const char* action) {
@@ -176,12 +191,12 @@ private:
 
   /// These folders and all below them. Links are followed last, and only to a folder that is not yet among them.
   paths descend(const paths& roots) {
-    std::map<std::pair<dev_t, ino_t>, bool> seen;
+    std::map<Name, bool> seen;
     paths all;
     paths links;
     const auto add = [&](const std::string& folder) {
       const auto status = examine(folder);
-      if (status && seen.emplace(std::pair(status->st_dev, status->st_ino), true).second) all.push_back(folder);
+      if (status && seen.emplace(identity_of(*status), true).second) all.push_back(folder);
     };
     for (const std::string& root : roots) add(root);
     for (std::size_t next = 0; next < all.size(); ++next) {
@@ -203,11 +218,10 @@ private:
     std::vector<entry>& entries = place->second;
     if (!is_new) return entries;
     const std::string name = folder.empty() ? "." : folder;
-    const auto close = [](DIR* open) { ::closedir(open); };
-    const std::unique_ptr<DIR, decltype(close)> listing(::opendir(name.c_str()), close);
-    if (!listing) refuse(name, "read the folder");
+    const open_folder listing(name);
+    if (listing.handle == nullptr) refuse(name, "read the folder");
     // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has this listing
-    for (const dirent* next = nullptr; errno = 0, (next = ::readdir(listing.get())) != nullptr;) {
+    for (const dirent* next = nullptr; errno = 0, (next = ::readdir(listing.handle)) != nullptr;) {
       const std::string_view found = next->d_name;
       if (found != "." && found != "..") entries.push_back({std::string(found), next->d_type});
     }
@@ -217,7 +231,9 @@ private:
   }
 
   bool empty_markers_;
-  std::map<std::string, std::vector<entry>> listings_;
+  std::map<Name, std::vector<entry>> listings_;
 };
+
+using file_finder = basic_file_finder<std::string>;
 
 }  // namespace sluice::detail

@@ -1,61 +1,15 @@
 #pragma once
-#include <sluice/core/file.hpp>
+#include <sluice/core/files/file.hpp>
 #include <sluice/core/integer.hpp>
 #include <sluice/io/stream/decompressor.hpp>
+#include <sluice/io/stream/inflater.hpp>
 #include <sluice/io/stream/pipes.hpp>
-
-#include <zlib.h>
 
 #include <algorithm>
 #include <memory>
-#include <vector>
 
 // Opens a file, a pipe or an archive's member, and gives its bytes inflated.
 namespace sluice::detail {
-
-/// A zlib decompressor that cleans up after itself.
-class inflater {
-public:
-  static constexpr int gzip_or_zlib = 32 + MAX_WBITS;
-  static constexpr int bare = -MAX_WBITS;
-
-  explicit inflater(int format) {
-    if (inflateInit2_(&stream, format, ZLIB_VERSION, sizeof stream) != Z_OK) throw std::bad_alloc();
-  }
-  inflater(const inflater&) = delete;
-  inflater& operator=(const inflater&) = delete;
-  ~inflater() { inflateEnd(&stream); }
-
-  /// Takes from the front of `in`, moves `out` past what it writes, and returns zlib's status.
-  int run(std::string_view& in, char*& out, std::size_t room) {
-    stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(in.data()));
-    stream.avail_in = static_cast<uInt>(in.size());
-    stream.next_out = reinterpret_cast<Bytef*>(out);
-    stream.avail_out = static_cast<uInt>(room);
-    const int status = inflate(&stream, Z_NO_FLUSH);
-    in.remove_prefix(in.size() - stream.avail_in);
-    out += room - stream.avail_out;
-    return status;
-  }
-
-  z_stream stream{};
-};
-
-inline bool has_zlib_header(std::string_view start) {
-  return start.size() >= 2 && start[0] == 'x' && (('x' * 256) + static_cast<unsigned char>(start[1])) % 31 == 0;
-}
-
-/// Gzip or ZLIB. Text such as `x^2` has a ZLIB header too, so what follows that must inflate.
-SLUICE_COLD inline bool starts_compressed(std::string_view start) {
-  if (!has_zlib_header(start)) return starts_like_gzip(start);
-  inflater trial(inflater::gzip_or_zlib);
-  std::string_view rest = start.substr(0, 4096);
-  std::array<char, 4096> scrap{};
-  int status = Z_OK;
-  for (char* out = nullptr; status == Z_OK;) status = trial.run(rest, out = scrap.data(), scrap.size());
-  // No UTF-8 starts like the usual header, so that one may be cut anywhere.
-  return status == Z_STREAM_END || (status == Z_BUF_ERROR && (start.size() >= 1024 || start[1] == '\x9C'));
-}
 
 /// A member of an archive.
 struct file_section {
@@ -69,6 +23,7 @@ struct file_section {
 /// The bytes of a file, inflated if it is compressed, whatever its name. A request to `stop` ends a wait for a pipe.
 class byte_reader {
 public:
+  SLUICE_ON_DEMAND
   SLUICE_COLD byte_reader(const char* operation, const path& location,
                           bool (*is_compressed)(std::string_view start) = starts_compressed,
                           const stop_signal* stop = nullptr)
@@ -79,7 +34,7 @@ public:
         input_(buffer_size, '\0') {
     pending_ = {input_.data(), read_start(input_, &byte_reader::read_stored)};
     if (is_compressed(pending_)) {
-      inflater_ = std::make_unique<inflater>(inflater::gzip_or_zlib);
+      inflater_.emplace(inflater::gzip_or_zlib);
     } else if (make_decompressor != nullptr && archive_compression(pending_) != nullptr) {
       decompressor_ =
           make_decompressor([this] { return pending_.empty() ? read_input() : std::exchange(pending_, {}); });
@@ -89,6 +44,7 @@ public:
     ahead_ = start_;
   }
 
+  SLUICE_ON_DEMAND
   SLUICE_COLD byte_reader(const char* operation, const path& location, const file_section& section)
       : file_(operation, location),
         where_(join(file_.where(), section.name, ": ")),
@@ -97,8 +53,12 @@ public:
         expected_crc_(section.crc),
         input_(section.deflated ? std::min<std::uint64_t>(buffer_size, section.stored_size) : 0, '\0') {
     file_.seek(section.offset);
-    if (section.deflated) inflater_ = std::make_unique<inflater>(inflater::bare);
+    if (section.deflated) inflater_.emplace(inflater::bare);
   }
+
+  byte_reader(const byte_reader&) = delete;
+  byte_reader& operator=(const byte_reader&) = delete;
+  SLUICE_COLD ~byte_reader() = default;
 
   /// How a message about these bytes begins.
   [[nodiscard]] const std::string& where() const { return where_; }
@@ -137,7 +97,7 @@ public:
     }
     if (expected_crc_ && fault_.empty()) {
       if (done > 0) crc_ = crc32_z(crc_, reinterpret_cast<const Bytef*>(out), done);
-      if (done < count && crc_ != *expected_crc_) fault_ = "its checksum does not match";
+      if (done < count && crc_ != *expected_crc_) set_fault("its checksum does not match");
     }
     return done;
   }
@@ -170,6 +130,8 @@ public:
 private:
   static constexpr std::size_t buffer_size = std::size_t{1} << 16U;
 
+  SLUICE_COLD void set_fault(const char* reason) { fault_ = join(reason); }
+
   [[nodiscard]] bool would_wait() const { return is_pipe() && unread_ > 0 && !has_input(file_); }
 
   std::size_t read_stored(char* out, std::size_t count) {
@@ -183,7 +145,7 @@ private:
   std::string_view read_input() { return {input_.data(), read_stored(input_.data(), input_.size())}; }
 
   /// Enough to tell a format by. A pipe is waited for only until a line or a TFRecord's length could be whole.
-  std::size_t read_start(std::string& room, std::size_t (byte_reader::*from)(char*, std::size_t)) {
+  SLUICE_COLD std::size_t read_start(std::string& room, std::size_t (byte_reader::*from)(char*, std::size_t)) {
     std::size_t done = 0;
     const auto has_line = [&] { return std::string_view(room.data(), done).find_first_of("\r\n") < done; };
     for (std::size_t got = 1; got > 0 && done < 12 && !has_line(); done += got)
@@ -194,27 +156,11 @@ private:
   /// Writes from `done` on, and returns how far it came.
   std::size_t inflate_into(char* out, std::size_t done, std::size_t count) {
     while (done < count && fault_.empty()) {
-      if (between_members_) {
-        // Files joined with `cat` are one gzip file, and tapes and some stores pad each with zeros.
-        pending_.remove_prefix(std::min(pending_.find_first_not_of('\0'), pending_.size()));
-        between_members_ = pending_.empty();
-        if (!between_members_) inflateReset(&inflater_->stream);
-      }
-      if (!between_members_) {
-        char* end = out + done;
-        const int status = inflater_->run(pending_, end, std::min<std::size_t>(count - done, 1U << 30U));
-        done = to_size(end - out);
-        between_members_ = status == Z_STREAM_END;
-        if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR) {
-          const char* const reason = inflater_->stream.msg;
-          fault_ = join("its compressed data is damaged: ", reason != nullptr ? reason : "no reason given");
-        }
-        if (status != Z_BUF_ERROR) continue;  // That status asks for more input.
-      }
-      if (done > 0 && would_wait()) break;
+      done += inflater_->read(pending_, out + done, count - done, fault_);
+      if (done == count || !fault_.empty() || (done > 0 && would_wait())) break;
       pending_ = read_input();
       if (!pending_.empty()) continue;
-      if (!between_members_) fault_ = "the file is cut: its compressed data ends early";
+      if (!inflater_->is_whole()) set_fault("the file is cut: its compressed data ends early");
       break;
     }
     return done;
@@ -225,7 +171,7 @@ private:
   std::optional<std::uint64_t> size_;
   const stop_signal* stop_ = nullptr;
   std::uint64_t unread_ = UINT64_MAX;
-  std::optional<std::uint32_t> expected_crc_;
+  std::optional<uLong> expected_crc_;
   uLong crc_ = 0;
   std::string input_;
   /// What has not been used of `input_`.
@@ -233,9 +179,8 @@ private:
   std::string start_;
   /// What has not been given of `start_`.
   std::string_view ahead_;
-  std::unique_ptr<inflater> inflater_;
-  std::unique_ptr<decompressor> decompressor_;
-  bool between_members_ = false;
+  std::optional<inflater> inflater_;
+  std::shared_ptr<decompressor> decompressor_;
   std::string fault_;
 };
 

@@ -1,101 +1,17 @@
 #pragma once
-#include <sluice/core/error.hpp>
-#include <sluice/core/path.hpp>
-
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include <sluice/core/files/file.hpp>
 
 #include <array>
 #include <atomic>
-#include <cerrno>
 #include <climits>
-#include <cstdint>
 #include <cstdio>
-#include <optional>
-#include <string>
-#include <system_error>
 
-// Reading a file, and writing one whole or not at all.
+// Writes a file whole or not at all.
 namespace sluice::detail {
 
-/// An open file whose failures name the operation, the path and the system's reason.
-class file {
-public:
-  file(const char* operation, const detail::path& location, int flags = O_RDONLY)
-      : file(operation, location.name, location.name, flags, 0666) {}
-  /// Messages say `shown`, for a file that stands in for that one.
-  file(const char* operation, std::string shown, const std::string& name, int flags, mode_t mode)
-      : operation_(operation), path_(std::move(shown)), descriptor_(::open(name.c_str(), flags | O_CLOEXEC, mode)) {
-    if (descriptor_ < 0) refuse("open");
-  }
-  file(const file&) = delete;
-  file& operator=(const file&) = delete;
-  ~file() { ::close(descriptor_); }
-
-  /// Reads until `count` bytes have come or the file ends.
-  std::size_t read(char* out, std::size_t count) const {
-    std::size_t done = 0;
-    while (done < count) {
-      const ssize_t got = ::read(descriptor_, out + done, count - done);
-      if (got == 0) break;
-      if (got < 0 && errno != EINTR) refuse("read");
-      if (got > 0) done += static_cast<std::size_t>(got);
-    }
-    return done;
-  }
-
-  void seek(std::uint64_t offset) const {
-    if (::lseek(descriptor_, static_cast<off_t>(offset), SEEK_SET) < 0) refuse("seek");
-  }
-
-  /// Fewer than `count` bytes if the file ends.
-  [[nodiscard]] std::string read_at(std::uint64_t offset, std::size_t count) const {
-    seek(offset);
-    std::string bytes(count, '\0');
-    bytes.resize(read(bytes.data(), count));
-    return bytes;
-  }
-
-  void write(std::string_view bytes) const {
-    while (!bytes.empty()) {
-      const ssize_t put = ::write(descriptor_, bytes.data(), bytes.size());
-      if (put < 0 && errno != EINTR) refuse("write");
-      if (put > 0) bytes.remove_prefix(static_cast<std::size_t>(put));
-    }
-  }
-
-  /// Nothing for a pipe or a device.
-  [[nodiscard]] std::optional<std::uint64_t> size() const {
-    struct stat status{};
-    if (::fstat(descriptor_, &status) != 0) refuse("examine");
-    if (!S_ISREG(status.st_mode)) return std::nullopt;
-    return static_cast<std::uint64_t>(status.st_size);
-  }
-
-  void sync() const {
-    if (::fsync(descriptor_) != 0 && errno != EINVAL) refuse("sync");  // EINVAL: this file system has no syncing.
-  }
-
-  [[nodiscard]] const char* operation() const { return operation_; }
-  [[nodiscard]] int descriptor() const { return descriptor_; }
-  [[nodiscard]] const std::string& path() const { return path_; }
-  /// How a message about this file begins.
-  [[nodiscard]] std::string where() const { return join(operation_, ": ", path_, ": "); }
-
-  [[noreturn]] SLUICE_COLD void refuse(const char* action) const {
-    const int code = errno;
-    fail<io_error>(where(), "cannot ", action, ": ", std::generic_category().message(code));
-  }
-
-private:
-  const char* operation_;
-  std::string path_;
-  int descriptor_;
-};
-
 /// What writing to `name` would replace, if anything. A folder, pipe or device throws.
-inline std::optional<struct stat> replaced_file(const char* operation, const std::string& name) {
+SLUICE_ON_DEMAND
+std::optional<struct stat> replaced_file(const char* operation, const std::string& name) {
   struct stat status{};
   if (::stat(name.c_str(), &status) != 0) return std::nullopt;
   if (!S_ISREG(status.st_mode))
@@ -104,7 +20,8 @@ inline std::optional<struct stat> replaced_file(const char* operation, const std
 }
 
 /// Where symbolic links lead, even if nothing is there yet.
-inline std::string link_target(const char* operation, const std::string& given) {
+SLUICE_ON_DEMAND
+std::string link_target(const char* operation, const std::string& given) {
   std::string name = given;
   std::array<char, PATH_MAX> next{};
   for (int links = 0; links <= 40; ++links) {
@@ -115,9 +32,11 @@ inline std::string link_target(const char* operation, const std::string& given) 
   }
   fail<io_error>(operation, ": ", given, ": cannot open: ", std::generic_category().message(ELOOP));
 }
+SLUICE_PRECOMPILE(link_target);
 
 /// Gives `written`, which is called `from`, the name `to` and that file's mode and owner. Syncs it and its folder.
-inline void rename_durably(const file& written, const std::string& from, const std::string& to) {
+SLUICE_ON_DEMAND
+void rename_durably(const file& written, const std::string& from, const std::string& to) {
   if (const auto old = replaced_file(written.operation(), to)) {
     const int descriptor = written.descriptor();
     // Only root may give a file away. Another group must not gain what the old one was allowed.
@@ -131,6 +50,7 @@ inline void rename_durably(const file& written, const std::string& from, const s
   if (std::rename(from.c_str(), to.c_str()) != 0) written.refuse("rename");
   file(written.operation(), to.substr(0, to.rfind('/') + 1) + ".").sync();
 }
+SLUICE_PRECOMPILE(rename_durably);
 
 /// Whether it ends like a `replacement_file`'s name, in `.tmp<process>-<count>`. Version 0.1 did not hide those.
 inline bool is_temporary_name(std::string_view name) {
@@ -146,6 +66,7 @@ inline bool is_temporary_name(std::string_view name) {
 /// or a crash, finds either the old file or the new one, whole.
 class replacement_file {
 public:
+  SLUICE_ON_DEMAND
   SLUICE_COLD replacement_file(const char* operation, const path& location)
       : target_(link_target(operation, location.name)),
         temporary_(temporary_name(target_)),
@@ -160,12 +81,14 @@ public:
 
   void write(std::string_view bytes) const { file_.write(bytes); }
 
+  SLUICE_ON_DEMAND
   SLUICE_COLD void commit() {
     rename_durably(file_, temporary_, target_);
     committed_ = true;
   }
 
 private:
+  SLUICE_ON_DEMAND
   static std::string temporary_name(const std::string& target) {
     static std::atomic<unsigned> made = 0;
     const std::size_t start = target.rfind('/') + 1;
