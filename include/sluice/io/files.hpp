@@ -29,7 +29,8 @@ inline bool natural_less(std::string_view a, std::string_view b) {
 }
 
 /// `list_files`. Readers take the empty markers too, which give no rows: their checkpoints count files by place.
-SLUICE_COLD inline std::vector<std::string> find_files(const path& pattern, bool empty_markers) {
+SLUICE_ON_DEMAND
+SLUICE_COLD std::vector<std::string> find_files(const path& pattern, bool empty_markers) {
   const std::string& given = pattern.name;
   struct stat status{};
   const bool exists = ::stat(given.c_str(), &status) == 0;
@@ -50,13 +51,15 @@ SLUICE_COLD inline std::vector<std::string> find_files(const path& pattern, bool
   names.erase(std::unique(names.begin(), names.end()), names.end());
   return names;
 }
+SLUICE_PRECOMPILE(find_files);
 
 }  // namespace detail
 
 /// The files that match a pattern such as `train/**/*.{jpg,png}`, or those in a folder, in natural order: part 2
 /// before part 10. Hidden files, markers such as `_SUCCESS` and what a killed writer left are passed over. No match,
 /// or a folder that cannot be read, throws `io_error`.
-[[nodiscard]] inline std::vector<std::string> list_files(const detail::path& pattern) {
+SLUICE_ON_DEMAND
+[[nodiscard]] std::vector<std::string> list_files(const detail::path& pattern) {
   return detail::find_files(pattern, false);
 }
 
@@ -68,6 +71,7 @@ struct file_list {
 
   template <std::convertible_to<path> Pattern>
   file_list(const Pattern& pattern) : names(find_files(pattern, true)) {}
+  SLUICE_ON_DEMAND
   file_list(std::initializer_list<path> patterns) { add(patterns); }
   template <std::ranges::input_range Patterns>
     requires(!std::convertible_to<Patterns, path> && std::convertible_to<std::ranges::range_value_t<Patterns>, path>)

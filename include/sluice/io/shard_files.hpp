@@ -1,4 +1,5 @@
 #pragma once
+#include <sluice/core/deferred.hpp>
 #include <sluice/data/sources/from_range.hpp>
 #include <sluice/data/stages/interleave.hpp>
 #include <sluice/data/stages/permute.hpp>
@@ -36,7 +37,8 @@ template <file_function Open>
   const index_t shares = std::clamp<index_t>(std::ssize(files.names), 1, lanes);
   const auto turns = shard(detail::ceil_div(lanes - (lane % shares), shares), lane / shares);
   const auto read = [open = std::move(open), turns](const std::string& name) { return open(name) | turns; };
-  return from_range(std::move(files.names)) | permute({.seed = options.seed, .reshuffle = options.reshuffle}) |
+  detail::deferred<std::vector<std::string>, Open> names = std::move(files.names);
+  return from_range(std::move(names)) | permute({.seed = options.seed, .reshuffle = options.reshuffle}) |
          shard(shares, lane % shares) | interleave(read, options.cycle);
 }
 

@@ -27,7 +27,7 @@ public:
   void offer(std::vector<Element> elements, const context& where) {
     where.wait_for_readers(serial_);
     const std::lock_guard lock(mutex_);
-    if (!contents_) contents_ = contents::make(std::move(elements));
+    if (!contents_) contents_ = std::make_shared<const std::vector<Element>>(std::move(elements));
   }
 
   void save(state_writer& out, index_t) const {
@@ -40,7 +40,7 @@ public:
   auto read_change(state_reader& in, index_t) {
     contents full;
     if constexpr (encodable<Element>) {
-      if (in.read<bool>()) full = contents::make(in.read<std::vector<Element>>());
+      if (in.read<bool>()) full = std::make_shared<const std::vector<Element>>(in.read<std::vector<Element>>());
     }
     return [this, full] {
       const std::lock_guard lock(mutex_);

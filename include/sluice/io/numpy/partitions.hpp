@@ -9,7 +9,8 @@ namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 /// The axis along which Dask cut a stack. `info` is a pickle, so it is only searched, never loaded.
-SLUICE_COLD inline std::size_t stack_axis(const std::string& folder) {
+SLUICE_ON_DEMAND
+SLUICE_COLD std::size_t stack_axis(const std::string& folder) {
   const std::string name = folder + "/info";
   if (::access(name.c_str(), F_OK) != 0) return 0;
   const file info("open_npy_stack", name);
@@ -23,9 +24,11 @@ SLUICE_COLD inline std::size_t stack_axis(const std::string& folder) {
     fail<data_loss>(info.where(), "it does not say along which axis the array was cut");
   return static_cast<unsigned char>(rest[1]);
 }
+SLUICE_PRECOMPILE(stack_axis);
 
 /// The arrays in some files, joined along an axis.
-SLUICE_COLD inline any_tensor read_joined(const std::vector<std::string>& names, std::size_t axis) {
+SLUICE_ON_DEMAND
+SLUICE_COLD any_tensor read_joined(const std::vector<std::string>& names, std::size_t axis) {
   if (names.size() == 1) return read_npy(names[0]);
   std::vector<any_tensor> parts;
   std::vector<index_t> shape;
@@ -50,6 +53,7 @@ SLUICE_COLD inline any_tensor read_joined(const std::vector<std::string>& names,
   }
   return whole;
 }
+SLUICE_PRECOMPILE(read_joined);
 
 /// The rows of npy files, which a pass reads whole when it needs the first.
 template <class Whole>
