@@ -6,6 +6,7 @@
 
 // Sources, stages and iterators.
 #include <sluice/data/batching/batch.hpp>
+#include <sluice/data/batching/bucketing.hpp>
 #include <sluice/data/batching/pack.hpp>
 #include <sluice/data/batching/padded_batch.hpp>
 #include <sluice/data/batching/unbatch.hpp>

@@ -81,7 +81,7 @@ any own_step(const sl::any_dataset<vector>& in, const json& step, const std::str
   }
   if (op == "bucket_by_sequence_length") {
     return erased(in | sl::bucket_by_sequence_length([](const auto& x) { return x.size(); }, step["boundaries"].flat(),
-                                                     step["sizes"].flat(), sl::pad_to_longest(step["pad"].integer()),
+                                                     step["sizes"].flat(), sl::pad_with(step["pad"].integer()),
                                                      {step["pad_to_boundary"].flag(), drop}));
   }
   unknown(op + " " + fn + " of vectors");

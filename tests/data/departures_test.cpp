@@ -11,7 +11,7 @@ auto rows_of_lengths(const ints& lengths) {
 
 auto buckets(ints boundaries, ints sizes, bool to_boundary = false) {
   return sl::bucket_by_sequence_length([](const auto& x) { return x.size(); }, std::move(boundaries), std::move(sizes),
-                                       sl::pad_to_longest(), {.pad_to_boundary = to_boundary});
+                                       sl::pad_with(0), {.pad_to_boundary = to_boundary});
 }
 
 }  // namespace
@@ -99,7 +99,7 @@ TEST_CASE("a bucket's boundary leaves a field's own rule alone") {
   CHECK(padded(sl::record{"b"_f = sl::pad_to_longest(9)}) == "{a: [[1, 0, 0], [1, 1, 0]], b: [[2, 9], [2, 2]]}");
   CHECK(padded(sl::record{"a"_f = sl::pad_with(8), "b"_f = sl::pad_to(dyn, 9)}) ==
         "{a: [[1, 8, 8], [1, 1, 8]], b: [[2, 9], [2, 2]]}");
-  // With a rule for every field, the option can only mean them all.
+
   CHECK(padded(sl::record{"a"_f = sl::pad_to_longest(8), "b"_f = sl::pad_to_longest(9)}) ==
-        "{a: [[1, 8, 8], [1, 1, 8]], b: [[2, 9, 9], [2, 2, 9]]}");
+        "{a: [[1, 8], [1, 1]], b: [[2, 9], [2, 2]]}");
 }

@@ -137,7 +137,8 @@ TEST_CASE("restore_lanes refuses what it cannot deal out") {
     sl::restore_lanes({"job.0"}, whole);
     return test::error_of([&] { sl::restore_lanes({"job.0"}, half); });
   };
-  CHECK_MATCHES(refusal(sl::shuffle(3, {.seed = 1})), "invalid_argument: *Move `shuffle(*` into the lanes");
+  CHECK_FAILS("invalid_argument: shuffle: after distribute*move it into the lanes*",
+              small_job(1, 0) | sl::shuffle(3, {.seed = 1}));
   CHECK_MATCHES(refusal(sl::map([](auto x) { return x == 10 ? throw sl::data_loss("bad") : x; }) | sl::batch(2)),
                 "invalid_argument: *skip errors inside the lanes");
 }

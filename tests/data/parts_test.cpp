@@ -135,7 +135,7 @@ TEST_CASE("branches of one shuffle stay paired, in every epoch") {
   const numbers nested = parts_of(3, [](auto) { return mixed(9, {}); });
   CHECK(distinct(gaps(nested, nested)) == 1);
   const numbers captured = parts_of(3, [ids](auto) { return numbers(ids); });
-  CHECK_FAILS("failed_precondition: zip: *make that stage inside the function", values_of(gaps(captured, captured)));
+  CHECK(distinct(gaps(captured, captured)) == 1);
 }
 
 TEST_CASE("a record that one branch skips is left out of all") {

@@ -174,7 +174,7 @@ TEST_CASE("explain warns of what is allowed but rarely meant") {
   CHECK_MATCHES(sl::explain(rows | sl::cache()), "*\nwarning: cache follows a shuffle*");
   CHECK_MATCHES(sl::explain(sl::range(8) | sl::random_map([](auto x, auto&) { return x; }) | sl::cache()),
                 "*\nwarning: cache follows a random_map*");
-  CHECK_MATCHES(sl::explain(rows | sl::shard(2, 0)), "*\nwarning: shard follows a shuffle*");
+
   const auto fixed = sl::range(8) | sl::shuffle(8, {.seed = 1, .reshuffle = false});
   CHECK(!test::matches(sl::explain(sl::zip(rows, fixed | sl::skip(2) | sl::shard(2, 0) | sl::cache())), "*warning*"));
 }

@@ -4,7 +4,7 @@
 namespace formats {
 
 /// Each has a folder, `fixtures/version_<n>`.
-inline constexpr std::array versions{1, 2};
+inline constexpr std::array versions{1, 2, 3};
 
 /// Once recorded, neither the name nor what it builds may change.
 struct named_pipeline {

@@ -7,7 +7,7 @@
 #include <utility>
 
 // Gives every reader zstd, xz, bzip2 and lz4.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 class archive_decompressor final : public decompressor {
 public:
@@ -66,4 +66,4 @@ inline const auto archive_is_included = make_decompressor = [](decompressor::inp
   return std::shared_ptr<decompressor>(std::make_shared<archive_decompressor>(std::move(source)));
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

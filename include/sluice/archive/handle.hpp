@@ -6,7 +6,7 @@
 #include <new>
 
 // A reader of libarchive that frees itself.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 struct free_archive {
   void operator()(::archive* reader) const { archive_read_free(reader); }
@@ -24,4 +24,4 @@ inline const char* last_error(const archive_handle& reader) {
   return reason != nullptr ? reason : "no reason given";
 }
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

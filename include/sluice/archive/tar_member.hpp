@@ -9,7 +9,7 @@
 #include <string_view>
 
 // The header of one member of a tar file, and what its name means to WebDataset.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 inline constexpr std::size_t tar_block = 512;
 
@@ -57,4 +57,4 @@ struct tar_member {
   std::size_t key_size = 0;
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -4,7 +4,7 @@
 #include <sluice/tensor.hpp>
 
 // Sums of gradients and hessians, found by partition, feature and dimension.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// In the order of a flush.
 struct stats_key {
@@ -101,4 +101,4 @@ private:
   std::vector<double> sums_;
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

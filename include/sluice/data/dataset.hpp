@@ -1,7 +1,9 @@
 #pragma once
-#include <sluice/data/engine/selection.hpp>
-#include <sluice/data/engine/spec.hpp>
 #include <sluice/data/iterator.hpp>
+#include <sluice/data/node/common_element.hpp>
+#include <sluice/data/node/pass.hpp>
+#include <sluice/data/node/selection.hpp>
+#include <sluice/data/node/spec.hpp>
 
 #include <range/v3/range_fwd.hpp>
 
@@ -37,9 +39,9 @@ namespace detail {
 
 struct dataset_access {
   template <class Node>
-  static const std::shared_ptr<const Node>& node(const pipeline<Node>& from) {
-    if (!from.node_) fail<failed_precondition>("dataset: it is default-constructed and describes nothing");
-    return from.node_;
+  static const std::shared_ptr<const dataset_body<Node>>& body(const pipeline<Node>& from) {
+    if (!from.body_) fail<failed_precondition>("dataset: it is default-constructed and describes nothing");
+    return from.body_;
   }
   template <class Node>
   static pipeline<Node> wrap(Node node) {
@@ -49,17 +51,20 @@ struct dataset_access {
 
 template <dataset D>
 const auto& node_of(const D& from) {
-  return *dataset_access::node(from);
+  return dataset_access::body(from)->node;
 }
 template <dataset_node Node>
 pipeline<Node> make_dataset(Node node) {
+  if constexpr (Node::may_have_lanes) {
+    if (has_lanes(node)) check_follows_lanes(outline_of(node));
+  }
   return dataset_access::wrap(std::move(node));
 }
 
 }  // namespace detail
 
 /// The type of every dataset: a cheap description, whose `Node` is the tree of its stages. Each `begin()`
-/// or `pass()` starts a pass. Copies share only epoch counters and caches.
+/// or `pass()` starts a pass. Copies share only their epochs and caches.
 template <class Node>
 class pipeline : public std::ranges::view_base, public ::ranges::view_base {
   using element = detail::element_of<Node>;
@@ -68,9 +73,8 @@ public:
   /// Describes nothing, and can only be assigned to. range-v3 asks this of a view.
   pipeline() = default;
 
-  [[nodiscard]] detail::pass_handle<Node> pass(const pass_options& options = {}) const {
-    return {detail::dataset_access::node(*this), options};
-  }
+  [[nodiscard]] detail::pass_handle<Node> pass() const { return detail::pass_handle<Node>(body()); }
+  [[nodiscard]] detail::pass_handle<Node> pass(const pass_options& options) const { return {body(), options}; }
   [[nodiscard]] detail::pass_iterator<Node> begin() const { return pass().begin(); }
   [[nodiscard]] std::default_sentinel_t end() const { return {}; }
 
@@ -82,11 +86,21 @@ public:
   /// True if a pass is known never to end.
   [[nodiscard]] bool is_endless() const { return node().size() == detail::endless; }
 
+  /// The number of the next loop, from 0.
+  [[nodiscard]] index_t epoch() const { return detail::next_loop(detail::outline_of(node())).value_or(body()->loops); }
+  /// Makes the next loop read what the loop of this number would. Copies, and datasets that share a random stage with
+  /// this one, follow.
+  void set_epoch(detail::integer epoch) const {
+    detail::set_next_loop(detail::outline_of(node()), epoch);
+    body()->loops = epoch;
+  }
+
   /// Iterators with the same non-empty `shared_name` are one cursor. `label` is only what the iterator's `name()`
   /// gives.
   [[nodiscard]] dataset_iterator<element, Node::resumable> create_initializable_iterator(
       const std::string& shared_name = "", const std::string& label = "") const {
-    return {{std::in_place, node()}, shared_name, label.empty() ? name() : label};
+    return {detail::make_iterator_source(body(), detail::erase_types<element>(node())), shared_name,
+            label.empty() ? name() : label};
   }
   /// This dataset with its type erased. Reads no element.
   [[nodiscard]] any_dataset<element> create_handle() const { return *this; }
@@ -107,7 +121,9 @@ public:
   }
 
   /// A label, without effect on the elements. By default the last stage's name.
-  [[nodiscard]] std::string name() const { return name_ ? *name_ : detail::summarize(node()).last_stage; }
+  [[nodiscard]] std::string name() const {
+    return name_ ? *name_ : std::string(detail::last_kind(detail::outline_of(node())));
+  }
   [[nodiscard]] pipeline with_name(std::string label) const {
     pipeline named = *this;
     named.name_ = std::make_shared<const std::string>(std::move(label));
@@ -116,12 +132,10 @@ public:
 
   /// Equal names, and the same stages over the very same data, functions and counters, not equal contents.
   friend bool operator==(const pipeline& a, const pipeline& b) {
-    if (!a.node_ || !b.node_) return !a.node_ && !b.node_;
-    const detail::summary left = detail::summarize(*a.node_);
-    const detail::summary right = detail::summarize(*b.node_);
-    return a.name() == b.name() && left.text == right.text && left.digest == right.digest &&
-           left.identities == right.identities && left.visible_states() == right.visible_states();
+    if (!a.body_ || !b.body_) return !a.body_ && !b.body_;
+    return a.name() == b.name() && detail::are_same_stages(detail::outline_of(a.node()), detail::outline_of(b.node()));
   }
+
   /// Such as `batch<{x: float32[?, 3], y: int64[?]}>`.
   template <class Traits>
   friend std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, const pipeline& shown) {
@@ -130,7 +144,7 @@ public:
 
 protected:
   explicit pipeline(Node node, std::shared_ptr<const std::string> label = {})
-      : node_(std::make_shared<const Node>(std::move(node))), name_(std::move(label)) {}
+      : body_(std::make_shared<const detail::dataset_body<Node>>(std::move(node))), name_(std::move(label)) {}
   [[nodiscard]] const Node& node() const { return detail::node_of(*this); }
 
 private:
@@ -138,7 +152,9 @@ private:
   template <class Element>
   friend class any_dataset;
 
-  std::shared_ptr<const Node> node_;
+  [[nodiscard]] const auto& body() const { return detail::dataset_access::body(*this); }
+
+  std::shared_ptr<const detail::dataset_body<Node>> body_;
   std::shared_ptr<const std::string> name_;
 };
 
@@ -156,7 +172,7 @@ public:
 
 private:
   static erased erase(const erased& node) { return node; }
-  static erased erase(const auto& node) { return {std::in_place, node}; }
+  static erased erase(const auto& node) { return {{}, detail::erase_types<Element>(node)}; }
 };
 
 template <dataset D>

@@ -1,6 +1,6 @@
 #pragma once
 #include <sluice/core/files/replacement_file.hpp>
-#include <sluice/data/engine/lane_states.hpp>
+#include <sluice/data/iterator.hpp>
 
 // Going on with a job on another number of ranks.
 namespace sluice::inline SLUICE_ABI {
@@ -12,7 +12,8 @@ struct named_checkpoint {
 };
 
 /// `mpi_group::save` wraps a checkpoint with an id, the rank and the number of ranks.
-[[nodiscard]] inline std::optional<std::string_view> checkpoint_of_rank(std::string_view bytes) {
+SLUICE_ON_DEMAND
+[[nodiscard]] std::optional<std::string_view> checkpoint_of_rank(std::string_view bytes) {
   const unsealed_checkpoint file = unseal_checkpoint(bytes);
   state_reader in = state_access::reader(file.payload, file.format);
   if (read_length(in) != 4) return std::nullopt;
@@ -25,44 +26,51 @@ struct named_checkpoint {
   return read_raw(in, read_length(in));
 }
 
-[[nodiscard]] inline named_checkpoint read_named_checkpoint(const std::string& name) {
-  const file source("restore_lanes", name);
-  try {
-    named_checkpoint found{name, read_checkpoint(source)};
-    if (const auto inner = checkpoint_of_rank(found.bytes)) found.bytes = std::string(*inner);
-    return found;
-  } catch (...) {
-    rethrow_with(source.where());
+/// Reads the files that were named, but for the temporary ones that a crash may have left beside them.
+template <class Later = void>
+std::vector<named_checkpoint> read_job_files(const std::vector<std::string>& names) {
+  std::vector<deferred<named_checkpoint, Later>> files;
+  for (const std::string& name : names) {
+    if (is_temporary_name(name)) continue;
+    const file source("restore_lanes", name);
+    try {
+      std::string& bytes = files.emplace_back(named_checkpoint{name, read_checkpoint(source)}).bytes;
+      if (const auto inner = checkpoint_of_rank(bytes)) bytes = std::string(*inner);
+    } catch (...) {
+      rethrow_with(source.where());
+    }
   }
+  return files;
 }
+SLUICE_PRECOMPILE(read_job_files);
 
 /// Null unless the object is an iterator over `distribute`.
 template <class T>
-const summary* pipeline_with_lanes(const T&) {
+const iterator_source* source_with_lanes([[maybe_unused]] const T& object) {
+  if constexpr (requires { source_of(object); })
+    return source_of(object).node->has_lanes ? &source_of(object) : nullptr;
   return nullptr;
-}
-template <class Element>
-const summary* pipeline_with_lanes(const dataset_iterator<Element>& it) {
-  const summary& found = iterator_access::pipeline_of(it);
-  return find_distribute(found.stages) < found.stages.size() ? &found : nullptr;
 }
 
 /// The checkpoint that this rank would have saved. `targets` has an entry for each object.
-template <class Deferred = void>
-[[nodiscard]] std::string checkpoint_for_rank(const std::vector<named_checkpoint>& files,
-                                              const std::vector<const summary*>& targets) {
+template <class Later = void>
+std::string checkpoint_for_rank(const std::vector<named_checkpoint>& files,
+                                const std::vector<const iterator_source*>& targets) {
   if (files.empty()) fail("expected the files of a job, got none");
   if (std::count(targets.begin(), targets.end(), nullptr) == std::ssize(targets))
     fail("expected an iterator over distribute among the objects");
-  std::map<std::string, std::vector<saved_object>> saved;
-  std::vector<std::vector<saved_rank<Deferred>>> iterators(targets.size());
+  std::vector<deferred<stage_info, Later>> pipelines;
+  pipelines.reserve(targets.size());
+  for (const iterator_source* each : targets) pipelines.push_back(each != nullptr ? each->describe() : stage_info{});
+  std::map<std::string, std::vector<deferred<saved_object, Later>>> saved;
+  std::vector<job_state<Later>> jobs(targets.size());
   for (const auto& [name, bytes] : files) {
     try {
       state_reader in = open_objects(bytes, targets.size());
-      if (state_access::format(in) == 1) fail("it was saved from another pipeline, which has no distribute");
       for (std::size_t i = 0; i < targets.size(); ++i) {
         const saved_object& object = saved[name].emplace_back(saved_object::read(in));
-        if (targets[i] != nullptr) iterators[i].emplace_back(name, object.state);
+        state_reader state = state_access::reader(object.state, object.format);
+        if (targets[i] != nullptr) jobs[i].add(name, read_iterator_state(state, pipelines[i], true));
       }
     } catch (...) {
       rethrow_with(name + ": ");
@@ -72,28 +80,16 @@ template <class Deferred = void>
   std::string first_file;
   for (std::size_t i = 0; i < targets.size(); ++i) {
     if (targets[i] == nullptr) continue;
-    job_state<Deferred> job(std::move(iterators[i]));
-    states[i] = job.state_for(*targets[i]);
-    first_file = job.first_file();
+    states[i] = state_of(jobs[i].state_for(pipelines[i]));
+    first_file = jobs[i].first_file();
   }
-  state_writer out;
-  write_count(out, targets.size());
+  auto& objects = saved[first_file];
   for (std::size_t i = 0; i < targets.size(); ++i) {
-    saved_object object = saved[first_file][i];
-    if (targets[i] != nullptr) object.state = states[i];
-    object.write(out);
+    if (targets[i] != nullptr) objects[i] = {objects[i].type, objects[i].version, checkpoint_version, states[i]};
   }
-  return seal_checkpoint(state_access::bytes(out));
+  return encode_objects(objects);
 }
-
-/// Reads the files that were named, but for the temporary ones that a crash may have left beside them.
-[[nodiscard]] inline std::vector<named_checkpoint> read_job_files(const std::vector<std::string>& names) {
-  std::vector<named_checkpoint> files;
-  for (const std::string& name : names) {
-    if (!is_temporary_name(name)) files.push_back(read_named_checkpoint(name));
-  }
-  return files;
-}
+SLUICE_PRECOMPILE(checkpoint_for_rank);
 
 }  // namespace detail
 
@@ -103,8 +99,7 @@ template <saveable... Objects>
 void restore_lanes(const std::vector<std::string>& files, Objects&... objects) {
   const std::vector<detail::named_checkpoint> saved = detail::read_job_files(files);
   try {
-    detail::decode_checkpoint(detail::checkpoint_for_rank(saved, {detail::pipeline_with_lanes(objects)...}),
-                              objects...);
+    detail::decode_checkpoint(detail::checkpoint_for_rank(saved, {detail::source_with_lanes(objects)...}), objects...);
   } catch (...) {
     detail::rethrow_with("restore_lanes: ");
   }

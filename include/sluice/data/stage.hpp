@@ -1,6 +1,6 @@
 #pragma once
 #include <sluice/data/dataset.hpp>
-#include <sluice/data/engine/direct_call.hpp>
+#include <sluice/data/node/direct_call.hpp>
 
 // What stands on the right of `|`.
 namespace sluice::inline SLUICE_ABI {
@@ -47,7 +47,8 @@ template <class F, bool Settles>
 struct calls;
 
 template <class Node, bool Settles>
-using seen_t = const lent_t<std::conditional_t<Settles && Node::deferred, element_of<Node>, item_t<Node>>>&;
+using stage_argument_t =
+    const read_only_t<std::conditional_t<Settles && Node::deferred, element_of<Node>, item_t<Node>>>&;
 
 struct uncalled;
 
@@ -81,8 +82,9 @@ stage<node_maker<Make, Calls>> node_stage(Make make) {
 template <class D, class F>
 struct generic_call : std::type_identity<void> {};
 template <dataset D, class Make, class F, bool Settles>
-  requires is_generic_call<direct_call_on<F, seen_t<node_t<D>, Settles>>>
-struct generic_call<D, node_maker<Make, calls<F, Settles>>> : call_on<F, plain<seen_t<node_t<D>, Settles>>> {};
+  requires is_generic_call<direct_call_on<F, stage_argument_t<node_t<D>, Settles>>>
+struct generic_call<D, node_maker<Make, calls<F, Settles>>> : call_on<F, plain<stage_argument_t<node_t<D>, Settles>>> {
+};
 
 template <class D, class F>
 using generic_call_t = typename generic_call<D, F>::type;
@@ -127,14 +129,14 @@ template <dataset D, class F>
 [[nodiscard]] auto operator|(const D& input, const stage<F>& next) {
   using call = detail::generic_call_t<D, F>;
   using f = typename call::function;
-  using detail::argument, detail::apply_stage, std::declval;
+  using detail::nth_argument, detail::apply_stage, std::declval;
   if constexpr (call::arity == 1) {
-    return apply_stage<decltype(declval<f>()(argument<call, 0>()))>(input, next.function);
+    return apply_stage<decltype(declval<f>()(nth_argument<call, 0>()))>(input, next.function);
   } else if constexpr (call::arity == 2) {
-    return apply_stage<decltype(declval<f>()(argument<call, 0>(), argument<call, 1>()))>(input, next.function);
+    return apply_stage<decltype(declval<f>()(nth_argument<call, 0>(), nth_argument<call, 1>()))>(input, next.function);
   } else {
-    return apply_stage<decltype(declval<f>()(argument<call, 0>(), argument<call, 1>(), argument<call, 2>()))>(
-        input, next.function);
+    return apply_stage<decltype(declval<f>()(nth_argument<call, 0>(), nth_argument<call, 1>(),
+                                             nth_argument<call, 2>()))>(input, next.function);
   }
 }
 

@@ -3,7 +3,7 @@
 #include <sluice/feed/labels.hpp>
 
 // What kind of thing a feeder was given, and how it becomes a dataset of examples.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 template <class X>
 concept partitioned =
@@ -87,4 +87,4 @@ auto paired(const X& x, const Y& y, const char* mismatch) {
   return epochs.value_or(-1);
 }
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -55,7 +55,7 @@ partitions_node<Input, Rule> make_partitions(const std::vector<pipeline<Input>>&
     given.partitions.emplace_back(all[to_size(i)], i);
   }
   if (!options.shuffle) given.mix = 1;
-  return {{}, std::make_shared<const decltype(given)>(std::move(given)), std::make_shared<epoch_counter>(options.seed)};
+  return {{}, std::make_shared<const decltype(given)>(std::move(given)), make_carryover(options.seed)};
 }
 
 template <class Input, class Rule>

@@ -121,7 +121,7 @@ auto feed_arrays(const Arrays& arrays, const example_feeder<Rule>& feed, const f
   const index_t size =
       positive("data_feeder", "a batch size", options.batch_size.value_or(std::max<index_t>(rows.size(), 1)));
   return make_dataset(permutation_node<plain<decltype(rows)>>{
-             {rows}, orders, std::make_shared<epoch_counter>(options.seed.value)}) |
+             {rows}, orders, orders ? make_carryover(options.seed.value) : nullptr}) |
          map(feed) | batch_stage<leading_name<Arrays>(), false>(size, {}) |
          repeat(repeat_count("data_feeder", options.epochs));
 }

@@ -4,7 +4,7 @@
 #include <sluice/feed/permutation.hpp>
 
 // A shuffled pass over partitions, only a few of which are in memory at once.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// A node that can give all its rows as one batch, faster than one by one.
 template <class Node>
@@ -64,6 +64,8 @@ private:
   SLUICE_INLINE void attempt(const auto& step) {
     try {
       step();
+    } catch (const io_error&) {
+      throw;
     } catch (...) {
       errors.push_back(std::current_exception());
     }
@@ -76,7 +78,7 @@ struct partitions_node : root_node {
   using group = partition_group<Input>;
   using item = slice_t<typename group::chunk>;
   static constexpr bool resumable = true;
-  static constexpr bool shares_state = true;
+  static constexpr bool carries_over = true;
   /// Nothing is computed, but a token cannot be saved, so stages that store them must first make elements.
   static constexpr bool deferred = true;
 
@@ -94,7 +96,7 @@ struct partitions_node : root_node {
   };
 
   std::shared_ptr<const description> given;
-  std::shared_ptr<epoch_counter> epochs;
+  std::shared_ptr<carryover> carries;
 
   [[nodiscard]] index_t size() const {
     index_t total = 0;
@@ -104,29 +106,22 @@ struct partitions_node : root_node {
     }
     return total;
   }
-  void describe(summary& out) const {
-    // Hashed, since there may be thousands.
-    std::uint64_t texts = 0;
-    std::uint64_t stages = 0;
-    std::vector<std::uint64_t> digests;
+  void describe(stage_info& out) const {
+    std::uint64_t hash = 0;  // There may be thousands.
     for (const auto& [partition, number] : given->partitions) {
-      const summary each = summarize(node_of(partition), out.digests);
-      texts = combine_hashes(texts, fingerprint64(join(each.text, number)));
-      for (const stage_identity& stage : each.stages)
-        stages = combine_hashes(stages, fingerprint64(join(stage.text, number)));
-      digests.push_back(each.digest);
-      out.resumable = out.resumable && each.resumable && Input::resumable && !each.random.unseeded;
+      const stage_info last = description_of(node_of(partition));
+      for (const stage_identity& stage : identity_of(last))
+        hash = combine_hashes(hash, fingerprint64(join(stage.text, number)));
+      out.is_resumable = out.is_resumable && !has_unseeded_order(last) &&
+                         !any_stage(last, [](const stage_info& each) { return !each.is_resumable; });
     }
-    const auto arguments = [&](std::uint64_t hash) {
-      return join(given->partitions.size(), ", ", hash, ", ", given->shuffle, ", ", given->mix, ", ",
-                  epochs->seed_text());
-    };
-    out.open("partitions");
-    out.text += arguments(texts);
-    out.close(arguments(stages));
-    for (const std::uint64_t digest : digests) out.mix(digest);
+    out.set("partitions", {given->partitions.size(), hash, given->shuffle, given->mix});
+    out.add_seed(carries, random_use::order, given->shuffle);
     out.add_source(given.get());
-    out.add_order(epochs, given->shuffle);
+  }
+  void digest(digester& out) const {
+    for (const auto& [partition, number] : given->partitions)
+      out.add_dataset(description_of(node_of(partition)), number);
   }
 
   [[nodiscard]] static std::size_t footprint() { return 256; }
@@ -138,7 +133,9 @@ struct partitions_node : root_node {
   class cursor {
   public:
     cursor(const partitions_node& node, const context& where)
-        : given_(*node.given), pass_(*where.pass), seeds_(node.epochs->take_seeds(where, true)) {}
+        : given_(*node.given),
+          pass_(*where.pass),
+          seeds_(take_seeds(*node.carries, where, true, order_kind::shuffle)) {}
     cursor(const cursor&) = delete;
     cursor& operator=(const cursor&) = delete;
     ~cursor() { dropped_ = true; }
@@ -151,8 +148,8 @@ struct partitions_node : root_node {
       }
     }
 
-    void save(state_writer& out) const { out.write(seeds_, group_, place_); }
-    void restore(state_reader& in) { in.read(seeds_, group_, place_); }
+    void save(stage_state& out) const { out.write(seeds_, group_, place_); }
+    void restore(stage_reader& in) { in.read(seeds_, group_, place_); }
 
   private:
     filled take_rows(std::span<token> out) {
@@ -225,8 +222,8 @@ struct partitions_node : root_node {
     std::shared_ptr<group> current_;
     std::shared_ptr<group> next_;
     std::atomic<bool> dropped_ = false;
-    background_task loader_;
+    background_task<> loader_;
   };
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -1,44 +1,13 @@
 #pragma once
-#include <sluice/data/engine/epochs.hpp>
-#include <sluice/data/engine/node.hpp>
+#include <sluice/data/node/node.hpp>
+#include <sluice/data/runtime/epochs.hpp>
 
 #include <mutex>
 #include <numeric>
+#include <random>
 
 // NumPy's legacy shuffle, which gives the feeders TensorFlow's order.
-namespace sluice::detail {
-
-/// `std::mt19937`, word for word, without the compile time of <random>.
-class mersenne_twister {
-public:
-  explicit mersenne_twister(std::uint32_t seed) {
-    for (std::uint32_t i = 0; i < size; ++i)
-      state_[i] = std::exchange(seed, (1812433253U * (seed ^ (seed >> 30U))) + i + 1);
-  }
-
-  SLUICE_INLINE std::uint32_t operator()() {
-    if (next_ == size) twist();
-    std::uint32_t y = state_[next_++];
-    y ^= y >> 11U;
-    y ^= (y << 7U) & 0x9D2C5680U;
-    y ^= (y << 15U) & 0xEFC60000U;
-    return y ^ (y >> 18U);
-  }
-
-private:
-  static constexpr std::size_t size = 624;
-
-  SLUICE_NOINLINE void twist() {
-    for (std::size_t i = 0; i < size; ++i) {
-      const std::uint32_t y = (state_[i] & 0x80000000U) | (state_[i + 1 == size ? 0 : i + 1] & 0x7FFFFFFFU);
-      state_[i] = state_[i + 397 < size ? i + 397 : i + 397 - size] ^ (y >> 1U) ^ ((y & 1U) * 0x9908B0DFU);
-    }
-    next_ = 0;
-  }
-
-  std::array<std::uint32_t, size> state_{};
-  std::size_t next_ = size;
-};
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// NumPy's legacy shuffle.
 template <class T>
@@ -61,14 +30,14 @@ public:
 
   template <class Order>
   void draw(std::uint64_t epoch, Order& order) {
-    if (epoch >= first_part_epoch) {  // Too far to go one by one.
-      mersenne_twister random(low_half(combine_hashes(seed_, epoch)));
+    if (high_half(epoch) > 0) {  // Too far to go one by one.
+      std::mt19937 random(low_half(combine_hashes(seed_, epoch)));
       std::iota(order.begin(), order.end(), 0);
       return numpy_shuffle(std::span(order), random);
     }
     const std::lock_guard lock(mutex_);
     if (epoch < next_) {
-      random_ = mersenne_twister(seed_);
+      random_ = std::mt19937(seed_);
       next_ = 0;
     }
     for (; next_ <= epoch; ++next_) {
@@ -80,7 +49,7 @@ public:
 private:
   fork_safe_mutex mutex_;
   std::uint32_t seed_;
-  mersenne_twister random_;
+  std::mt19937 random_;
   std::uint64_t next_ = 0;
 };
 
@@ -88,22 +57,23 @@ private:
 template <class Input>
 struct permutation_node : adaptor_node<Input> {
   static constexpr bool replayable = false;
-  static constexpr bool shares_state = true;
+  static constexpr bool carries_over = true;
 
   std::shared_ptr<numpy_orders> orders;
-  std::shared_ptr<epoch_counter> epochs;
+  std::shared_ptr<carryover> carries;
 
-  void describe(summary& out) const {
-    this->input.describe(out);
-    if (!orders) return;
-    out.stage("numpy_shuffle", epochs->seed_text());
-    out.add_order(epochs, true);
+  void describe(stage_info& out) const {
+    out.set("numpy_shuffle");
+    if (carries) out.add_seed(carries, random_use::order, true);
   }
 
   class cursor {
   public:
-    cursor(const permutation_node& node, const context& where)
-        : node_(node), input_(node.input, where), epoch_(node.orders ? node.epochs->take_for_order(where) : 0) {}
+    cursor(const permutation_node& node, const context& where) : node_(node), input_(node.input, where) {
+      if (!node.carries) return;
+      const auto [seed, epoch] = take_order(*node.carries, where, true, order_kind::shuffle);
+      epoch_ = seed == node.carries->given_seed ? epoch : combine_hashes(to_size(seed), epoch) | first_derived_epoch;
+    }
 
     filled fill(std::span<index_t> out) {
       if (node_.orders && order_.empty()) {
@@ -114,15 +84,21 @@ struct permutation_node : adaptor_node<Input> {
       for (index_t& position : out.first(node_.orders ? to_size(got.count) : 0)) position = order_[to_size(position)];
       return got;
     }
-    void save(state_writer& out) const { out.write(epoch_, input_); }
-    void restore(state_reader& in) { in.read(epoch_, input_); }
+    void save(stage_state& out) const {
+      out.write(epoch_);
+      out.add_input(input_);
+    }
+    void restore(stage_reader& in) {
+      in.read(epoch_);
+      in.restore_input(input_);
+    }
 
   private:
     const permutation_node& node_;
     cursor_t<Input> input_;
-    std::uint64_t epoch_;
+    std::uint64_t epoch_ = 0;
     std::vector<index_t> order_;
   };
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -31,16 +31,13 @@ struct stream_node : producer_node<element_of<Input>, Input> {
 
   void for_each_input(const auto& f) const { f(node_of(input)); }
   [[nodiscard]] index_t size() const { return node_of(input).size(); }
-  void describe(summary& out) const {
-    node_of(input).describe(out);
-    out.stage("streaming_data_feeder");
-  }
-
+  void describe(stage_info& out) const { out.set("streaming_data_feeder"); }
   /// Of an empty stream, a default-made one.
   [[nodiscard]] example first_example() const {
     const std::lock_guard lock(seen->mutex);
     if (!seen->first) {
-      const bool rereadable = resumable && summarize(node_of(input)).resumable;
+      const bool rereadable = resumable && !any_stage(outline_of(node_of(input)),
+                                                      [](const stage_info& each) { return !each.is_resumable; });
       const auto pass = rereadable ? input.pass({.epoch = 0}) : seen->opened.emplace(input.pass());
       seen->first = pass.begin() == pass.end() ? example{} : *pass.begin();
     }
@@ -64,8 +61,14 @@ struct stream_node : producer_node<element_of<Input>, Input> {
       node_.feed.check(*out, where);
       return true;
     }
-    void save(state_writer& out) const { out.write(rows_, extents_, *reader_); }
-    void restore(state_reader& in) { in.read(rows_, extents_, *reader_); }
+    void save(stage_state& out) const {
+      out.write(rows_, extents_);
+      out.add_input(reader_);
+    }
+    void restore(stage_reader& in) {
+      in.read(rows_, extents_);
+      in.restore_input(reader_.value());
+    }
 
   private:
     /// `extents_` has each field's rank, then its extents.

@@ -1,6 +1,6 @@
 #pragma once
 #include <sluice/data/dataset.hpp>
-#include <sluice/data/engine/digest.hpp>
+#include <sluice/data/node/digest.hpp>
 #include <sluice/io/patterns.hpp>
 #include <sluice/io/read_file.hpp>
 #include <sluice/io/text/number.hpp>
@@ -98,15 +98,16 @@ struct image_folder_node : indexed_node {
   void visit(index_t i, const auto& sink) const {
     sink(item{field<"image", file_bytes>{listing->read(i)}, field<"label", std::int64_t>{listing->label_of(i)}});
   }
-  /// A checkpoint knows the folder by all of its names, and by the contents of a few files.
-  void describe(summary& out) const {
-    constexpr index_t sampled = 8;
-    out.stage(image_listing::operation, join(size(), " files"));
-    out.identities.push_back(listing.get());
+  void describe(auto& out) const {
+    out.set(image_listing::operation, {{"% files", size()}});
+    out.addresses.push_back(listing.get());
     out.sources.push_back(listing->identity());
-    if (out.digests == digest_kind::none) return;
-    out.mix(listing->identity());
-    for (index_t i = 0; i < size(); i += ceil_div(size(), sampled)) out.mix(digest_file(out, listing->path_of(i)));
+  }
+  /// A checkpoint knows the folder by all of its names, and by the contents of a few files.
+  void digest(digester& out) const {
+    constexpr index_t sampled = 8;
+    out.add(listing->identity());
+    for (index_t i = 0; i < size(); i += ceil_div(size(), sampled)) out.add_files(std::array{listing->path_of(i)}, 1);
   }
 };
 

@@ -27,10 +27,9 @@ struct upload_node : producer_node<Element, Input> {
   cuda_options options;
 
   [[nodiscard]] index_t size() const { return input.size(); }
-  void describe(summary& out) const {
-    input.describe(out);
-    out.open("to_cuda");
-    out.text += ')';
+  void describe(stage_info& out) const {
+    out.set("to_cuda");
+    out.is_transparent = true;
   }
 
   class cursor {
@@ -45,17 +44,18 @@ struct upload_node : producer_node<Element, Input> {
       out.emplace(copier_.upload(*std::move(batch)));
       return true;
     }
-    void save(state_writer& out) const { input_.save(out); }
-    void restore(state_reader& in) { input_.restore(in); }
+    void save(stage_state& out) const { input_.save(out); }
+    void restore(stage_reader& in) { input_.restore(in); }
 
   private:
     /// So that a batch is written where the device can read it, and is not copied on the host.
-    static context with_pinned_batches(context where) {
-      where.batch_memory = &pinned_memory::instance();
+    context with_pinned_batches(context where) {
+      where.batch_buffers = &pinned_;
       return where;
     }
 
     uploader copier_;
+    pool pinned_{SIZE_MAX, &pinned_memory::instance()};
     element_reader<Input> input_;
   };
 };
@@ -67,7 +67,6 @@ struct hand_over_node : adaptor_node<Input> {
 
   cudaStream_t stream;
 
-  void describe(summary& out) const { this->input.describe(out); }
   template <class Token>
   void visit(Token&& held, const auto& sink) const {
     const auto hand_over = [&](const auto& leaf) {

@@ -2,7 +2,7 @@
 #include <sluice/tensor.hpp>
 
 // What sharing memory with any other library takes.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 template <class X>
 concept numeric_input = tensor_like<X> && (!typed_input<X> || number<input_value<X>>);
@@ -50,4 +50,4 @@ inline any_tensor with_owner(const any_tensor& x, storage owner) {
   return any_access::wrap(std::move(owner), x.data(), x.dtype(), x.shape(), x.read_only());
 }
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

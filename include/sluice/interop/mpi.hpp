@@ -46,9 +46,10 @@ public:
     std::int64_t seed = 0;
     ranks_.agree("shuffle", [&] {
       seed = options.seed ? *options.seed : detail::fresh_seed();
-      const detail::summary whole = detail::summarize(detail::node_of(input), detail::digest_kind::full);
+      detail::stage_info whole = detail::description_of(detail::node_of(input));
+      const std::uint64_t digest = detail::take_digests(whole, detail::digest_use::restoring, false);
       return detail::join(options.seed ? detail::join(" with seed ", seed) : "", options.reshuffle ? "" : " once",
-                          " of `", whole.text, "` with the digest ", whole.digest);
+                          " of `", detail::pipeline_text(whole), "` with the digest ", digest);
     });
     options.seed = ranks_.from_first_rank(seed);
     return input | sluice::shuffle(everything, options) | shard_evenly(size(), rank());
@@ -97,13 +98,13 @@ public:
 private:
   void restore_from_job(const std::vector<detail::named_checkpoint>& saved, auto&... objects) {
     const auto for_this_rank = [&] {
-      return detail::checkpoint_for_rank(saved, {detail::pipeline_with_lanes(objects)...});
+      return detail::checkpoint_for_rank(saved, {detail::source_with_lanes(objects)...});
     };
     restore_everywhere("restore_lanes", "restore_lanes: ", for_this_rank, objects...);
   }
   void restore_everywhere(const char* operation, const std::string& where, const auto& checkpoint, auto&... objects) {
     std::string bytes;
-    std::optional<detail::restoration> all;
+    std::optional<detail::restoration<>> all;
     ranks_.attempt(operation, [&] {
       try {
         all.emplace(bytes = checkpoint(), sizeof...(objects));

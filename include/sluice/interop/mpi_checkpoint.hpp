@@ -7,7 +7,7 @@
 // A checkpoint of several ranks is a file for each, which need not share a disk. It holds an id that is the same in
 // all of them, the rank, the number of ranks, and an ordinary checkpoint as a string. All ranks write `<file>.next`
 // before any renames it, so wherever a job dies, one id is whole among the two names.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 class rank_files {
 public:
@@ -114,4 +114,4 @@ private:
   std::string current_;
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

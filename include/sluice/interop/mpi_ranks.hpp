@@ -7,7 +7,7 @@
 
 // Every exchange begins with a roll call, in which each rank says what it is about to do, or what went wrong, or that
 // it is leaving. Unless all say the same, all throw. So no rank waits for a message that will never be sent.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 class mpi_ranks {
 public:
@@ -155,4 +155,4 @@ private:
   std::string last_failure_;
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -13,7 +13,7 @@
 #include <vector>
 
 // Starting and ending MPI, and the communicators that are open in between.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 inline void check_mpi(int code) {
   if (code == MPI_SUCCESS) return;
@@ -124,4 +124,4 @@ private:
   }
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

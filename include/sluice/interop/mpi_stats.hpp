@@ -3,7 +3,7 @@
 #include <sluice/interop/mpi_ranks.hpp>
 
 // Summing accumulators and sketches over ranks. Results are built aside, so a failure changes nothing.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// Only the partitions that some rank has used are sent. An unused cell's -0 adds nothing, and stays if all have it.
 template <class Layout>
@@ -103,4 +103,4 @@ inline void reduce_sketches(mpi_ranks& ranks, std::span<quantile_sketch> sketche
   std::move(sums.begin(), sums.end(), sketches.begin());
 }
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -30,8 +30,9 @@ public:
         columns_(columns...),
         lane_(options.lane),
         lanes_(options.lanes) {
-    if (lane_ < 0 || lane_ >= lanes_ || lanes_ > max_job_lanes)
-      fail("parquet_dataset: expected a lane in [0, ", lanes_, ") of at most ", max_job_lanes, ", got ", lane_);
+    if (lane_ < 0 || lane_ >= lanes_ || lanes_ > lane_layout::max_lanes)
+      fail("parquet_dataset: expected a lane in [0, ", lanes_, ") of at most ", lane_layout::max_lanes, ", got ",
+           lane_);
     index_t total = 0;
     for (const std::string& name : names_.names) {
       if (const auto status = file_finder::examine(name); status && S_ISREG(status->st_mode) && status->st_size == 0)
@@ -47,13 +48,18 @@ public:
   }
 
   [[nodiscard]] index_t size() const { return size_; }
-  void describe(summary& out) const {
-    out.stage("parquet_dataset", join(names_.names.size(), " files"), type_name<owned_t<typename chunk::row>>(),
-              describe_columns(columns_), lane_, lanes_, skip_bad.has_value());
+  void describe(stage_info& out) const {
+    out.set("parquet_dataset", {{"% files", std::ssize(names_.names)},
+                                its_element_type,
+                                describe_columns(columns_),
+                                lane_,
+                                lanes_,
+                                skip_bad.has_value()});
+    out.reads_files = true;
     out.sources.push_back(combine_hashes(names_.hash_of_names(), to_size(first_row_)));
-    if (lanes_ > 1) out.random.share = combine_shares(out.random.share, lane_);
-    names_.digest(out);
+    if (lanes_ > 1) out.share = lane_;
   }
+  void digest(digester& out) const { out.add_files(names_.names, 1); }
 
   /// A converted row group, and the memory that reading ahead counts for it.
   struct loaded_group {

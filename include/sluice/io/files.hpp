@@ -2,7 +2,7 @@
 #include <sluice/core/files/file.hpp>
 #include <sluice/core/fingerprint.hpp>
 #include <sluice/core/ranges.hpp>
-#include <sluice/data/engine/digest.hpp>
+#include <sluice/data/node/digest.hpp>
 #include <sluice/io/patterns.hpp>
 #include <sluice/io/text/number.hpp>
 
@@ -84,32 +84,8 @@ struct file_list {
     for (const std::string& name : names) hash = combine_hashes(hash, fingerprint64(name));
     return hash;
   }
-  /// Adds their contents, if a digest is wanted. `limit` is how much format 1 read of them all.
-  SLUICE_COLD void digest(summary& out, std::size_t limit = digest_limit) const {
-    if (out.digests == digest_kind::none) return;
-    if (out.digests == digest_kind::format_1) return out.mix(format_1_digest(limit));
-    for (const std::string& name : names) out.mix(digest_file(out, name));
-  }
 
 private:
-  [[nodiscard]] std::uint64_t format_1_digest(std::size_t limit) const {
-    constexpr std::size_t block = std::size_t{1} << 20U;
-    std::uint64_t digest = names.size();
-    for (const std::string& name : names) {
-      struct stat status{};
-      if (::stat(name.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) continue;  // Opening a pipe would disturb it.
-      const file source("digest", name);
-      const std::size_t size = source.size().value_or(0);
-      digest = combine_hashes(digest, size);
-      sample_evenly(size, std::max(limit / names.size(), block), [&](std::size_t first, std::size_t count) {
-        for (std::size_t done = 0; done < count; done += block) {
-          digest = combine_hashes(digest, fingerprint64(source.read_at(first + done, std::min(block, count - done))));
-        }
-      });
-    }
-    return digest;
-  }
-
   void add(const auto& patterns) {
     for (const auto& pattern : patterns) {
       for (std::string& name : find_files(pattern, true)) names.push_back(std::move(name));

@@ -11,7 +11,7 @@
 
 // Finds the files that a pattern matches. It is not glob(3), which has no `**` and passes over some folders that it
 // may not enter.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// A pattern that matches only this name.
 inline std::string escape_glob(std::string_view name) {
@@ -236,4 +236,4 @@ private:
 
 using file_finder = basic_file_finder<std::string>;
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

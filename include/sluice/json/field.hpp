@@ -4,7 +4,7 @@
 #include <sluice/json/value.hpp>
 
 // Reads one column of a schema from a line's JSON.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// A line that has been parsed.
 struct json_line {
@@ -144,4 +144,4 @@ private:
   json_location location_;
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -6,7 +6,7 @@
 #include <cmath>
 
 // A parsed JSON value: how it is shown and converted.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 using json_value = simdjson::dom::element;
 
@@ -42,4 +42,4 @@ SLUICE_INLINE bool convert_json(json_value value, T& out) {
   }
 }
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

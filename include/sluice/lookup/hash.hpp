@@ -6,7 +6,7 @@
 #include <tuple>
 
 // Hashes for placing keys in a table. Nothing that is saved depends on them.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// Text of up to 16 bytes as two words, which with its length identify it. From 4 bytes on there is no branch on
 /// the length, which would be mispredicted.
@@ -69,4 +69,4 @@ private:
   }
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -2,7 +2,7 @@
 #include <sluice/tensor.hpp>
 
 // The boundary for keys: whatever they come as, a table sees a flat span, and the result takes their shape.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 template <class Key, class X>
 concept single_key =
@@ -136,4 +136,4 @@ private:
   looks_up() = default;
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

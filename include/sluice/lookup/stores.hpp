@@ -7,7 +7,7 @@
 //
 //   `insert(key, payload)`, which returns the payload that was already there, or null;
 //   `find_all(keys, found)`, which calls `found(i, payload or null)` in order; `prefetch(key)`; and `for_each(visit)`.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// Open addressing over whole cache lines of words and payloads. A word of 0 marks a free slot.
 template <class Word, class Payload>
@@ -281,4 +281,4 @@ using store_for = std::conditional_t<
     std::same_as<Key, std::string>, text_store<Payload>,
     std::conditional_t<std::integral<Key> && sizeof(Key) <= 8, word_store<Key, Payload>, general_store<Key, Payload>>>;
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

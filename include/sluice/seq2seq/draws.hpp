@@ -3,7 +3,7 @@
 #include <sluice/seq2seq/logits.hpp>
 
 // The random draws of the samplers, in TensorFlow's order.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// Which classes a categorical draw may give, and how sharply.
 struct draw_rule {
@@ -158,4 +158,4 @@ private:
   bool per_row_;
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

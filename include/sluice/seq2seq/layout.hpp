@@ -2,7 +2,7 @@
 #include <sluice/seq2seq/steps.hpp>
 
 // Holds sequences with named axes to the layout that they are said to have: `[B, T, ...]` or `[T, B, ...]`.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// The name that these, which each have a row for each sequence, give their rows. `dyn` if they give none.
 template <class... Xs>
@@ -50,4 +50,4 @@ void check_layout([[maybe_unused]] const char* operation, [[maybe_unused]] bool 
   (for_each_leaf(check_leaf, all), ...);
 }
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

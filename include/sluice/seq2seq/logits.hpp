@@ -4,7 +4,7 @@
 #include <sluice/tensor/ops/arg_extreme.hpp>
 
 // Searching one row of logits.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 inline namespace SLUICE_ISA {
 
 /// The largest logit. Throws for NaN, +infinity, or no finite one.
@@ -70,4 +70,4 @@ std::span<const value_of<X>> row_span(const X& matrix, index_t row) {
   return {matrix.data() + (row * matrix.extent(1)), to_size(matrix.extent(1))};
 }
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -2,7 +2,7 @@
 #include <sluice/seq2seq/stacking.hpp>
 
 // One field of a teacher's sequences. They stay as they were given, and each step is gathered from them.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 struct no_auxiliary {};
 
@@ -128,4 +128,4 @@ struct taught_fields<Step, Auxiliary, std::index_sequence<I...>> {
 template <class Field>
 using joined_of = typename Field::joined;
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -2,7 +2,7 @@
 #include <sluice/seq2seq/steps.hpp>
 
 // Putting steps of `[B, ...]` together as `[B, T, ...]` or `[T, B, ...]`.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 template <class Step>
 using stacked_steps = tensor_of<value_of<Step>, stacked_shape<dyn, stacked_shape<dyn, row_shape<shape_of<Step>>>>>;
@@ -52,4 +52,4 @@ Step unshared(Step step) {
   return step;
 }
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

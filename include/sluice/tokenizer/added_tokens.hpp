@@ -9,7 +9,7 @@
 #include <vector>
 
 // Finds the tokens that are matched in the text before it is split, such as `<|endoftext|>`.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 struct added_token {
   std::int32_t id;
@@ -89,4 +89,4 @@ private:
   boost::unordered_flat_map<std::size_t, added_token> ends_;
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

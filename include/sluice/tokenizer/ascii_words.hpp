@@ -6,7 +6,7 @@
 #include <string_view>
 
 // The split patterns of GPT-2, Llama 3 and Qwen on ASCII, which is several times as fast as a regular expression.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 enum class known_pattern : std::uint8_t { none, gpt2, llama3, qwen };
 
@@ -104,4 +104,4 @@ private:
   const char* end_;
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

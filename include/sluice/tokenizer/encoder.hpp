@@ -7,7 +7,7 @@
 #include <span>
 
 // Turns text into ids, with the memory and the cache that one thread needs for it.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 class text_encoder {
 public:
@@ -131,4 +131,4 @@ private:
   std::atomic<unsigned> clearings_ = 0;
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

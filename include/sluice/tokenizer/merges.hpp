@@ -9,7 +9,7 @@
 #include <vector>
 
 // Byte-pair encoding of one word: the pair of the lowest rank merges first, and of equal ones the leftmost.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 class merge_table {
 public:
@@ -104,4 +104,4 @@ private:
   std::uint32_t ranks_ = 0;
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -4,7 +4,7 @@
 #include <sluice/tokenizer/split_pattern.hpp>
 
 // All that a tokenizer knows, and how its file spells bytes.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 struct any_text_hash {
   using is_transparent = void;
@@ -65,4 +65,4 @@ struct tokenizer_model {
   }
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

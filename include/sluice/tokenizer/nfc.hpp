@@ -10,7 +10,7 @@
 #include <vector>
 
 // Unicode's normal form C, for the stretches of a text that are not ASCII.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 inline int combining_class(utf8proc_int32_t code) { return utf8proc_get_property(code)->combining_class; }
 
@@ -68,4 +68,4 @@ inline std::string_view to_nfc(std::string_view text, std::string& room) {
   }
 }
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

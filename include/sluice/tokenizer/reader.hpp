@@ -7,7 +7,7 @@
 #include <span>
 
 // Reads tokenizer.json. Whatever could change an id is either followed or refused by name.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 class tokenizer_reader {
 public:
@@ -160,4 +160,4 @@ private:
   index_t next_id_ = 0;
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -2,7 +2,7 @@
 #include <sluice/json/value.hpp>
 
 // An object of tokenizer.json, of which no key may go unnoticed.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 class json_section {
 public:
@@ -65,4 +65,4 @@ private:
   simdjson::dom::object members_;
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

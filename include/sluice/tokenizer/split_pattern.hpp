@@ -11,7 +11,7 @@
 #include <memory>
 
 // Cuts text into words at the matches of a regular expression.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 template <auto Free>
 struct freed_by {
@@ -128,4 +128,4 @@ private:
   std::unique_ptr<pcre2_code, freed_by<pcre2_code_free>> code_;
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -9,7 +9,7 @@
 #include <vector>
 
 // The ids of the words that one thread has met lately, in a fixed amount of memory.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// For words of under `KeyBytes` bytes and at most `Ids` ids. A word has one place, and takes it from any other.
 template <std::size_t KeyBytes, std::size_t Ids, unsigned PlaceBits>
@@ -89,4 +89,4 @@ private:
   std::vector<entry> entries_ = std::vector<entry>(std::size_t{1} << PlaceBits);
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -2,7 +2,7 @@
 #include <sluice/tensor.hpp>
 
 // The categories that a column has in training.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// Gives each known category a code from 1 on. Code 0 is for a missing value and for any other category.
 class category_codes {
@@ -44,4 +44,4 @@ private:
   std::vector<std::uint16_t> direct_;
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

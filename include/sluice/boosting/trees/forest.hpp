@@ -3,7 +3,7 @@
 #include <sluice/boosting/trees/options.hpp>
 
 // Trained trees: how they lie in memory, score rows, and are saved.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 struct tree_node {
   /// In place of a set: where a missing number goes.
@@ -165,4 +165,4 @@ private:
   }
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -4,7 +4,7 @@
 
 // Grows one tree, depth first, so that only a few histograms are alive at any depth. Of two siblings, only the lighter
 // has its rows added up: the other's histogram is their parent's less that one.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// A template, so that only its users compile it.
 template <std::same_as<stats_accumulator<>> Stats>
@@ -226,4 +226,4 @@ private:
   double all_rows_ = 0;
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

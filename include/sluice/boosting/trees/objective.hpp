@@ -2,7 +2,7 @@
 #include <sluice/boosting/trees/model.hpp>
 
 // Labels and their loss: its checks, its value and its derivatives.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// A template, so that only its users compile it.
 template <std::same_as<tensor<float, dyn>> Vector>
@@ -130,4 +130,4 @@ private:
   std::optional<tensor<const float, dyn>> weights_;
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

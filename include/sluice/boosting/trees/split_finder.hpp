@@ -2,7 +2,7 @@
 #include <sluice/boosting/trees/binned_rows.hpp>
 
 // Finds the best split of one node from its histogram.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 struct gradient_sums {
   double gradient = 0;
@@ -130,4 +130,4 @@ private:
   Split best_;
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -13,7 +13,7 @@
 #include <system_error>
 
 // An open file.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// An open file whose failures name the operation, the path and the system's reason.
 class file {
@@ -95,4 +95,4 @@ private:
 /// The same for every name of one file, and for no other file.
 inline std::string identity_of(const struct stat& status) { return join(status.st_dev, ':', status.st_ino); }
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -3,7 +3,7 @@
 #include <sluice/core/fingerprint.hpp>
 
 // How a checkpoint knows a file again, wherever it has moved. Part of the checkpoint format.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// Of its size and of 4 kB spread from its start to its end. Nothing if it is no regular file: opening a pipe would
 /// disturb it.
@@ -24,4 +24,4 @@ SLUICE_ON_DEMAND
   return digest;
 }
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

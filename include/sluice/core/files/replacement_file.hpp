@@ -7,7 +7,7 @@
 #include <cstdio>
 
 // Writes a file whole or not at all.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// What writing to `name` would replace, if anything. A folder, pipe or device throws.
 SLUICE_ON_DEMAND
@@ -105,4 +105,4 @@ private:
   bool committed_ = false;
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -9,7 +9,8 @@ namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 /// The header is checked first, so that a large file of another kind is not read.
-[[nodiscard]] inline std::string read_checkpoint(const file& source) {
+SLUICE_ON_DEMAND
+[[nodiscard]] std::string read_checkpoint(const file& source) {
   std::string bytes(checkpoint_header_size, '\0');
   bytes.resize(source.read(bytes.data(), bytes.size()));
   const std::uint64_t size = source.size().value_or(bytes.size());

@@ -7,7 +7,7 @@
 #include <vector>
 
 // How the standard value types are named and saved.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 template <class T, bool WithAxisNames = false>
 std::string type_name();
@@ -139,4 +139,4 @@ std::string type_name() {
   }
 }
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

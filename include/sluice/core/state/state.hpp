@@ -16,7 +16,7 @@ namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 /// The format that is written. Every earlier one is read too.
-inline constexpr std::uint32_t checkpoint_version = 2;
+inline constexpr std::uint32_t checkpoint_version = 3;
 inline constexpr index_t max_state_version = 1'000'000;
 
 /// 1, unless a type declares a `state_version`.
@@ -156,8 +156,7 @@ private:
   bool is_backup_ = false;
   bool defers_ = true;
   std::vector<std::function<void()>> changes_;
-  std::vector<std::function<void()>> postponed_;
-  std::vector<std::shared_ptr<const void>> lent_;
+  const std::function<index_t(std::string_view)>* find_window_ = nullptr;
 };
 
 namespace detail {
@@ -193,11 +192,8 @@ struct state_access {
   }
   static bool is_backup(const auto& stream) { return stream.is_backup_; }
 
-  /// What was read into memory that a pass's tokens point to. The pass takes it over.
-  static auto& lent(state_reader& in) { return in.lent_; }
-
-  /// What a pass's cursors must do before it goes on, earlier stages first. The pass takes that over too.
-  static auto& postponed(state_reader& in) { return in.postponed_; }
+  /// Set by the upgrader: where the window starts that has these values, which format 1 saved in place of that number.
+  static auto& find_window(state_reader& in) { return in.find_window_; }
 
   /// Puts off a change, which must not throw, until every object has been read without error.
   static void defer(state_reader& in, std::function<void()> change) {

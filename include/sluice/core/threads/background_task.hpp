@@ -5,28 +5,29 @@
 #include <functional>
 
 // One call at a time on one of the pool's threads.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
+SLUICE_ON_DEMAND
 class background_task {
 public:
   background_task() = default;
   background_task(const background_task&) = delete;
   background_task& operator=(const background_task&) = delete;
   ~background_task() {
-    if (is_started()) thread_pool::of_this_process().finish(job_);
+    if (is_started()) thread_pool<>::of_this_process().finish(request_);
   }
 
   [[nodiscard]] bool is_started() const { return is_started_; }
 
   void start(std::function<void()> call) {
     call_ = std::move(call);
-    thread_pool::of_this_process().start(job_);
+    thread_pool<>::of_this_process().start(request_);
     is_started_ = true;
   }
   /// Returns once the call has been made, here if no thread has begun it, and throws what it threw.
   void wait() {
     if (!std::exchange(is_started_, false)) return;
-    if (thread_pool::of_this_process().finish(job_) > 0) run(this);
+    if (thread_pool<>::of_this_process().finish(request_) > 0) run(this);
     if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
   }
 
@@ -43,7 +44,7 @@ private:
   std::function<void()> call_;
   std::exception_ptr error_;
   bool is_started_ = false;
-  thread_pool::job job_{&run, this};
+  thread_request request_{&run, this};
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -22,7 +22,8 @@ inline constexpr index_t max_threads = 1024;
 }
 
 /// Empty if there is no such file.
-inline std::string read_system_file(const std::string& name) {
+SLUICE_ON_DEMAND
+std::string read_system_file(const std::string& name) {
   std::string text(4096, '\0');
   std::FILE* in = std::fopen(name.c_str(), "re");
   if (in == nullptr) return {};
@@ -32,7 +33,8 @@ inline std::string read_system_file(const std::string& name) {
 }
 
 /// From "quota period", in microseconds. A quota of "max" or -1 is none.
-inline index_t cores_of_quota(std::string_view text) {
+SLUICE_ON_DEMAND
+index_t cores_of_quota(std::string_view text) {
   std::array<index_t, 2> numbers{};
   for (index_t& number : numbers) {
     std::from_chars(text.data(), text.data() + text.size(), number);
@@ -42,7 +44,8 @@ inline index_t cores_of_quota(std::string_view text) {
 }
 
 /// The least quota of this process's control groups and their parents. `groups` has lines of "id:controllers:path".
-inline index_t cores_of_cgroups(std::string_view groups, const std::string& mount) {
+SLUICE_ON_DEMAND
+index_t cores_of_cgroups(std::string_view groups, const std::string& mount) {
   index_t cores = max_threads;
   while (!groups.empty()) {
     std::string_view line = groups.substr(0, groups.find('\n'));
@@ -62,7 +65,8 @@ inline index_t cores_of_cgroups(std::string_view groups, const std::string& moun
   return cores;
 }
 
-SLUICE_COLD inline index_t usable_cores() {
+SLUICE_ON_DEMAND
+index_t usable_cores() {
   index_t cores = ::sysconf(_SC_NPROCESSORS_ONLN);
 #ifdef __linux__
   cpu_set_t allowed;
@@ -70,6 +74,7 @@ SLUICE_COLD inline index_t usable_cores() {
 #endif
   return std::clamp<index_t>(cores, 1, cores_of_cgroups(read_system_file("/proc/self/cgroup"), "/sys/fs/cgroup"));
 }
+SLUICE_PRECOMPILE(usable_cores);
 
 struct all_cores_t {
   operator index_t() const { return usable_cores(); }

@@ -7,7 +7,7 @@
 #include <mutex>
 
 // A forked child has its parent's memory but none of its threads. These let it tell, so that it never waits for one.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// Above 0, and greater in a child than in its parent.
 inline int process_generation() {
@@ -37,4 +37,4 @@ private:
   std::mutex mutex_;
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

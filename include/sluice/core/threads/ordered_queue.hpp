@@ -5,33 +5,32 @@
 #include <sluice/core/threads/worker_group.hpp>
 
 #include <bit>
-#include <list>
 #include <optional>
 
 // Threads that work ahead of one reader. Tasks are pulled one at a time, are worked on in parallel, and reach the
-// reader in order. The lock is taken a few times a task, and never for a unit or an item.
-namespace sluice::detail {
+// reader in order. The lock is taken a few times a task, and never for a job or an item. The `Client` has:
+//
+//   `prepare(job)`, called once for each new `Job`, which alone of these may throw;
+//   `pulled pull(job, ends_task)`, which reads the input for a job, and is called in order;
+//   `work(job, first, last, usual_bytes)`, which computes some items, and is true if that finished the job;
+//   `bytes_of(job)`, and a `work_scope` that lives while a thread works;
+//   `is_too_cheap(job_time, jobs)`, true if the reader had better do the work itself.
+namespace sluice::inline SLUICE_ABI::detail {
 
-class ordered_queue final : worker_group::queue {
+struct pulled {
+  /// 0 if there was no job. Fewer than a full job's end the task.
+  index_t items;
+  bool ends_task;
+  /// Nothing more is pulled until the queue is started again.
+  bool closes;
+};
+
+template <class Client, class Job, class Group = worker_group<>>
+class ordered_queue final : Group::queue {
 public:
-  struct client {
-    client() = default;
-    client(const client&) = delete;
-    client& operator=(const client&) = delete;
-    virtual ~client() = default;
-
-    virtual std::unique_ptr<task> make_task(index_t units) = 0;
-    /// Whether the task must end with the unit that has just been pulled.
-    [[nodiscard]] virtual bool must_end_task() const = 0;
-    /// A task's last unit has been pulled, and the reader cannot see it yet.
-    virtual void end_task(index_t places) noexcept = 0;
-    /// Whether the reader had better do the work itself, at this cost of a unit.
-    virtual bool is_too_cheap(double unit_time, index_t units) noexcept = 0;
-  };
-
-  /// With `works_in_pull`, each unit is computed as it is pulled, so a source that blocks holds nothing back.
-  ordered_queue(client& source, worker_group& group, stop_signal& stop, const queue_limits& limits, bool works_in_pull)
-      : client_(source),
+  /// With `works_in_pull`, each job is computed as it is pulled, so a source that blocks holds nothing back.
+  ordered_queue(Client& client, Group& group, stop_signal& stop, const queue_limits& limits, bool works_in_pull)
+      : client_(client),
         group_(group),
         stop_(stop),
         sizer_(limits, group.limit()),
@@ -42,72 +41,50 @@ public:
   ordered_queue& operator=(const ordered_queue&) = delete;
   ~ordered_queue() override { stop(); }
 
-  /// Sets the workers going, at first or once `next` has given nothing before the end.
+  /// Sets the workers going, at first or once it has closed.
   void start() {
     const std::lock_guard lock(group_.mutex);
-    if (!is_in_group_) group_.add(*this);
-    is_in_group_ = is_open_ = true;
-    group_.add_workers();
+    group_.reserve_threads();
+    is_open_ = true;
+    group_.wake(*this);
   }
+
   /// Waits for the calls under way, and starts no more.
   void stop() {
     stop_.request();
     std::unique_lock lock(group_.mutex);
     changed_.wait(lock, [this] { return busy_ == 0; });
-    if (std::exchange(is_in_group_, false)) group_.remove(*this);
+    group_.remove(*this);
   }
 
-  /// The next unit, which is the reader's until its next call. Nothing at the end, or if the work is too cheap.
-  unit_place next() {
-    if (unit_ == ready_ && !await_unit()) return {};
-    return {front_, unit_++};
-  }
-  /// For the reader, after `next` has given nothing.
-  [[nodiscard]] bool has_ended() const { return has_ended_; }
-
-  /// For the thread that is pulling: waits until the reader wants the very unit being pulled.
-  void wait_for_reader() {
-    const worker_group::waiting not_counted;
-    std::unique_lock lock(group_.mutex);
-    // The caller may be working for the puller, which a stop can send away.
-    if (pulling_ == nullptr) throw abandoned{};
-    pulling_->is_awaited_ = is_puller_waiting_ = true;
-    group_.add_workers();
-    changed_.notify_all();
-    changed_.wait(lock, [this] {
-      return stop_.is_requested() ||
-             (is_reader_waiting_ && !tasks_.empty() && &*tasks_.front() == pulling_ && unit_ == pulling_->units_);
-    });
-    is_puller_waiting_ = false;
-    has_waited_ = true;
-    if (stop_.is_requested()) throw abandoned{};
-  }
+  /// The next job, which is the reader's until its next call. Null once the queue has closed and is empty.
+  Job* next() { return job_ < ready_ || await_job() ? &front_->slots[to_size(job_++)].job : nullptr; }
 
 private:
   using lock_type = std::unique_lock<std::mutex>;
-  using task_list = std::list<std::unique_ptr<task>>;
+  using task_type = task<Job>;
 
-  [[nodiscard]] index_t room() const { return sizer_.window() - (planned_ - taken_); }
-  [[nodiscard]] bool can_pull() const { return is_open_ && pulling_ == nullptr && room() >= sizer_.task_units(); }
+  [[nodiscard]] bool can_pull() const {
+    return is_open_ && !is_pulling_ && sizer_.window() - (planned_ - taken_) >= sizer_.task_jobs();
+  }
 
   /// The earliest task that another thread should work on.
-  task* find_work() {
-    const auto is_shared_out = [](const task& each) { return each.is_pulled_ && each.unclaimed() == 0; };
-    while (unclaimed_ != tasks_.end() && is_shared_out(**unclaimed_)) ++unclaimed_;
+  task_type* find_work() {
+    while (unclaimed_ != tasks_.end() && unclaimed_->is_pulled && unclaimed_->unclaimed() == 0) ++unclaimed_;
     const double least = can_pull() ? sizer_.time_worth_joining() : task_sizer::step_time;
-    for (auto at = unclaimed_; at != tasks_.end(); ++at) {
-      task& each = **at;
-      const index_t left = each.unclaimed();
+    for (auto each = unclaimed_; each != tasks_.end(); ++each) {
+      const index_t left = each->unclaimed();
       if (left <= 0) continue;
-      if (each.is_awaited_ || (each.is_pulled_ && (each.workers_ == 0 || sizer_.work_time(left) > least))) return &each;
+      if (each->is_awaited || (each->is_pulled && (each->workers == 0 || sizer_.work_time(left) > least)))
+        return &*each;
     }
     return nullptr;
   }
 
-  worker_group::demand wants() override {
+  typename Group::demand wants() override {
     if (stop_.is_requested()) return {};
     index_t threads = can_pull() ? 1 : 0;
-    if (const task* found = find_work()) {
+    if (const task_type* found = find_work()) {
       const index_t left = std::max<index_t>(found->unclaimed(), 1);
       const double shares = sizer_.work_time(left) / (4 * task_sizer::step_time);
       threads += static_cast<index_t>(std::clamp(shares, 1.0, static_cast<double>(std::min(left, max_threads))));
@@ -118,7 +95,7 @@ private:
 
   void serve(lock_type& lock) noexcept override {
     ++busy_;
-    task* current = find_work();
+    task_type* current = find_work();
     if (current == nullptr) {
       while (can_pull() && !stop_.is_requested() && !group_.is_over_limit()) {
         current = pull_task(lock);
@@ -126,148 +103,164 @@ private:
       }
     }
     if (current != nullptr && current->unclaimed() > 0 && !group_.is_over_limit()) work_on(*current, lock);
+    group_.keep(*this);
     if (--busy_ == 0 && stop_.is_requested()) changed_.notify_all();
   }
 
-  task* append_task(index_t units) {
-    if (!spare_.empty() && std::ssize(spare_.back()->ready_) < units) spare_.pop_back();
-    if (spare_.empty() || std::ssize(spare_.back()->ready_) < units)
-      spare_.push_back(client_.make_task(static_cast<index_t>(std::bit_ceil(to_size(units)))));
+  task_type& append_task(index_t jobs) {
+    if (!spare_.empty() && std::ssize(spare_.back().slots) < jobs) spare_.pop_back();
+    if (spare_.empty() || std::ssize(spare_.back().slots) < jobs) {
+      std::list<task_type> made;
+      for (auto& slot : made.emplace_back(static_cast<index_t>(std::bit_ceil(to_size(jobs)))).slots)
+        client_.prepare(slot.job);
+      spare_.splice(spare_.end(), made);
+    }
     tasks_.splice(tasks_.end(), spare_, std::prev(spare_.end()));
     if (unclaimed_ == tasks_.end()) --unclaimed_;
-    tasks_.back()->reset();
-    tasks_.back()->is_awaited_ = is_reader_impatient_ && tasks_.size() == 1;
-    return tasks_.back().get();
+    tasks_.back().reset();
+    tasks_.back().is_awaited = is_reader_impatient_ && tasks_.size() == 1;
+    return tasks_.back();
   }
 
   /// Null if there was no memory for one.
-  task* pull_task(lock_type& lock) {
-    const index_t planned = sizer_.task_units();
+  task_type* pull_task(lock_type& lock) {
+    const index_t planned = sizer_.task_jobs();
+    task_type* current = nullptr;
     try {
-      pulling_ = append_task(planned);
+      current = &append_task(planned);
     } catch (...) {
       failure_ = std::current_exception();
       is_open_ = false;
       changed_.notify_all();
       return nullptr;
     }
-    task& current = *pulling_;
+    is_pulling_ = true;
     planned_ += planned;
-    has_waited_ = false;
-    std::size_t bytes = sizer_.unit_bytes();
-    group_.add_workers();
+    std::size_t bytes = sizer_.job_bytes();
+    group_.wake(*this);
     lock.unlock();
     const double start = clock_now();
-    const bool is_last = pull_units(current, planned, bytes);
+    const bool closes = pull_jobs(*current, planned, bytes);
     const double time = clock_now() - start;
     lock.lock();
-    pulling_ = nullptr;
-    current.is_pulled_ = true;
-    planned_ -= planned - current.units_;
-    if (is_last) has_ended_ = true, is_open_ = false;
-    sizer_.note_task(std::max<index_t>(current.units_, 1));
-    if (!has_waited_) sizer_.note_pull(time, current.items_);
-    if (works_in_pull_) sizer_.note_work(0, current.items_, bytes);
-    if (current.is_done()) finish(current);
-    return &current;
+    is_pulling_ = false;
+    current->is_pulled = true;
+    planned_ -= planned - current->jobs;
+    if (closes) is_open_ = false;
+    sizer_.note_task(std::max<index_t>(current->jobs, 1));
+    sizer_.note_pull(time, current->items);
+    if (works_in_pull_) sizer_.note_work(0, current->items, bytes);
+    if (current->is_done()) finish(*current);
+    return current;
   }
 
-  /// True at the input's end.
-  bool pull_units(task& current, index_t planned, std::size_t& bytes) {
+  /// True if the queue closes.
+  bool pull_jobs(task_type& current, index_t planned, std::size_t& bytes) {
     const std::size_t usual_bytes = std::exchange(bytes, 0);
-    for (index_t items = 0, places = 0;;) {
-      const task::pulled got = current.pull(current.units_);
-      places += got.places;
-      current.units_ += got.items > 0 ? 1 : 0;
-      const bool ends = got.is_last || got.items < width_ || current.units_ == planned || client_.must_end_task() ||
-                        current.is_awaited_.load(std::memory_order_relaxed) || stop_.is_requested();
-      if (ends) client_.end_task(places);
+    for (index_t items = 0;;) {
+      const bool ends_task =
+          current.jobs + 1 == planned || current.is_awaited.load(std::memory_order_relaxed) || stop_.is_requested();
+      const pulled got = client_.pull(current.slots[to_size(current.jobs)].job, ends_task);
+      current.jobs += got.items > 0 ? 1 : 0;
       const index_t first = std::exchange(items, items + got.items);
       if (works_in_pull_) {
-        bytes = std::max(bytes, current.work(first, items, usual_bytes));
-        current.claimed_.store(items, std::memory_order_relaxed);
+        bytes = std::max(bytes, work(current, first, items, usual_bytes));
+        current.claimed.store(items, std::memory_order_relaxed);
       }
-      current.items_.store(items, std::memory_order_release);
-      if (ends) return got.is_last;
+      current.items.store(items, std::memory_order_release);
+      if (got.ends_task) return got.closes;
     }
   }
 
-  void work_on(task& current, lock_type& lock) {
-    ++current.workers_;
+  /// Computes some items, counted from the task's first. Returns the size of a job that this finished, or 0.
+  std::size_t work(task_type& current, index_t first, index_t last, std::size_t usual_bytes) {
+    [[maybe_unused]] const typename Client::work_scope scope;
+    std::size_t bytes = 0;
+    for (index_t place = first / width_, start = first % width_; first < last; ++place, start = 0) {
+      auto& slot = current.slots[to_size(place)];
+      const index_t count = std::min(last - first, width_ - start);
+      first += count;
+      if (!client_.work(slot.job, start, start + count, usual_bytes)) continue;
+      if (bytes == 0) bytes = client_.bytes_of(slot.job);
+      slot.is_ready.store(true, std::memory_order_release);
+    }
+    return bytes;
+  }
+
+  void work_on(task_type& current, lock_type& lock) {
+    ++current.workers;
     auto [first, last] = current.claim(sizer_.step(sizer_.work_time(1), 1));
-    const std::size_t usual_bytes = sizer_.unit_bytes();
-    group_.add_workers();
+    const std::size_t usual_bytes = sizer_.job_bytes();
+    group_.wake(*this);
     lock.unlock();
     const double start = clock_now();
     double now = start;
     index_t items = 0;
     std::size_t bytes = 0;
     while (first < last && !stop_.is_requested()) {
-      const std::size_t finished = current.work(first, last, usual_bytes);
+      const std::size_t finished = work(current, first, last, usual_bytes);
       const double before = std::exchange(now, clock_now());
       bytes = std::max(bytes, finished);
       items += last - first;
-      if (finished > 0 && current.is_awaited_.load(std::memory_order_relaxed)) wake_all(this);
+      if (finished > 0 && current.is_awaited.load(std::memory_order_relaxed)) wake_reader(this);
       std::tie(first, last) = current.claim(sizer_.step(now - before, last - first));
     }
     lock.lock();
-    --current.workers_;
+    --current.workers;
     if (items > 0) sizer_.note_work(now - start, items, bytes);
     if (current.is_done()) finish(current);
   }
 
   /// Waking the reader for each short task would cost more than the task, so it is let sleep through a few.
-  void finish(const task& done) {
-    done_ += done.units_;
-    if (client_.is_too_cheap(sizer_.unit_time(), done_)) is_open_ = false;
-    if (!is_reader_waiting_ || !tasks_.front()->is_done()) return;
+  void finish(const task_type& done) {
+    done_ += done.jobs;
+    if (client_.is_too_cheap(sizer_.job_time(), done_)) is_open_ = false;
+    if (!is_reader_waiting_ || !tasks_.front().is_done()) return;
     const index_t ready = done_ - taken_;
-    if (tasks_.front()->is_awaited_ || !is_open_ || is_puller_waiting_ || 2 * ready >= sizer_.window() ||
-        static_cast<double>(ready) * sizer_.unit_time() >=
-            task_sizer::task_time * static_cast<double>(group_.limit())) {
+    if (tasks_.front().is_awaited || !is_open_ || 2 * ready >= sizer_.window() ||
+        static_cast<double>(ready) * sizer_.job_time() >= task_sizer::task_time * static_cast<double>(group_.limit())) {
       changed_.notify_all();
     }
   }
 
-  /// Moves the reader on to the units that are ready, if there are any.
+  /// Moves the reader on to the jobs that are ready, if there are any.
   bool find_ready() {
-    while (!tasks_.empty() && tasks_.front()->is_done() && unit_ == tasks_.front()->units_) {
+    while (!tasks_.empty() && tasks_.front().is_done() && job_ == tasks_.front().jobs) {
       if (unclaimed_ == tasks_.begin()) ++unclaimed_;
       spare_.splice(spare_.end(), tasks_, tasks_.begin());
-      passed_ += std::exchange(unit_, 0);
+      passed_ += std::exchange(job_, 0);
       ready_ = 0;
     }
     if (!tasks_.empty()) {
-      front_ = tasks_.front().get();
-      if (front_->is_done()) ready_ = front_->units_;
-      while (front_->is_awaited_ && front_->is_ready(ready_)) ++ready_;
+      front_ = &tasks_.front();
+      if (front_->is_done()) ready_ = front_->jobs;
+      while (front_->is_awaited && front_->is_ready(ready_)) ++ready_;
     }
-    taken_ = passed_ + std::min(unit_ + 1, ready_);
-    return unit_ < ready_;
+    taken_ = passed_ + std::min(job_ + 1, ready_);
+    return job_ < ready_;
   }
 
-  SLUICE_NOINLINE bool await_unit() {
-    std::optional<worker_group::waiting> not_counted;
+  SLUICE_NOINLINE bool await_job() {
+    std::optional<typename Group::waiting> not_counted;
     lock_type lock(group_.mutex);
     is_reader_impatient_ = taken_ == 0;
     for (std::chrono::milliseconds patience(1);;) {
       if (stop_.is_requested()) throw abandoned{};
       const bool is_found = find_ready();
-      group_.add_workers();
+      group_.wake(*this, !is_found);
       if (is_found) return is_reader_impatient_ = false, true;
-      if (tasks_.empty() && failure_) std::rethrow_exception(take_failure());
+      if (tasks_.empty() && failure_) std::rethrow_exception((is_open_ = true, std::exchange(failure_, nullptr)));
       if (tasks_.empty() && !is_open_) return false;
       group_.check_progress();
-      if (is_reader_impatient_ && !tasks_.empty() && !front_->is_awaited_.exchange(true)) continue;
-      if (worker_group::is_worker() && !not_counted) {
+      if (is_reader_impatient_ && !tasks_.empty() && !front_->is_awaited.exchange(true)) continue;
+      if (Group::is_worker() && !not_counted) {
         lock.unlock();
         not_counted.emplace();
         lock.lock();
         continue;
       }
       is_reader_waiting_ = true;
-      if (is_puller_waiting_) changed_.notify_all();
-      // A puller that is stuck in its source cannot say what it has so far, so the reader looks now and then.
+      // A thread that is stuck in its source cannot say what it has so far, so the reader looks now and then.
       const bool is_late = changed_.wait_for(lock, patience) == std::cv_status::timeout;
       is_reader_waiting_ = false;
       if (!is_late) continue;
@@ -279,53 +272,45 @@ private:
       lock.lock();
     }
   }
-  std::exception_ptr take_failure() {
-    is_open_ = true;
-    return std::exchange(failure_, nullptr);
-  }
 
-  static void wake_all(void* self) {
+  static void wake_reader(void* self) {
     auto& woken = *static_cast<ordered_queue*>(self);
     const std::lock_guard lock(woken.group_.mutex);
     woken.changed_.notify_all();
   }
 
-  client& client_;
-  worker_group& group_;
+  Client& client_;
+  Group& group_;
   stop_signal& stop_;
   task_sizer sizer_;
   const index_t width_;
   bool (*const is_interrupted_)();
   const bool works_in_pull_;
-  std::condition_variable changed_;
 
-  task_list tasks_;
-  task_list spare_;
+  std::condition_variable changed_;
+  std::list<task_type> tasks_;
+  std::list<task_type> spare_;
   /// No task before this has items to claim.
-  task_list::iterator unclaimed_ = tasks_.end();
-  task* pulling_ = nullptr;
+  typename std::list<task_type>::iterator unclaimed_ = tasks_.end();
   std::exception_ptr failure_;
-  /// Totals of units.
+  /// Totals of jobs.
   index_t planned_ = 0;
   index_t done_ = 0;
   index_t taken_ = 0;
   index_t passed_ = 0;
   /// The threads inside `serve`.
   index_t busy_ = 0;
-  bool is_in_group_ = false;
   bool is_open_ = false;
-  bool has_ended_ = false;
-  bool has_waited_ = false;
-  bool is_puller_waiting_ = false;
+  bool is_pulling_ = false;
   bool is_reader_waiting_ = false;
   bool is_reader_impatient_ = true;
 
   /// The reader's own, apart from what the workers write.
-  alignas(64) task* front_ = nullptr;
-  index_t unit_ = 0;
+  alignas(64) task_type* front_ = nullptr;
+  index_t job_ = 0;
   index_t ready_ = 0;
 
-  stop_signal::listener waker_{&stop_, &wake_all, this};
+  stop_signal::listener waker_{&stop_, &wake_reader, this};
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -5,7 +5,7 @@
 #include <utility>
 
 // Tells threads that their work is no longer wanted. It stands for `std::stop_source`, which libc++ 19 lacks.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// Unwinds a worker whose pass was dropped. No reader ever sees it.
 struct abandoned {};
@@ -61,4 +61,4 @@ private:
   listener* first_ = nullptr;
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

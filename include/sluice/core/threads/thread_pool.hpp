@@ -7,24 +7,21 @@
 #include <thread>
 #include <vector>
 
-// The process's threads. They are started as needed, run one job at a time, and end after a while without one.
-namespace sluice::detail {
+// The process's threads. They are started as needed, run one request at a time, and end after a while without one.
+namespace sluice::inline SLUICE_ABI::detail {
 
-struct out_of_threads : io_error {
-  using io_error::io_error;
+/// A function that any number of the pool's threads may be asked to run. All threaded work comes down to one of these.
+struct thread_request {
+  void (*run)(void*) noexcept;
+  void* argument;
+  /// How long a thread then looks for another before it sleeps. Waking it takes as long as a short one.
+  std::chrono::microseconds linger{0};
+  std::atomic<index_t> running = 0;
 };
 
+SLUICE_ON_DEMAND
 class thread_pool {
 public:
-  /// A function that any number of threads may be asked to run.
-  struct job {
-    void (*run)(void*) noexcept;
-    void* argument;
-    /// How long a thread then looks for another before it sleeps. Waking it takes as long as a short job.
-    std::chrono::microseconds linger{0};
-    std::atomic<index_t> running = 0;
-  };
-
   /// Never destroyed, since a thread may outlive `main`. A forked child starts anew.
   static thread_pool& of_this_process() {
     static std::atomic<thread_pool*> current = nullptr;
@@ -35,14 +32,14 @@ public:
     return current.compare_exchange_strong(found, made.get()) ? *made.release() : *found;
   }
 
-  /// Starts threads until that many are idle, or throws `out_of_threads`.
+  /// Starts threads until that many are idle, or throws `io_error`.
   void reserve(index_t count) {
     const std::lock_guard lock(mutex_);
     add_threads(to_size(count));
   }
 
-  /// Has `count` more threads run the job, or throws with none asked.
-  void start(job& wanted, index_t count = 1) {
+  /// Has `count` more threads run the function, or throws with none asked.
+  void start(thread_request& wanted, index_t count = 1) {
     {
       const std::lock_guard lock(mutex_);
       add_threads(to_size(count));
@@ -53,7 +50,7 @@ public:
   }
 
   /// Withdraws the requests that no thread has taken up, says how many those were, and waits for the others.
-  std::size_t finish(job& started) {
+  std::size_t finish(thread_request& started) {
     std::unique_lock lock(mutex_);
     const std::size_t withdrawn = std::erase(requests_, &started);
     pending_ = requests_.size();
@@ -78,7 +75,7 @@ private:
     try {
       for (; idle_ < requests_.size() + spare; ++idle_) std::thread([this] { serve(); }).detach();
     } catch (const std::system_error& e) {
-      fail<out_of_threads>("threads: ", spare, " were asked for, but the system starts no more: ", e.code().message());
+      fail<io_error>("threads: ", spare, " were asked for, but the system starts no more: ", e.code().message());
     }
   }
 
@@ -86,7 +83,7 @@ private:
     std::unique_lock lock(mutex_);
     const auto is_requested = [&] { return pending_ > 0; };
     while (requested_.wait_for(lock, std::chrono::seconds(1), is_requested)) {
-      job& current = *requests_.front();
+      thread_request& current = *requests_.front();
       requests_.erase(requests_.begin());
       pending_ = requests_.size();
       --idle_;
@@ -108,10 +105,10 @@ private:
   std::mutex mutex_;
   std::condition_variable requested_;
   std::condition_variable left_;
-  std::vector<job*> requests_;
+  std::vector<thread_request*> requests_;
   /// The number of requests, which can be read without the lock.
   std::atomic<std::size_t> pending_ = 0;
   std::size_t idle_ = 0;
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -2,10 +2,12 @@
 #include <sluice/core/threads/thread_pool.hpp>
 
 #include <exception>
+#include <list>
 
 // A limit on how many of the pool's threads serve some queues at once. A thread stays while any of them has work.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
+SLUICE_ON_DEMAND
 class worker_group {
 public:
   struct demand {
@@ -25,35 +27,36 @@ public:
     virtual demand wants() = 0;
     /// Does one piece of work, for which it lets go of the lock.
     virtual void serve(std::unique_lock<std::mutex>& lock) noexcept = 0;
+
+  private:
+    friend worker_group;
+    /// Its one list node. That is here while the queue wants nothing, and else in the group's list.
+    std::list<queue*> idle_{this};
+    typename std::list<queue*>::iterator place_ = idle_.begin();
   };
 
   /// While it lives, a worker that waits for other workers does not count, or they might never run.
   /// No group's mutex may be held when it is made or destroyed.
   class waiting {
   public:
-    waiting() {
-      if (group_ == nullptr) return;
-      const std::lock_guard lock(group_->mutex);
-      --group_->active_;
-      group_->add_workers();
-    }
+    waiting() { count(-1); }
     waiting(const waiting&) = delete;
     waiting& operator=(const waiting&) = delete;
-    ~waiting() {
-      if (group_ == nullptr) return;
-      const std::lock_guard lock(group_->mutex);
-      ++group_->active_;
-    }
+    ~waiting() { count(1); }
 
   private:
-    worker_group* group_ = current;
+    static void count(index_t change) {
+      const std::lock_guard lock(current->mutex);
+      current->active_ += change;
+      current->add_workers();
+    }
   };
 
   explicit worker_group(index_t limit) : limit_(limit) {}
   worker_group(const worker_group&) = delete;
   worker_group& operator=(const worker_group&) = delete;
   ~worker_group() {
-    if (pool_ != nullptr) pool_->finish(job_);
+    if (pool_ != nullptr) pool_->finish(request_);
   }
 
   [[nodiscard]] index_t limit() const { return limit_; }
@@ -63,49 +66,66 @@ public:
   std::mutex mutex;
 
   /// The first call throws if the system cannot give all the threads.
-  void add(queue& served) {
-    if (pool_ == nullptr) {
-      thread_pool::of_this_process().reserve(limit_);
-      pool_ = &thread_pool::of_this_process();
-    }
-    queues_.push_back(&served);
+  void reserve_threads() {
+    if (pool_ != nullptr) return;
+    thread_pool<>::of_this_process().reserve(limit_);
+    pool_ = &thread_pool<>::of_this_process();
   }
-  void remove(queue& served) { std::erase(queues_, &served); }
-
+  /// For a worker that has served a queue, and is about to look for more work itself.
+  void keep(queue& served) noexcept { busy_.splice(busy_.end(), served.idle_); }
+  /// Call whenever a queue may have more work. It is served soon if it `is_urgent`, however many others wait.
+  void wake(queue& changed, bool is_urgent = false) noexcept {
+    keep(changed);
+    if (is_urgent) busy_.splice(busy_.begin(), busy_, changed.place_);
+    add_workers();
+  }
+  void remove(queue& done) {
+    if (done.idle_.empty()) done.idle_.splice(done.idle_.end(), busy_, done.place_);
+  }
   /// A worker that has waited may be one too many, and should then leave.
   [[nodiscard]] bool is_over_limit() const { return active_ > limit_; }
-
-  /// Asks for as many threads as there is work for.
-  void add_workers() noexcept {
-    index_t wanted = 0;
-    const index_t room = limit_ - active_;
-    for (std::size_t i = 0; i < queues_.size() && wanted < room && requested_ < room; ++i)
-      wanted += queues_[i]->wants().threads;
-    wanted = std::min(wanted, room) - requested_;
-    if (wanted <= 0) return;
-    try {
-      pool_->start(job_, wanted);
-      requested_ += wanted;
-      failure_ = nullptr;
-    } catch (...) {
-      failure_ = std::current_exception();
-    }
-  }
   /// Throws why a thread could not be had, if none is left to go on.
   void check_progress() {
     if (failure_ && active_ + requested_ == 0) std::rethrow_exception(std::exchange(failure_, nullptr));
   }
 
 private:
+  /// Shows `goes_on` the queues that want threads, in turn, and sets aside the others that it comes to.
+  void for_each_demand(const auto& goes_on) {
+    for (auto next = busy_.begin(); next != busy_.end();) {
+      queue& each = **next++;
+      const demand found = each.wants();
+      if (found.threads == 0) remove(each);
+      if (found.threads > 0 && !goes_on(each, found)) return;
+    }
+  }
+
+  void add_workers() noexcept {
+    const index_t room = limit_ - active_;
+    if (requested_ >= room) return;
+    index_t wanted = 0;
+    for_each_demand([&](queue&, const demand& found) { return (wanted += found.threads) < room; });
+    wanted = std::min(wanted, room) - requested_;
+    if (wanted <= 0) return;
+    try {
+      pool_->start(request_, wanted);
+      requested_ += wanted;
+      failure_ = nullptr;
+    } catch (...) {
+      failure_ = std::current_exception();
+    }
+  }
+
+  /// Among the first few, since a job of many lanes has thousands. It then goes to the back.
   queue* most_urgent() {
     queue* best = nullptr;
     index_t least = max_index;
-    for (queue* each : queues_) {
-      const demand found = each->wants();
-      if (found.threads == 0 || found.lead >= least) continue;
-      best = each;
-      least = found.lead;
-    }
+    index_t left = std::max<index_t>(2 * limit_, 16);
+    for_each_demand([&](queue& each, const demand& found) {
+      if (found.lead < least) std::tie(best, least) = std::pair(&each, found.lead);
+      return --left > 0;
+    });
+    if (best != nullptr) busy_.splice(busy_.end(), busy_, best->place_);
     return best;
   }
 
@@ -124,10 +144,10 @@ private:
   index_t limit_;
   index_t active_ = 0;
   index_t requested_ = 0;
-  std::vector<queue*> queues_;
+  std::list<queue*> busy_;
   std::exception_ptr failure_;
-  thread_pool* pool_ = nullptr;
-  thread_pool::job job_{&work, this, std::chrono::microseconds(30)};
+  thread_pool<>* pool_ = nullptr;
+  thread_request request_{&work, this, std::chrono::microseconds(30)};
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -1,5 +1,5 @@
 #pragma once
-#include <sluice/data/batching/batch_job.hpp>
+#include <sluice/data/batching/batcher.hpp>
 #include <sluice/data/stage.hpp>
 
 // `batch`, which stacks neighbours and is where a fused pipeline computes its values.
@@ -28,96 +28,48 @@ struct drop_remainder_t {
   }
 };
 
-template <class Input, index_t Rows, bool Threaded>
-struct batch_node : producer_node<with_row_axis_t<Rows, batch_t<element_of<Input>>>, Input> {
-  using batch = batch_t<element_of<Input>>;
-  static constexpr bool resumable = Input::resumable && encodable<batch>;
+/// The base of the stages that make batches.
+template <class Input, class Plan, index_t Rows, bool Threaded>
+struct batching_node : producer_node<typename batcher<Input, Plan, Rows, Threaded>::batch, Input> {
+  static constexpr bool resumable = Input::resumable && encodable<batch_t<element_of<Input>>>;
 
   Input input;
-  index_t rows;
-  batch_options options;
+  Plan plan;
+  batching rule;
 
-  [[nodiscard]] index_t own_threads() const { return options.threads; }
-  [[nodiscard]] index_t size() const {
-    const index_t count = input.size();
-    if (!is_known(count)) return count;
-    return options.drop_remainder ? count / rows : ceil_div(count, rows);
-  }
+  [[nodiscard]] index_t own_threads() const { return rule.threads; }
+  [[nodiscard]] index_t size() const { return rule.size(input.size()); }
+
+  struct cursor : batcher<Input, Plan, Rows, Threaded> {
+    cursor(const batching_node& node, const context& where)
+        : batcher<Input, Plan, Rows, Threaded>(node.input, node.plan, node.rule, where) {}
+  };
+};
+
+template <class Input, index_t Rows, bool Threaded>
+struct batch_node : batching_node<Input, stacking, Rows, Threaded> {
+  using held = batch_t<element_of<Input>>;
+
   /// The rows of all batches together.
   [[nodiscard]] index_t row_total() const {
-    const index_t count = input.size();
-    return is_known(count) && options.drop_remainder ? count - (count % rows) : count;
+    const index_t count = this->input.size();
+    return is_known(count) && this->rule.drops_remainder ? count - (count % this->rule.rows) : count;
   }
-  void describe(summary& out) const {
-    input.describe(out);
-    out.stage("batch", rows, options.drop_remainder);
-    out.stages.back().rows = rows;
-  }
-
-  class cursor {
-  public:
-    cursor(const batch_node& node, const context& where)
-        : node_(node),
-          memory_(node.options.memory != nullptr ? node.options.memory : where.batch_memory, where.pass),
-          reader_(node.input, node.with_budget(where), node.plan(), memory_.buffers()) {}
-
-    bool next(token_t<batch_node>& out) {
-      out.reset();  // First, so that its buffer can be the next one used.
-      if (loose_.empty()) {
-        job* done = reader_.next(node_.rows);
-        if (done == nullptr) return false;
-        if (done->is_regular() && done->got.count == node_.rows) {
-          out.emplace(with_row_axis<Rows>(done->take_batch()));
-          return true;
-        }
-        done->move_to(loose_, memory_.buffers());
-      }
-      return assemble(out);
-    }
-    void save(state_writer& out) const { out.write(loose_, reader_); }
-    void restore(state_reader& in) { in.read(loose_, reader_); }
-
-  private:
-    using job = batch_job<Input>;
-
-    /// Asking for just the missing rows puts the jobs that follow back in step with the batches.
-    SLUICE_NOINLINE bool assemble(token_t<batch_node>& out) {
-      for (loose_.gather(node_.rows); loose_.gathered() < node_.rows; loose_.gather(node_.rows)) {
-        job* done = reader_.next(node_.rows - loose_.gathered());
-        if (done == nullptr) break;
-        done->move_to(loose_, memory_.buffers());
-      }
-      if (node_.options.drop_remainder && loose_.gathered() < node_.rows) loose_.drop_gathered();
-      if (loose_.gathered() > 0) out.emplace(with_row_axis<Rows>(loose_.stack(memory_.buffers())));
-      return out.has_value();
-    }
-
-    const batch_node& node_;
-    batch_memory memory_;
-    job_reader<Input, job, Threaded || Input::threaded, false> reader_;
-    loose_rows<element_of<Input>> loose_;
-  };
-
-  [[nodiscard]] reading_plan plan() const {
-    return {.threads = std::max(own_threads(), input.threads()),
-            .lends = own_threads() > 1,
-            .limits = {.width = batch_job<Input>::is_divisible ? rows : 1, .elements = rows}};
-  }
-  [[nodiscard]] context with_budget(context where) const {
-    if (options.read_ahead_bytes != default_read_ahead_bytes) where.read_ahead_bytes = options.read_ahead_bytes;
-    return where;
+  void describe(stage_info& out) const {
+    out.set("batch", {this->rule.rows, this->rule.drops_remainder});
+    out.rows = this->rule.rows;
   }
 };
 
 template <index_t Rows, bool Threaded>
-auto batch_stage(index_t rows, batch_options options) {
+auto batch_stage(index_t rows, const batch_options& options) {
   (void)thread_count("batch", options.threads);
   if (options.read_ahead_bytes < 0)
     fail("batch: expected read_ahead_bytes of 0 or more, got ", options.read_ahead_bytes.value);
-  options.drop_remainder = options.drop_remainder || Rows > 0;
-  return node_stage([rows = positive("batch", "a size", rows), options]<class Input>(const Input& input) {
-    return batch_node<Input, Rows, Threaded>{{}, input, rows, options};
-  });
+  const batching rule{positive("batch", "a size", rows), options.drop_remainder || Rows > 0, options.threads,
+                      options.memory, options.read_ahead_bytes};
+  return node_stage(
+      [rule]<class Input>(const Input& input) { return batch_node<Input, Rows, Threaded>{{{}, input, {}, rule}}; });
 }
 
 }  // namespace detail

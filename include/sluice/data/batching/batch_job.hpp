@@ -1,163 +1,106 @@
 #pragma once
-#include <sluice/data/batching/batch_builder.hpp>
-#include <sluice/data/batching/loose_rows.hpp>
-#include <sluice/data/engine/node.hpp>
+#include <sluice/data/batching/column.hpp>
+#include <sluice/data/runtime/read_ahead.hpp>
 
-// Computes a run of tokens straight into a batch, on one thread or several. A row that throws, or has another shape,
-// leaves a gap and is kept aside, so that no function runs twice and no good row is lost.
-namespace sluice::detail {
+// Computes a run of tokens into a batch, on one thread or several. A row that throws leaves a gap, so that no function
+// runs twice and no good row is lost.
+namespace sluice::inline SLUICE_ABI::detail {
 
-template <class Leaf>
-struct is_not_sparse : std::bool_constant<!sparse<Leaf>> {};
-
-template <class Input>
-class batch_job {
-  using element = element_of<Input>;
-
-public:
-  using batch = batch_t<element>;
-  static constexpr bool is_divisible = all_leaves<element, is_not_sparse>();
-
-  filled got;
-
-  const filled& pull(cursor_t<Input>& cursor, index_t wanted) noexcept {
-    try {
-      got = pull_growing(cursor, tokens_, 0, wanted);
-    } catch (...) {
-      got = {0, std::current_exception()};
-    }
-    left_.store(places(got), std::memory_order_relaxed);
-    is_open_.store(false, std::memory_order_relaxed);
-    return got;
-  }
-
-  bool work(const Input& input, pool* buffers, index_t first, index_t last) noexcept {
-    const bool is_alone = last - first == places(got);
-    const std::size_t end = to_size(std::min(last, got.count));
-    try {
-      for (std::size_t at = to_size(first); at < end; ++at) {
-        try {
-          compute(input, buffers, at, end);
-        } catch (const std::bad_alloc&) {
-          throw;
-        } catch (...) {
-          set_aside(at, {std::nullopt, std::current_exception()});
-        }
-      }
-    } catch (...) {
-      give_up();
-    }
-    if (!is_alone && left_.fetch_sub(last - first, std::memory_order_acq_rel) > last - first) return false;
-    finish();
-    return true;
-  }
-  [[nodiscard]] std::size_t bytes() const { return bytes_held(whole_) + (tokens_.size() * sizeof(token_t<Input>)); }
+struct batch_job : job {
+  /// The fused loop, over the rows from `at` to `end`. If one throws, `at` is that row.
+  virtual void compute(pool* buffers, std::size_t& at, std::size_t end) = 0;
+  [[nodiscard]] virtual column_set* make_columns() const = 0;
 
   /// Every row is in the batch, and no error follows them.
-  [[nodiscard]] bool is_regular() const { return irregular_.empty() && !got.error && !failure_; }
-  [[nodiscard]] batch take_batch() { return std::exchange(whole_, std::nullopt).value(); }
+  [[nodiscard]] bool is_regular() const { return !got.error && !failure && columns->finished_rows > 0; }
 
-  /// Hands over its rows and errors, in order.
-  SLUICE_COLD void move_to(loose_rows<element>& loose, pool* buffers) {
-    const std::optional<batch> whole = std::exchange(whole_, std::nullopt);
-    std::vector<outcome<batch>> irregular = std::exchange(irregular_, {});
-    if (failure_) return loose.add_error(std::exchange(failure_, nullptr));
-    for (index_t first = 0, row = 0; row <= got.count; ++row) {
-      outcome<batch>* const found = row < std::ssize(irregular) ? &irregular[to_size(row)] : nullptr;
-      if (row < got.count && (found == nullptr || (!found->value && !found->error))) continue;
-      if constexpr (is_divisible) {
-        if (whole && first < row) loose.add(*whole, first, row - first);
-      } else {
-        for (; whole && first < row; ++first) loose.add(builder_.single_row(*whole, first, buffers), 0, 1);
-      }
-      if (found != nullptr && found->value) {
-        loose.add(*std::move(found->value), 0, 1);
-      } else {
-        loose.add_error(std::exchange(found != nullptr ? found->error : got.error, nullptr));
-      }
-      first = row + 1;
-    }
-  }
-
-private:
-  /// The fused loop.
-  SLUICE_FLATTEN SLUICE_NOINLINE void compute(const Input& input, pool* buffers, std::size_t& at, std::size_t end) {
-    const reference_cache::scope references;
-    batch_builder<element> single;
-    bool is_first = true;
-    bool fetches = fetches_.load(std::memory_order_relaxed);
-    walk(
-        input, std::span(tokens_).first(end), at,
-        [&](const token_t<Input>& held) SLUICE_INLINE_LAMBDA {
-          input.visit(held, [&](const auto& item) SLUICE_INLINE_LAMBDA {
-            if (is_first) [[unlikely]] {
-              fetches = input.footprint() <= 1024 || !is_small_crop(item);
-              fetches_.store(fetches, std::memory_order_relaxed);
-              open_once(item, buffers);
-              is_first = false;
-            }
-            // One call of `put`, since each is a copy of the whole kernel.
-            const bool fits = builder_.accepts(item);
-            if (!fits) [[unlikely]]
-              single.open(item, 1, buffers);
-            (fits ? builder_ : single).put(fits ? static_cast<index_t>(at) : 0, item);
-            if (!fits) [[unlikely]]
-              set_aside(at, {single.close(1), nullptr});
-          });
-        },
-        fetches);
-  }
-  /// Fetching whole rows ahead would then cost more than it saves.
-  template <class Item>
-  SLUICE_INLINE static bool is_small_crop(const Item& item) {
-    double most = 0;
-    for_each_leaf(
-        [&]<class Leaf>(const Leaf& leaf) {
-          if constexpr (dense<Leaf>) most = std::max(most, tree_facts<Leaf>::is_flat ? 1 : share_read(leaf));
-        },
-        item);
-    return most > 0 && most < 0.4;
-  }
-
-  SLUICE_INLINE void open_once(const auto& item, pool* buffers) {
-    if (is_open_.load(std::memory_order_acquire)) return;
-    const std::lock_guard lock(mutex_);
-    if (!is_open_.load(std::memory_order_relaxed)) builder_.open(item, got.count, buffers);
-    is_open_.store(true, std::memory_order_release);
-  }
-  SLUICE_COLD void set_aside(std::size_t row, outcome<batch> found) {
-    const std::lock_guard lock(mutex_);
-    if (irregular_.empty()) irregular_ = std::vector<outcome<batch>>(to_size(got.count));
-    irregular_[row] = std::move(found);
-  }
+  std::unique_ptr<column_set> columns;
+  /// Empty, or for each row its error, if any.
+  std::vector<std::exception_ptr> row_errors;
   /// With no memory, the whole batch becomes one error. Going on row by row would only use up what is left.
-  SLUICE_COLD void give_up() {
-    const std::lock_guard lock(mutex_);
-    failure_ = std::current_exception();
-  }
-  void finish() {
-    try {
-      if (is_open_.load(std::memory_order_relaxed)) whole_ = builder_.close(got.count);
-    } catch (...) {
-      give_up();
-    }
-    // Elements would otherwise stay in memory beside the batch that was made of them.
-    if constexpr (instance_of<token_t<Input>, std::optional>) {
-      for (token_t<Input>& held : tokens_) held.reset();
-    }
-  }
-
-  std::vector<token_t<Input>> tokens_;
-  batch_builder<element> builder_;
-  std::optional<batch> whole_;
-  /// Empty, or for each row that is not in the batch, a batch of that one row or its error.
-  std::vector<outcome<batch>> irregular_;
-  std::exception_ptr failure_;
-  /// The places that no thread has done yet.
-  std::atomic<index_t> left_ = 0;
-  std::atomic<bool> is_open_ = false;
-  std::atomic<bool> fetches_ = true;
-  std::mutex mutex_;
+  std::exception_ptr failure;
+  /// The items that no thread has done yet.
+  std::atomic<index_t> left = 0;
+  /// Whether a row has given the columns their extents.
+  std::atomic<bool> is_open = false;
+  std::mutex mutex;
 };
 
-}  // namespace sluice::detail
+/// Once `got` is set.
+SLUICE_ON_DEMAND
+void begin_batch(batch_job& self) {
+  self.left.store(self.items(), std::memory_order_relaxed);
+  self.is_open.store(false, std::memory_order_relaxed);
+  self.row_errors.clear();
+  if (!self.columns) self.columns.reset(self.make_columns());
+  self.columns->finished_rows = 0;
+}
+SLUICE_PRECOMPILE(begin_batch);
+
+SLUICE_ON_DEMAND
+void compute_rows(batch_job& self, pool* buffers, std::size_t first, std::size_t end) noexcept try {
+  for (std::size_t at = first; at < end; ++at) {
+    try {
+      self.compute(buffers, at, end);
+    } catch (const std::bad_alloc&) {
+      throw;
+    } catch (...) {
+      const std::lock_guard lock(self.mutex);
+      self.row_errors.resize(to_size(self.got.count));
+      self.row_errors[at] = std::current_exception();
+    }
+  }
+} catch (...) {
+  const std::lock_guard lock(self.mutex);
+  self.failure = std::current_exception();
+}
+
+/// Closes the columns, unless a row has met a system fault and is to be computed again.
+SLUICE_ON_DEMAND
+void finish_batch(batch_job& self, pool* buffers) noexcept try {
+  if (self.failure) return;
+  bool is_whole = true;
+  for (const std::exception_ptr& error : self.row_errors) {
+    is_whole = is_whole && !error;
+    if (error && is_system_fault(error)) return void(self.fault = error);
+  }
+  if (!self.is_open.load(std::memory_order_relaxed)) return;
+  bool is_finished = is_whole;
+  for (column* each : self.columns->all) is_finished = each->calls->close(*each, is_whole, buffers) && is_finished;
+  if (is_finished) self.columns->finished_rows = self.got.count;
+} catch (...) {
+  self.failure = std::current_exception();
+}
+
+SLUICE_ON_DEMAND
+bool work_on_batch(batch_job& self, pool* buffers, index_t first, index_t last) noexcept {
+  const bool is_alone = last - first == self.items();
+  compute_rows(self, buffers, to_size(first), to_size(std::min(last, self.got.count)));
+  if (!is_alone && self.left.fetch_sub(last - first, std::memory_order_acq_rel) > last - first) return false;
+  finish_batch(self, buffers);
+  return true;
+}
+SLUICE_PRECOMPILE(work_on_batch);
+
+SLUICE_ON_DEMAND
+SLUICE_COLD void redo_batch(batch_job& self, pool* buffers) noexcept {
+  self.fault = nullptr;
+  for (std::size_t row = 0; row < self.row_errors.size(); ++row) {
+    std::exception_ptr& error = self.row_errors[row];
+    if (!error || !is_system_fault(error)) continue;
+    error = nullptr;
+    compute_rows(self, buffers, row, row + 1);
+    if (error && is_system_fault(error)) break;
+  }
+  finish_batch(self, buffers);
+}
+SLUICE_PRECOMPILE(redo_batch);
+
+inline std::size_t bytes_of_batch(const batch_job& self) {
+  std::size_t bytes = 0;
+  if (!self.columns || self.fault) return 0;
+  for (const column* each : self.columns->all) bytes += each->calls->bytes(*each);
+  return bytes;
+}
+
+}  // namespace sluice::inline SLUICE_ABI::detail

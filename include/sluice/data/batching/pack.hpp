@@ -30,10 +30,18 @@ struct pack_node : producer_node<typename open_sequence<Document, Length>::seque
   [[nodiscard]] index_t size() const {
     return input.size() == 0 || (input.size() == endless && options.separator) ? input.size() : unknown;
   }
-  void describe(summary& out) const {
-    input.describe(out);
-    out.stage("pack", length, options.separator ? join(*options.separator) : "no separator", options.bins.value,
-              options.drop_remainder, options.padding);
+  using kept = typename packing<Document>::any_length;
+
+  void describe(stage_info& out) const {
+    out.set("pack", {length,
+                     {options.separator ? "%" : "no separator", options.separator},
+                     options.bins.value,
+                     options.drop_remainder,
+                     options.padding});
+  }
+  void copy_state(state_reader& in, state_writer&) const {
+    for (std::size_t left = read_length(in); left > 0; --left) open_sequence<kept, Length>(length, nullptr).restore(in);
+    if (in.read<bool>()) (void)in.read<kept>(), (void)read_varint(in);
   }
 
   class cursor {
@@ -59,7 +67,7 @@ struct pack_node : producer_node<typename open_sequence<Document, Length>::seque
     }
 
     /// Of the document in hand, only what is left, and one value for the separator to repeat.
-    void save(state_writer& out) const {
+    void save(stage_state& out) const {
       write_count(out, open_.size());
       for (const auto& each : open_) each.save(out);
       out.write(placed_ < places_);
@@ -69,20 +77,19 @@ struct pack_node : producer_node<typename open_sequence<Document, Length>::seque
                       document_.value());
         write_count(out, placed_ - first);
       }
-      input_.save(out);
+      out.add_input(input_);
     }
-    void restore(state_reader& in) {
+    void restore(stage_reader& in) {
       for (index_t left = read_at_most(in, std::max<index_t>(node_.options.bins, 1)); left > 0; --left)
         open_.emplace_back(node_.length, where_.buffers()).restore(in);
       if (in.read<bool>()) {
         begin(in.read<kept>());
         placed_ = read_at_most(in, places_);
       }
-      input_.restore(in);
+      in.restore_input(input_);
     }
 
   private:
-    using kept = typename packing<Document>::any_length;
     using sequences = std::vector<open_sequence<kept, Length>>;
 
     bool read_document() {

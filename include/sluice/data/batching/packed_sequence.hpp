@@ -5,7 +5,7 @@
 #include <numeric>
 
 // The documents that `pack` takes, and the sequences that it fills.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// A document is a record of vectors. A lone vector is its "tokens".
 template <class Element>
@@ -114,4 +114,4 @@ private:
   index_t used_ = 0;
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

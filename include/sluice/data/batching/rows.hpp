@@ -1,9 +1,9 @@
 #pragma once
-#include <sluice/data/engine/element.hpp>
+#include <sluice/data/node/element.hpp>
 #include <sluice/tensor/ops/names.hpp>
 
 // Slicing an element along axis 0. Each kind of leaf has `row_count(leaf)` and `row_of(leaf, i)`.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 template <in_memory X>
 index_t row_count(const char*, const X& x) {
@@ -183,4 +183,4 @@ using with_row_axis_t = decltype(with_row_axis<Rows>(std::declval<Batch>()));
 template <class X>
 using slice_t = plain<decltype(slice_element(std::declval<const X&>(), 0))>;
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -8,6 +8,7 @@ namespace detail {
 
 template <class Input, class Whole = element_of<Input>>
 struct unbatch_node : producer_node<owned_t<slice_t<Whole>>, Input> {
+  using held = std::optional<Whole>;
   static constexpr bool resumable = Input::resumable && encodable<Whole>;
 
   Input input;
@@ -21,10 +22,7 @@ struct unbatch_node : producer_node<owned_t<slice_t<Whole>>, Input> {
     }
     return count == 0 ? 0 : unknown;
   }
-  void describe(summary& out) const {
-    input.describe(out);
-    out.stage("unbatch");
-  }
+  void describe(stage_info& out) const { out.set("unbatch"); }
 
   class cursor {
   public:
@@ -40,16 +38,16 @@ struct unbatch_node : producer_node<owned_t<slice_t<Whole>>, Input> {
       out = own(slice_element(*whole_, row_++), where_.buffers());
       return true;
     }
-    void save(state_writer& out) const {
+    void save(stage_state& out) const {
       out.write(row_ < rows_ ? whole_ : std::nullopt);
       write_count(out, row_ < rows_ ? row_ : 0);
-      input_.save(out);
+      out.add_input(input_);
     }
-    void restore(state_reader& in) {
+    void restore(stage_reader& in) {
       in.read(whole_);
       rows_ = whole_ ? common_row_count("unbatch", *whole_) : 0;
       row_ = read_at_most(in, rows_);
-      input_.restore(in);
+      in.restore_input(input_);
     }
 
   private:

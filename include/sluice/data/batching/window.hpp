@@ -18,25 +18,25 @@ namespace detail {
 /// Windows over a stream, each stacked as it is read.
 template <class Input, index_t Rows>
 struct window_node : producer_node<with_row_axis_t<Rows, batch_t<element_of<Input>>>, Input> {
+  using held = token_t<Input>;
   static constexpr bool resumable = saves_tokens<Input>;
 
   Input input;
   window_rule rule;
 
   [[nodiscard]] index_t size() const { return rule.size(input.size()); }
-  void describe(summary& out) const {
-    input.describe(out);
-    rule.describe(out);
-  }
+  void describe(stage_info& out) const { rule.describe(out); }
 
   class cursor {
   public:
     cursor(const window_node& node, const context& where) : node_(node), where_(where), input_(node.input, where) {}
 
     bool next(token_t<window_node>& out) {
-      for (token_t<Input> passed{}; gap_ > 0; gap_ = pull_one(input_, passed) ? gap_ : 0) {
+      for (held passed{}; gap_ > 0;) {
         where_.check_wanted();
-        --gap_;
+        filled skipped = pull(input_, std::span(&passed, 1));
+        gap_ = skipped.is_empty() ? 0 : gap_ - places(skipped);
+        if (skipped.error) hand_over(skipped.error);
       }
       const filled got = pull_growing(input_, tokens_, held_, node_.rule.reach());
       held_ = got.count;
@@ -51,16 +51,16 @@ struct window_node : producer_node<with_row_axis_t<Rows, batch_t<element_of<Inpu
       slide();
       return true;
     }
-    void save(state_writer& out) const {
+    void save(stage_state& out) const {
       write_count(out, gap_);
-      write_tokens(out, tokens_, to_size(held_));
-      input_.save(out);
+      write_tokens(out, std::span(tokens_).first(to_size(held_)));
+      out.add_input(input_);
     }
-    void restore(state_reader& in) {
+    void restore(stage_reader& in) {
       gap_ = read_at_most(in, node_.rule.shift);
-      tokens_ = read_tokens<token_t<Input>>(in, "window");
-      in.read(input_);
+      tokens_ = read_tokens<held>(in, "window");
       held_ = std::ssize(tokens_);
+      in.restore_input(input_);
     }
 
   private:

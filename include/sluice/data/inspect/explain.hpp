@@ -6,79 +6,78 @@
 namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
-/// A table of a dataset's stages, which is built from the sources on.
-class explanation {
-public:
-  template <class Node>
-  explicit explanation(const Node& last) {
-    compute(add(last, "", 1), "the reader", last.threads());
-    for (const std::string& warning : summarize(last).warnings) warnings_ += join("warning: ", warning, '\n');
+/// The rows of stages whose work waits for whichever stage wants the values.
+using pending_rows = std::vector<std::size_t>;
+
+SLUICE_ON_DEMAND
+void say_where_fused(text_table& table, const pending_rows& waiting, std::string_view where, index_t threads) {
+  for (const std::size_t row : waiting)
+    table[row].back() = join("fused into ", where, threads > 1 ? join(", on ", threads, " threads") : "");
+}
+
+/// Adds rows from the sources on. `offered` is how many threads a later stage shares.
+SLUICE_ON_DEMAND
+pending_rows add_explanation(text_table& table, const stage_info& stage, const std::string& indent, index_t offered) {
+  if (stage.own_threads > 1) offered = stage.own_threads;
+  // The lanes are alike, so one stands for all.
+  const std::size_t inputs = stage.kind == "any_dataset" ? 0 : stage.kind == "distribute" ? 1 : stage.inputs.size();
+  pending_rows waiting;
+  index_t threads = stage.own_threads;
+  for (const stage_info& input : std::span(stage.inputs).first(inputs)) {
+    for (const std::size_t row : add_explanation(table, input, inputs > 1 ? indent + "  " : indent, offered))
+      waiting.push_back(row);
+    threads = std::max(threads, input.threads);
   }
+  if (threads == 1 && stage.is_transparent) threads = offered;
+  if (stage.role == stage_role::producer)
+    say_where_fused(table, std::exchange(waiting, {}),
+                    stage.kind.empty() ? "the next stage, one at a time" : stage.kind, threads);
+  if (stage.kind.empty()) return waiting;
 
-  [[nodiscard]] std::string text() const { return aligned(rows_) + warnings_; }
+  std::string work = stage.has_positions ? "moves positions" : "moves elements";
+  if (stage.kind == "any_dataset") {
+    work = "ends fusion; holds " + pipeline_text(stage.inputs.front());
+  } else if (inputs == 0) {
+    work = stage.has_positions ? "indexable" : "a stream";
+  } else if (stage.kind == "prefetch") {
+    work = "reads ahead on another thread";
+  } else if (stage.role == stage_role::producer) {
+    work = threads > 1 ? join("makes elements on ", threads, " threads") : "makes elements";
+  } else if (stage.role == stage_role::function) {
+    waiting.push_back(table.size());
+  }
+  table.push_back({join(indent, stage.kind), stage.element_with_names,
+                   is_known(stage.size) ? join(stage.size) : join(stage.size == endless ? "endless" : "?"), work});
+  return waiting;
+}
 
-private:
-  /// The rows of stages whose work waits for whichever stage wants the values.
-  using pending = std::vector<std::size_t>;
-
-  /// `lent` is how many threads a later stage offers.
-  template <class Node>
-  pending add(const Node& node, const std::string& indent, index_t lent) {
-    constexpr bool produces = Node::role == node_role::producer;
-    if (node.own_threads() > 1) lent = node.own_threads();
-    const summary whole = summarize(node);
-    std::size_t inputs = 0;
-    for_each_input(node, [&](const auto&) { ++inputs; });
-    pending waiting;
-    index_t threads = 1;
-    bool is_hidden = false;
-    for_each_input(node, [&](const auto& input) {
-      for (const std::size_t row : add(input, inputs > 1 ? indent + "  " : indent, lent)) waiting.push_back(row);
-      threads = std::max(threads, input.threads());
-      is_hidden = summarize(input).text == whole.text;
-    });
-    threads = std::max(threads, node.own_threads());
-    if (threads == 1 && (is_hidden || whole.last_stage == "prefetch")) threads = lent;
-    if (produces)
-      compute(std::exchange(waiting, {}), is_hidden ? "the next stage, one at a time" : whole.last_stage, threads);
-    if (is_hidden) return waiting;
-
-    std::string name = whole.last_stage;
-    std::string work = Node::positional || Node::indexable ? "moves positions" : "moves elements";
-    if constexpr (instance_of<Node, erased_node>) {
-      name = "any_dataset";
-      work = "ends fusion; holds " + node.inner_summary().text;
-    } else if (inputs == 0) {
-      work = Node::positional ? "indexable" : "a stream";
-    } else if (name == "prefetch") {
-      work = "reads ahead on another thread";
-    } else if (produces) {
-      work = threads > 1 ? join("makes elements on ", threads, " threads") : "makes elements";
-    } else if (Node::role == node_role::function) {
-      waiting.push_back(rows_.size());
+SLUICE_ON_DEMAND
+std::string explanation_of(const stage_info& last) {
+  text_table table{{"stage", "element", "size", "work"}};
+  say_where_fused(table, add_explanation(table, last, "", 1), "the reader", last.threads);
+  std::string text = aligned(table);
+  for_each_stage(last, [&](const stage_info& stage) {
+    if (stage.kind == "skip" && stage.number(0) > 0 && has_changing_order(stage)) {
+      text +=
+          "warning: skip follows a shuffle that changes with each pass, so it leaves out other elements each time. If "
+          "those are meant as a test set, they leak into training: use split.\n";
     }
-    const index_t size = node.size();
-    rows_.push_back({indent + name, type_name<element_of<Node>, true>(),
-                     is_known(size) ? join(size) : join(size == endless ? "endless" : "?"), work});
-    return waiting;
-  }
-
-  void compute(const pending& waiting, const std::string& where, index_t threads) {
-    for (const std::size_t row : waiting)
-      rows_[row].back() = join("fused into ", where, threads > 1 ? join(", on ", threads, " threads") : "");
-  }
-
-  text_table rows_{{"stage", "element", "size", "work"}};
-  std::string warnings_;
-};
+    const auto draws_values = [](const stage_info& each) { return each.draws == random_use::values; };
+    if (stage.kind == "cache" && (has_changing_order(stage) || any_stage(stage, draws_values)))
+      text += join("warning: cache follows a ", has_changing_order(stage) ? "shuffle" : "random_map",
+                   ", so every pass repeats the first. Put the cache before it.\n");
+  });
+  return text;
+}
+SLUICE_PRECOMPILE(explanation_of);
 
 }  // namespace detail
 
-/// A table with a line for each stage: its element's type and shapes, its size, and where its work is done. Warnings
-/// of what is allowed but rarely meant follow. It is for people, so its wording may change. No element is read.
+/// A table with a line for each stage: its element's type and shapes, its size, and where its work is done. It is for
+/// people, so its wording may change. No element is read.
 template <dataset D>
 [[nodiscard]] std::string explain(const D& shown) {
-  return detail::explanation(detail::node_of(shown)).text();
+  return detail::explanation_of(detail::description_of(detail::node_of(shown)));
 }
 
 }  // namespace sluice::inline SLUICE_ABI

@@ -56,12 +56,15 @@ private:
   };
 
   /// A pipeline that is built again, as for each epoch, goes on with the same accounts.
-  [[nodiscard]] detail::stage_account* account_of(const detail::summary& stages) const {
+  SLUICE_ON_DEMAND
+  [[nodiscard]] detail::stage_account* account_of(const detail::stage_info& last) const {
+    const std::string text = detail::pipeline_text(last);
     const std::lock_guard lock(ledger_->mutex);
     for (const auto& each : ledger_->accounts) {
-      if (each->pipeline == stages.text) return each.get();
+      if (each->pipeline == text) return each.get();
     }
-    return ledger_->accounts.emplace_back(std::make_shared<detail::stage_account>(stages.last_stage, stages.text))
+    return ledger_->accounts
+        .emplace_back(std::make_shared<detail::stage_account>(std::string(detail::last_kind(last)), text))
         .get();
   }
 
@@ -86,8 +89,8 @@ struct profiled_node : prefix_node<Input> {
   profiled_node(Input timed, sluice::profiler to, bool is_first)
       : prefix_node<Input>{{std::move(timed)}},
         profiler(std::move(to)),
-        account(profiler.account_of(summarize(this->input))),
-        computes(Input::deferred && (is_first || Input::role == node_role::function)) {}
+        account(profiler.account_of(description_of(this->input))),
+        computes(Input::deferred && (is_first || Input::role == stage_role::function)) {}
 
   [[nodiscard]] auto followed_by(const auto& make) const {
     profiled_node input_of_next = *this;
@@ -102,7 +105,6 @@ struct profiled_node : prefix_node<Input> {
   {
     return this->input.row_total();
   }
-  void describe(summary& out) const { this->input.describe(out); }
 
   template <class Token>
   SLUICE_INLINE void visit(Token&& held, const auto& sink) const {
@@ -131,8 +133,8 @@ struct profiled_node : prefix_node<Input> {
     {
       return input_.jump(wanted);
     }
-    void save(state_writer& out) const { input_.save(out); }
-    void restore(state_reader& in) { input_.restore(in); }
+    void save(stage_state& out) const { input_.save(out); }
+    void restore(stage_reader& in) { input_.restore(in); }
 
   private:
     stage_account* account_;

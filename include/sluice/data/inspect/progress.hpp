@@ -116,8 +116,6 @@ struct progress_node : prefix_node<Input> {
 
   progress_options options;
 
-  void describe(summary& out) const { this->input.describe(out); }
-
   class cursor {
   public:
     cursor(const progress_node& node, const context& where)
@@ -133,17 +131,17 @@ struct progress_node : prefix_node<Input> {
     index_t jump(index_t wanted)
       requires jumps<Input>
     {
-      if (!pass_.restoring) line_.start();
+      if (!pass_.is_restoring) line_.start();
       const index_t passed = input_.jump(wanted);
       line_.advance(passed);
       return passed;
     }
-    void save(state_writer& out) const {
-      write_mark(out, state_mark::places_counted, line_.done());
+    void save(stage_state& out) const {
       input_.save(out);
+      out.counted = std::max<index_t>(line_.done() - out.owed, 0);
     }
-    void restore(state_reader& in) {
-      line_.resume(stage_header::peek(in).counted);
+    void restore(stage_reader& in) {
+      line_.resume(in.saved.counted ? std::optional(*in.saved.counted + in.saved.owed) : std::nullopt);
       input_.restore(in);
     }
 

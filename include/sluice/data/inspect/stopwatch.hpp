@@ -8,7 +8,7 @@
 #include <utility>
 
 // Charges each thread's time to the stage that it is in.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 inline index_t nanoseconds(clockid_t clock = CLOCK_MONOTONIC) {
   timespec now{};
@@ -65,4 +65,4 @@ private:
   stage_account* outer_;
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

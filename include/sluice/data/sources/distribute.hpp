@@ -13,50 +13,18 @@ struct distribute_options {
 
 namespace detail {
 
-inline constexpr index_t max_job_lanes = index_t{1} << 16U;
-
-/// Which lanes a rank has. Its text is the identity of `distribute`.
-struct lane_layout {
-  index_t lanes = 0;
-  index_t ranks = 0;
-  index_t rank = 0;
-
-  [[nodiscard]] bool is_valid() const {
-    return lanes > 0 && lanes <= max_job_lanes && ranks > 0 && lanes % ranks == 0 && rank >= 0 && rank < ranks;
-  }
-  [[nodiscard]] std::size_t count() const { return to_size(lanes / ranks); }
-  [[nodiscard]] index_t lane_at(std::size_t turn) const { return rank + (static_cast<index_t>(turn) * ranks); }
-  [[nodiscard]] std::string text() const { return join(lanes, " lanes, rank ", rank, " of ", ranks); }
-};
-
-/// A rank's saved state is whose turn it is, and then this for each of its lanes.
-struct saved_lane {
-  /// How many it has yielded.
-  index_t places = 0;
-  /// Empty once it has ended.
-  std::string_view state;
-
-  static saved_lane read(state_reader& in) { return {read_at_most(in, max_index), skip_section(in)}; }
-};
-
 template <class Input>
 struct lanes_node : mixing_node<Input> {
   using token = token_t<mixing_node<Input>>;
 
+  static constexpr bool may_have_lanes = true;
+
   lane_layout layout;
 
-  /// The lanes are alike, so one stands for all.
-  void for_each_input(const auto& f) const { f(this->inputs.front()); }
-  void describe(summary& out) const {
-    if (out.lane >= 0) fail("distribute: a lane cannot hold another distribute");
-    out.open("distribute");
-    for (std::size_t turn = 0; turn < layout.count(); ++turn) {
-      out.lane = layout.lane_at(turn);
-      out.branch(this->inputs[turn]);
-    }
-    out.lane = -1;
-    out.close(layout.text());
-    out.random.share = layout.rank;
+  void describe(stage_info& out) const {
+    out.set("distribute");
+    out.arguments = layout.arguments();
+    out.share = layout.rank;
   }
 
   class cursor {
@@ -68,42 +36,44 @@ struct lanes_node : mixing_node<Input> {
       }
     }
 
-    /// An error takes its lane's turn.
+    /// A bad element takes its lane's turn.
     bool next(token& out) {
       while (!live_.empty()) {
         if (at_ >= live_.size()) at_ = 0;
         lane& current = lanes_[std::get<1>(out) = live_[at_]];
-        const filled got = pull(current.input.value(), std::span(&std::get<0>(out), 1));
+        filled got = pull(current.input.value(), std::span(&std::get<0>(out), 1));
         if (places(got) > 0) {
           ++current.places;
           ++at_;
-          if (got.error) std::rethrow_exception(got.error);
-          return true;
         }
+        if (got.error) hand_over(got.error);
+        if (got.count > 0) return true;
         // `restore_lanes` deals out the places read since a snapshot, which it can only if no lane has ended since.
-        if (where_.pass->saveable) where_.wait_for_readers(0);
+        where_.epochs->apply({{nullptr, -1}, {}});
         current.input.reset();
         live_.erase(live_.begin() + static_cast<std::ptrdiff_t>(at_));
       }
       return false;
     }
 
-    void save(state_writer& out) const {
-      write_count(out, at_ < live_.size() ? live_[at_] : 0);
+    void save(stage_state& out) const {
+      lane_turns turns{live_.empty() ? 0 : live_[at_ % live_.size()], {}};
       for (const lane& each : lanes_) {
-        write_count(out, each.places);
-        write_section(out, [&] { each.input ? each.input->save(out) : void(); });
+        turns.places.push_back(each.places);
+        out.add_input(each.input);
       }
+      turns.save(out);
     }
-    void restore(state_reader& in) {
-      const std::size_t next = to_size(read_at_most(in, std::ssize(lanes_) - 1));
+    void restore(stage_reader& in) {
+      lane_turns turns;
+      turns.read(in, lanes_.size());
       live_.clear();
       for (std::size_t turn = 0; turn < lanes_.size(); ++turn) {
         lane& each = lanes_[turn];
-        each.places = read_at_most(in, max_index);
-        read_section(in,
-                     [&] { state_access::bytes(in).empty() ? each.input.reset() : each.input.value().restore(in); });
-        if (turn == next) at_ = live_.size();
+        each.places = turns.places[turn];
+        stage_reader saved = in.next_input();
+        saved.saved.is_open ? each.input.value().restore(saved) : each.input.reset();
+        if (turn == turns.next) at_ = live_.size();
         if (each.input) live_.push_back(turn);
       }
     }
@@ -117,6 +87,7 @@ struct lanes_node : mixing_node<Input> {
     [[nodiscard]] context in_lane(std::size_t turn) const {
       context inner = where_;
       inner.lane = inner.share = node_.layout.lane_at(turn);
+      inner.order = {.limits = where_.order.limits};
       inner.read_ahead_bytes /= std::ssize(lanes_);
       return inner;
     }
@@ -143,7 +114,7 @@ template <lane_function F>
 [[nodiscard]] auto distribute(const F& make, const distribute_options& options) {
   const detail::lane_layout layout{options.lanes, options.ranks, options.rank};
   if (!layout.is_valid()) {
-    detail::fail("distribute: expected 1 to ", detail::max_job_lanes,
+    detail::fail("distribute: expected 1 to ", detail::lane_layout::max_lanes,
                  " lanes, a number of ranks that divides them and a rank below that, got ", layout.text());
   }
   detail::lanes_node<detail::node_t<std::invoke_result_t<const F&, index_t, index_t>>> node{{}, layout};

@@ -1,6 +1,6 @@
 #pragma once
 #include <sluice/data/dataset.hpp>
-#include <sluice/data/engine/digest.hpp>
+#include <sluice/data/node/digest.hpp>
 
 // `from_range`, a source from any standard or range-v3 range.
 namespace sluice::inline SLUICE_ABI {
@@ -14,21 +14,18 @@ using range_item = std::conditional_t<std::is_reference_v<std::ranges::range_ref
 
 /// Items that are computed may be costly, so only the first few of those are digested.
 template <class Range>
-void describe_range(summary& out, Range& items, const void* address) {
-  out.stage("from_range", type_name<owned_t<range_item<Range>>>());
-  out.add_source(address);
+void digest_range([[maybe_unused]] digester& out, [[maybe_unused]] Range& items) {
   if constexpr (std::ranges::sized_range<Range> && std::ranges::forward_range<Range>) {
-    if (out.digests == digest_kind::none) return;
     const auto total = static_cast<std::size_t>(std::ranges::size(items));
     constexpr bool stored =
         std::is_reference_v<std::ranges::range_reference_t<Range>> || !std::ranges::view<plain<Range>>;
-    out.mix(total);
-    sample_evenly(stored ? total : std::min<std::size_t>(total, 64), digest_item_limit(out),
-                  [&](std::size_t first, std::size_t count) {
-                    auto it = std::ranges::next(std::ranges::begin(items),
-                                                static_cast<std::ranges::range_difference_t<Range>>(first));
-                    for (; count > 0; --count, ++it) digest(out, static_cast<range_item<Range>>(*it));
-                  });
+    out.add(total);
+    sample_evenly(
+        stored ? total : std::min<std::size_t>(total, 64), out.item_limit(), [&](std::size_t first, std::size_t count) {
+          auto it =
+              std::ranges::next(std::ranges::begin(items), static_cast<std::ranges::range_difference_t<Range>>(first));
+          for (; count > 0; --count, ++it) digest_value(out, static_cast<range_item<Range>>(*it));
+        });
   }
 }
 
@@ -56,7 +53,11 @@ struct indexed_range_node : indexed_node {
   {
     return tensor_view<const item, dyn>(std::ranges::data(*items) + first, {unchecked{}, {count}});
   }
-  void describe(summary& out) const { describe_range(out, *items, items.get()); }
+  void describe(stage_info& out) const {
+    out.set("from_range", {its_element_type});
+    out.add_source(items.get());
+  }
+  void digest(digester& out) const { digest_range(out, *items); }
 };
 
 template <class Range>
@@ -83,9 +84,13 @@ struct streamed_range_node : producer_node<owned_t<range_item<Range>>> {
                  : unknown;
     }
   }
-  void describe(summary& out) const {
+  void describe(stage_info& out) const {
+    out.set("from_range", {its_element_type});
+    out.add_source(range.get());
+  }
+  void digest(digester& out) const {
     const std::lock_guard lock(range->mutex);
-    describe_range(out, range->items, range.get());
+    digest_range(out, range->items);
   }
 
   class cursor {
@@ -107,11 +112,11 @@ struct streamed_range_node : producer_node<owned_t<range_item<Range>>> {
       out = own(static_cast<range_item<Range>>(**it_), buffers_);
       return true;
     }
-    void save(state_writer& out) const {
+    void save(stage_state& out) const {
       write_count(out, read_);
       out.write(ended_);
     }
-    void restore(state_reader& in) {
+    void restore(stage_reader& in) {
       read_ = read_at_most(in, max_index);
       in.read(ended_);
     }

@@ -1,6 +1,6 @@
 #pragma once
 #include <sluice/data/dataset.hpp>
-#include <sluice/data/engine/digest.hpp>
+#include <sluice/data/node/digest.hpp>
 #include <sluice/data/sources/stop_request.hpp>
 
 // `from_source`, a source from a user's class.
@@ -38,12 +38,12 @@ concept streaming_source = requires(const S& source) {
 namespace detail {
 
 /// A user's source or stage may say in `describe()` what a checkpoint should compare.
-template <class Element, class Custom>
-void describe_custom(summary& out, const char* name, const box<Custom>& custom) {
+template <class Custom>
+void describe_custom(stage_info& out, const char* name, const box<Custom>& custom) {
   if constexpr (requires { (*custom).describe(); }) {
-    out.stage(name, (*custom).describe(), type_name<Element>());
+    out.set(name, {join((*custom).describe()), its_element_type});
   } else {
-    out.stage(name, type_name<Element>());
+    out.set(name, {its_element_type});
   }
   out.add_source(custom.identity());
 }
@@ -68,36 +68,55 @@ struct indexable_source_node : indexed_node {
       sink((*source).at(position));
     }
   }
-  void describe(summary& out) const {
-    describe_custom<owned_t<item>>(out, "from_source", source);
-    out.mix(to_size(size()));
-  }
+  void describe(stage_info& out) const { describe_custom(out, "from_source", source); }
+  void digest(digester& out) const { out.add(to_size(size())); }
 };
 
-/// Runs a user's pass: keeps it ended once ended, and owns what it yields.
-template <class Pass>
-struct custom_pass {
-  Pass pass;
-  context where;
-  bool ended = false;
+/// Runs a user's pass, which `start()` makes. It stays ended once ended, and owns what it yields.
+template <class Start>
+class custom_pass {
+  using pass_type = std::invoke_result_t<const Start&>;
+
+public:
+  custom_pass(Start start, const context& where) : start_(start), where_(where) {
+    try {
+      started();
+    } catch (const io_error&) {  // NOLINT(bugprone-empty-catch): the first read tries again
+    }
+  }
 
   template <class Element, class... Inputs>
   bool next(std::optional<Element>& out, Inputs&... inputs) {
-    if (ended) return false;
-    auto item = pass.next(inputs...);
-    where.check_wanted();  // A pass that was told to stop has not ended.
-    ended = !item;
-    if (item) out = own(*std::move(item), where.buffers());
-    return !ended;
+    if (ended_) return false;
+    auto item = started().next(inputs...);
+    where_.check_wanted();  // A pass that was told to stop has not ended.
+    ended_ = !item;
+    if (item) out = own(*std::move(item), where_.buffers());
+    return !ended_;
   }
   void save(state_writer& out) const {
-    out.write(ended);
-    if constexpr (stateful<Pass>) out.write(pass);
+    if (!running_) refuse_to_save_in_fault();
+    out.write(ended_);
+    if constexpr (stateful<pass_type>) out.write(running_->pass);
   }
   void restore(state_reader& in) {
-    in.read(ended);
-    if constexpr (stateful<Pass>) read_at_once(in, pass);
+    in.read(ended_);
+    if constexpr (stateful<pass_type>) read_at_once(in, started());
   }
+
+private:
+  /// Made in place, since a pass need not be movable.
+  struct running {
+    explicit running(const Start& start) : pass(start()) {}
+    pass_type pass;
+  };
+
+  pass_type& started() { return (running_ ? *running_ : running_.emplace(start_)).pass; }
+
+  Start start_;
+  context where_;
+  std::optional<running> running_;
+  bool ended_ = false;
 };
 
 template <class Source,
@@ -117,15 +136,14 @@ struct streaming_source_node : producer_node<Element> {
       return unknown;
     }
   }
-  void describe(summary& out) const {
-    describe_custom<Element>(out, name, source);
-    out.mix(to_size(size()));
-  }
+  void describe(stage_info& out) const { describe_custom(out, name, source); }
+  void digest(digester& out) const { out.add(to_size(size())); }
+  void copy_state(state_reader& in, state_writer&) const { cursor(*this, {}).restore(in); }
 
   class cursor {
   public:
     cursor(const streaming_source_node& node, const context& where)
-        : stop_(where), pass_{start_source(*node.source, stop_), where} {}
+        : stop_(where), pass_({*node.source, stop_}, where) {}
     cursor(const cursor&) = delete;
     cursor& operator=(const cursor&) = delete;
     /// The pass may have threads of its own to wait for.
@@ -136,8 +154,14 @@ struct streaming_source_node : producer_node<Element> {
     void restore(state_reader& in) { pass_.restore(in); }
 
   private:
+    struct starter {
+      const Source& source;
+      stop_request& stop;
+      Pass operator()() const { return start_source(source, stop); }
+    };
+
     stop_request stop_;
-    custom_pass<Pass> pass_;
+    custom_pass<starter> pass_;
   };
 };
 

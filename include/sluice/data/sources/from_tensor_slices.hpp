@@ -1,6 +1,6 @@
 #pragma once
 #include <sluice/data/dataset.hpp>
-#include <sluice/data/engine/digest.hpp>
+#include <sluice/data/node/digest.hpp>
 #include <sluice/data/sources/sparse_rows.hpp>
 
 // The sources whose elements are the rows of tensors.
@@ -74,21 +74,24 @@ public:
         columns());
   }
 
-  void describe(summary& out) const {
-    out.stage(name_, type_name<owned_t<item>>());
-    out.mix(to_size(rows_));
-    for_each_leaf(
-        [&](const auto& leaf) {
-          if constexpr (requires { leaf.whole(); }) {
-            describe_data(out, leaf.whole());
-          } else {
-            describe_data(out, leaf);
-          }
-        },
-        columns());
+  void describe(stage_info& out) const {
+    out.set(name_, {its_element_type});
+    for_each_leaf([&](const auto& leaf) { add_addresses(out, whole(leaf)); }, columns());
+  }
+  void digest(digester& out) const {
+    out.add(to_size(rows_));
+    for_each_leaf([&](const auto& leaf) { digest_value(out, whole(leaf)); }, columns());
   }
 
 private:
+  static decltype(auto) whole(const auto& leaf) {
+    if constexpr (requires { leaf.whole(); }) {
+      return leaf.whole();
+    } else {
+      return leaf;
+    }
+  }
+
   struct prefetcher {
     index_t row;
     SLUICE_INLINE void operator()(const auto& leaf) const { prefetch_row(leaf, row); }

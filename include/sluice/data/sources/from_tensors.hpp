@@ -27,11 +27,11 @@ struct single_node : indexed_node {
 
   [[nodiscard]] static index_t size() { return 1; }
   SLUICE_INLINE void visit(index_t, const auto& sink) const { sink(*element); }
-  void describe(summary& out) const {
-    out.stage("from_tensors", type_name<owned_t<Element>>());
+  void describe(stage_info& out) const {
+    out.set("from_tensors", {its_element_type});
     out.add_source(element.identity());
-    if (out.digests != digest_kind::none) digest(out, *element);
   }
+  void digest(digester& out) const { digest_value(out, *element); }
 };
 
 }  // namespace detail

@@ -21,8 +21,8 @@ struct range_node : indexed_node {
   SLUICE_INLINE void visit(index_t i, const auto& sink) const {
     sink(static_cast<index_t>(to_size(start) + (to_size(i) * to_size(step))));
   }
-  void describe(summary& out) const {
-    out.stage("range", start, stop, step);
+  void describe(auto& out) const {
+    out.set("range", {start, stop, step});
     out.sources.push_back(combine_hashes(to_size(start), to_size(step)));
   }
 };

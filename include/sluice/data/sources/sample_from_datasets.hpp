@@ -1,6 +1,6 @@
 #pragma once
 #include <sluice/data/dataset.hpp>
-#include <sluice/data/engine/epochs.hpp>
+#include <sluice/data/node/branch.hpp>
 #include <sluice/data/sources/weighted_choice.hpp>
 
 // `sample_from_datasets`, which mixes datasets at random.
@@ -21,55 +21,61 @@ template <class Input>
 struct sample_node : mixing_node<Input> {
   using token = token_t<mixing_node<Input>>;
   using mixing_node<Input>::inputs;
-  static constexpr bool shares_state = true;
+  static constexpr bool carries_over = true;
 
   std::vector<double> weights;
   sample_from_datasets_options options;
-  std::shared_ptr<epoch_counter> epochs;
+  std::shared_ptr<carryover> carries;
 
   [[nodiscard]] index_t size() const {
     if (!options.stop_on_empty_dataset || inputs.size() == 1) return mixing_node<Input>::size();
     const auto is_endless = [](const Input& input) { return input.size() == endless; };
     return std::all_of(inputs.begin(), inputs.end(), is_endless) ? endless : unknown;
   }
-  void describe(summary& out) const {
-    out.open("sample_from_datasets");
-    for (const Input& input : inputs) out.branch(input);
-    std::string arguments;
-    for (const double weight : weights) arguments += join(weight, ", ");
-    arguments += join(epochs->seed_text(), ", ", options.stop_on_empty_dataset, ", ", options.reshuffle);
-    out.text += ", " + arguments;
-    out.close(arguments);
-    out.add_order(epochs, options.reshuffle);
+  void describe(stage_info& out) const {
+    out.set("sample_from_datasets");
+    for (const double weight : weights) out.arguments.emplace_back(weight);
+    out.add_seed(carries, random_use::order, options.reshuffle);
+    out.arguments.emplace_back(options.stop_on_empty_dataset);
+    out.arguments.emplace_back(options.reshuffle);
   }
 
   class cursor {
   public:
     cursor(const sample_node& node, const context& where)
         : node_(node), where_(where), inputs_(node.inputs.size()), choice_(node.weights) {
-      const auto [a, b] = node.epochs->take_seeds(where, node.options.reshuffle);
+      const auto [a, b] = take_seeds(*node.carries, where, node.options.reshuffle, order_kind::mixture);
       random_ = philox(a, b);
       for (std::size_t i = 0; i < inputs_.size(); ++i) inputs_[i].emplace(node.inputs[i], where);
     }
 
     bool next(token& out) {
       while (choice_.live() > 0) {
-        const std::size_t chosen = choice_.draw(random_);
+        const std::size_t chosen = retried_ ? *retried_ : choice_.draw(random_);
+        retried_.reset();
         auto& input = inputs_[chosen];
+        if (!input) continue;
         std::get<1>(out) = chosen;
-        if (input && pull_one(*input, std::get<0>(out))) return true;
-        if (input) retire(chosen);
+        try {
+          if (pull_one(input->cursor, std::get<0>(out))) return true;
+        } catch (const io_error&) {
+          retried_ = chosen;
+          throw;
+        }
+        retire(chosen);
       }
       return false;
     }
-    void save(state_writer& out) const {
+    void save(stage_state& out) const {
       out.write(random_);
-      for (const auto& input : inputs_) save_optional(out, input);
+      if (retried_) write_count(out, *retried_);
+      for (const auto& input : inputs_) out.add_input(input);
     }
-    void restore(state_reader& in) {
+    void restore(stage_reader& in) {
       in.read(random_);
+      if (!state_access::bytes(in).empty()) retried_ = to_size(read_at_most(in, std::ssize(inputs_) - 1));
       for (std::size_t i = 0; i < inputs_.size(); ++i) {
-        restore_optional(in, inputs_[i], node_.inputs[i], where_);
+        in.restore_input(inputs_[i], node_.inputs[i], where_);
         if (!inputs_[i]) choice_.retire(i);
       }
     }
@@ -86,7 +92,9 @@ struct sample_node : mixing_node<Input> {
     const sample_node& node_;
     context where_;
     philox random_;
-    std::vector<std::optional<cursor_t<Input>>> inputs_;
+    std::vector<std::optional<branch<Input>>> inputs_;
+    /// The input that was chosen and then met a system fault.
+    std::optional<std::size_t> retried_;
     weighted_choice choice_;
   };
 };
@@ -101,7 +109,7 @@ template <dataset D>
   if (weights.empty()) weights.assign(datasets.size(), 1.0);
   if (weights.size() != datasets.size())
     detail::fail("sample_from_datasets: expected ", datasets.size(), " weights, got ", weights.size());
-  detail::sample_node<detail::node_t<D>> node{{}, {}, options, std::make_shared<detail::epoch_counter>(options.seed)};
+  detail::sample_node<detail::node_t<D>> node{{}, {}, options, detail::make_carryover(options.seed)};
   for (std::size_t i = 0; i < datasets.size(); ++i) {
     if (weights[i] == 0) continue;
     if (!(weights[i] >= 1e-100 && weights[i] <= 1e100))

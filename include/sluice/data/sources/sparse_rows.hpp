@@ -2,7 +2,7 @@
 #include <sluice/data/batching/rows.hpp>
 
 // How a source keeps a sparse tensor.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// A sparse tensor laid out so that each row is a view: its indices without the leading coordinate, and
 /// where each row begins.
@@ -53,4 +53,4 @@ private:
   tensor<index_t, dyn> starts_;
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -1,5 +1,5 @@
 #pragma once
-#include <sluice/data/engine/context.hpp>
+#include <sluice/data/runtime/context.hpp>
 
 #include <version>
 #ifdef __cpp_lib_jthread
@@ -7,7 +7,7 @@
 #endif
 
 // Tells a user's source that its pass is abandoned.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 #ifdef __cpp_lib_jthread
 using stop_source = std::stop_source;
@@ -24,12 +24,13 @@ using stop_token = decltype(stop_source().get_token());
 /// It costs nothing unless a token is asked for.
 class stop_request {
 public:
-  explicit stop_request(const context& where) : ahead_(where.ahead) {}
+  explicit stop_request(const context& where) : signal_(where.stop) {}
 
   [[nodiscard]] stop_token token() {
+    listener_.reset();
     const stop_source& source = source_.emplace();
-    if (ahead_ != nullptr)
-      listener_.emplace(&ahead_->signal(), [](void* self) { static_cast<stop_request*>(self)->request(); }, this);
+    if (signal_ != nullptr)
+      listener_.emplace(signal_, [](void* self) { static_cast<stop_request*>(self)->request(); }, this);
     return source.get_token();
   }
   void request() {
@@ -37,9 +38,9 @@ public:
   }
 
 private:
-  read_ahead* ahead_;
+  stop_signal* signal_;
   std::optional<stop_source> source_;
   std::optional<stop_signal::listener> listener_;
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

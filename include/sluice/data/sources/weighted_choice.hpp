@@ -7,7 +7,7 @@
 #include <vector>
 
 // TensorFlow's choice among datasets by weight, as they come to their ends.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 class weighted_choice {
 public:
@@ -64,4 +64,4 @@ private:
   std::vector<double> running_;
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

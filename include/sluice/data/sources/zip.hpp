@@ -1,18 +1,29 @@
 #pragma once
 #include <sluice/data/dataset.hpp>
-#include <sluice/data/sources/zip_pairing.hpp>
+#include <sluice/data/node/branch.hpp>
+#include <sluice/data/runtime/pairing.hpp>
 
 // `zip`, which reads several datasets side by side.
 namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
+/// The epochs from which all the branches of a `zip` start.
+struct zip_start {
+  epoch_table epochs;
+};
+
 template <std::size_t I, class Input>
-struct branch_cursor {
-  branch_cursor(const Input& input, const context& where, zip_pass& zip)
-      : scope{&zip, I}, branch(input, in_branch(where, scope)) {}
+struct zip_input {
+  zip_input(const Input& input, const context& where, epoch_table& start, const std::vector<uneven_skip>& skips)
+      : scope{&skips, I, where.branch}, reader(input, inside(where), start) {}
+
+  [[nodiscard]] context inside(context where) const {
+    if (!scope.skips->empty()) where.branch = &scope;
+    return where;
+  }
 
   zip_branch scope;
-  cursor_t<Input> branch;
+  branch<Input> reader;
 };
 
 template <class Indices, class... Inputs>
@@ -25,15 +36,14 @@ struct zip_node<std::index_sequence<I...>, Inputs...> : mover_node<Inputs...> {
   static constexpr bool indexable = (Inputs::indexable && ...);
 
   explicit zip_node(const Inputs&... branches, const char* unequal = nullptr) : inputs(branches...), mismatch(unequal) {
-    if constexpr (sizeof...(Inputs) > 1 && (Inputs::shares_state || ...))
-      pairs = find_pairing({{summarize(branches), branches.size() == endless}...});
+    if constexpr (sizeof...(Inputs) > 1 && (Inputs::carries_over || ...))
+      skips = find_uneven_skips({outline_of(branches)...});
   }
 
   std::tuple<Inputs...> inputs;
   /// If set, the inputs must end together, and this begins the error if they do not.
   const char* mismatch;
-  /// Null if there is nothing to pair.
-  std::shared_ptr<const pairing> pairs;
+  std::vector<uneven_skip> skips;
 
   void for_each_input(const auto& f) const { (f(std::get<I>(inputs)), ...); }
   [[nodiscard]] index_t size() const {
@@ -68,20 +78,22 @@ struct zip_node<std::index_sequence<I...>, Inputs...> : mover_node<Inputs...> {
       // NOLINTEND(bugprone-use-after-move)
     }
   }
-  void describe(summary& out) const {
-    out.open("zip");
-    (out.branch(std::get<I>(inputs)), ...);
-    const std::size_t paired = pairs ? pairs->counters.size() : 0;
-    out.close(join(sizeof...(Inputs), " inputs", paired > 0 ? join(", ", paired, " shared random stages") : ""), true);
+  void describe(stage_info& out) const {
+    out.set("zip", {{"% inputs", sizeof...(Inputs)}});
+    out.keeps_places = true;
+    if constexpr ((Inputs::carries_over || ...)) {
+      const auto shared = std::ssize(shared_random_stages(out.inputs));
+      if (shared > 0) out.arguments.emplace_back("% shared random stages", shared);
+    }
   }
 
-  class cursor : zip_pass, branch_cursor<I, Inputs>... {
+  class cursor : zip_start, zip_input<I, Inputs>... {
   public:
     cursor(const zip_node& node, const context& where)
-        : zip_pass(start_zip(node.pairs.get(), sizeof...(Inputs), where)),
-          branch_cursor<I, Inputs>(std::get<I>(node.inputs), where, *this)...,
-          where_(where),
-          mismatch_(node.mismatch) {}
+        : zip_start(start(node, where)),
+          zip_input<I, Inputs>(std::get<I>(node.inputs), where, zip_start::epochs, node.skips)...,
+          node_(node),
+          where_(where) {}
 
     bool next(token& out) {
       while (!read_tuple(out) && !ended_) where_.check_wanted();
@@ -90,44 +102,72 @@ struct zip_node<std::index_sequence<I...>, Inputs...> : mover_node<Inputs...> {
     index_t jump(index_t wanted)
       requires(indexable && (jumps<Inputs> && ...))
     {
-      return ended_ ? 0 : std::min({branch_cursor<I, Inputs>::branch.jump(wanted)...});
+      return ended_ ? 0 : std::min({zip_input<I, Inputs>::reader.cursor.jump(wanted)...});
     }
-    void save(state_writer& out) const {
-      for (const paired_epochs& each : epochs) out.write(each);
-      out.write(ended_, branch_cursor<I, Inputs>::branch...);
+    void save(stage_state& out) const {
+      if (unfinished_ && progress_.read > 0) refuse_to_save_in_fault();
+      out.write(ended_);
+      (out.add_input(zip_input<I, Inputs>::reader), ...);
     }
-    void restore(state_reader& in) {
-      for (paired_epochs& each : epochs) {
-        if (state_access::format(in) > 1) in.read(each);
-      }
-      in.read(ended_, branch_cursor<I, Inputs>::branch...);
+    void restore(stage_reader& in) {
+      in.read(ended_);
+      (in.restore_input(zip_input<I, Inputs>::reader), ...);
     }
 
   private:
-    /// False if a branch skipped its record. If one fails, the others still move on, so that they stay in step.
-    bool read_tuple(token& out) {
+    struct tuple_progress {
+      /// How many branches have been read, and how many of those had not ended.
+      std::size_t read = 0;
+      std::size_t going = 0;
       bool is_dropped = false;
       std::exception_ptr error;
-      std::size_t going = 0;
-      const bool read_all = mismatch_ != nullptr && !ended_;
-      const auto read = [&](auto& input, auto& held) {
-        filled got = pull(input, std::span(&held, 1));
-        ended_ = ended_ || places(got) == 0;
-        going += to_size(places(got));
-        if (!got.error) return;
-        const dropping dropped = dropping_of(got.error, *this);
-        is_dropped = is_dropped || dropped == dropping::here;
-        if (dropped == dropping::further_out || (dropped == dropping::none && !error)) error = std::move(got.error);
-      };
-      ((ended_ && !read_all ? void() : read(branch_cursor<I, Inputs>::branch, std::get<I>(out))), ...);
-      if (read_all && ended_ && going > 0) fail(mismatch_, ": one ended before the other");
-      if (error) std::rethrow_exception(error);
-      return !is_dropped;
+    };
+
+    static zip_start start([[maybe_unused]] const zip_node& node, [[maybe_unused]] const context& where) {
+      zip_start made;
+      if constexpr ((Inputs::carries_over || ...)) (void)with_own_epochs(node, made.epochs, where);
+      return made;
     }
 
+    /// False if a branch skipped its record. If one fails, the others still move on, so that they stay in step.
+    bool read_tuple(token& out) {
+      if (ended_) return true;
+      tuple_progress now;
+      if (unfinished_) [[unlikely]] {
+        out = *std::exchange(unfinished_, std::nullopt);
+        now = std::move(progress_);
+      }
+      const auto read = [&](std::size_t index, auto& input, auto& held) {
+        if (index < now.read || (now.going < now.read && node_.mismatch == nullptr)) return;
+        filled got = pull(input, std::span(&held, 1));
+        if (got.error) [[unlikely]]
+          note_error(std::move(got.error), now, out), ++now.going;
+        now.going += to_size(got.count);
+        ++now.read;
+      };
+      (read(I, zip_input<I, Inputs>::reader.cursor, std::get<I>(out)), ...);
+      ended_ = now.going < now.read;
+      if (ended_ && now.going > 0 && node_.mismatch != nullptr) fail(node_.mismatch, ": one ended before the other");
+      if (now.error) hand_over(now.error);
+      return !now.is_dropped;
+    }
+    SLUICE_COLD void note_error(std::exception_ptr error, tuple_progress& now, token& out) {
+      if (is_system_fault(error)) {
+        unfinished_ = std::move(out);
+        progress_ = std::move(now);
+        hand_over(error);
+      }
+      const dropping dropped = dropping_of(error, &node_.skips);
+      now.is_dropped = now.is_dropped || dropped == dropping::here;
+      if (dropped == dropping::further_out || (dropped == dropping::none && !now.error)) now.error = std::move(error);
+    }
+
+    const zip_node& node_;
     context where_;
-    const char* mismatch_;
     bool ended_ = false;
+    /// What the earlier branches gave, while a later one meets a system fault.
+    std::optional<token> unfinished_;
+    tuple_progress progress_;
   };
 };
 

@@ -41,12 +41,7 @@ struct concatenate_node : mover_node<First, Second> {
     if (std::get<0>(held)) return second.visit(std::get<2>(std::forward<Token>(held)), sink);
     first.visit(std::get<1>(std::forward<Token>(held)), sink);
   }
-  void describe(summary& out) const {
-    first.describe(out);
-    out.open("concatenate");
-    out.branch(second);
-    out.close("");
-  }
+  void describe(stage_info& out) const { out.set("concatenate"); }
 
   class cursor {
   public:
@@ -63,13 +58,13 @@ struct concatenate_node : mover_node<First, Second> {
       std::get<0>(out) = true;
       return second_ && pull_one(*second_, std::get<2>(out));
     }
-    void save(state_writer& out) const {
-      save_optional(out, first_);
-      save_optional(out, second_);
+    void save(stage_state& out) const {
+      out.add_input(first_);
+      out.add_input(second_);
     }
-    void restore(state_reader& in) {
-      restore_optional(in, first_, node_.first, where_);
-      restore_optional(in, second_, node_.second, where_);
+    void restore(stage_reader& in) {
+      in.restore_input(first_, node_.first, where_);
+      in.restore_input(second_, node_.second, where_);
     }
 
   private:

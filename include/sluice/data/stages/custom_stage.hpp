@@ -57,26 +57,33 @@ struct custom_stage_node : producer_node<Element, Input> {
     }
     return unknown;
   }
-  void describe(summary& out) const {
-    input.describe(out);
-    describe_custom<Element>(out, "custom_stage", custom);
-  }
+  void describe(stage_info& out) const { describe_custom(out, "custom_stage", custom); }
+  void copy_state(state_reader& in, state_writer&) const { custom_pass<starter>({*custom}, {}).restore(in); }
+
+  struct starter {
+    const Custom& custom;
+    Pass operator()() const { return start_custom<element_of<Input>>(custom); }
+  };
 
   class cursor {
   public:
     cursor(const custom_stage_node& node, const context& where)
-        : reader_(node.input, where),
-          input_(reader_, where),
-          pass_{start_custom<element_of<Input>>(*node.custom), where} {}
+        : reader_(node.input, where), input_(reader_, where), pass_({*node.custom}, where) {}
 
     bool next(std::optional<Element>& out) { return pass_.next(out, input_); }
-    void save(state_writer& out) const { out.write(pass_, reader_); }
-    void restore(state_reader& in) { in.read(pass_, reader_); }
+    void save(stage_state& out) const {
+      pass_.save(out);
+      out.add_input(reader_);
+    }
+    void restore(stage_reader& in) {
+      pass_.restore(in);
+      in.restore_input(reader_);
+    }
 
   private:
     element_reader<Input> reader_;
     stage_input<Input> input_;
-    custom_pass<Pass> pass_;
+    custom_pass<starter> pass_;
   };
 };
 

@@ -38,13 +38,13 @@ public:
     seen_ += passed;
     return passed;
   }
-  void save(state_writer& out) const {
-    write_count(out, seen_);
-    input_.save(out);
+  void save(stage_state& out) const {
+    out.places = seen_;
+    out.add_input(input_);
   }
-  void restore(state_reader& in) {
-    seen_ = read_at_most(in, max_index);
-    input_.restore(in);
+  void restore(stage_reader& in) {
+    seen_ = in.saved.places;
+    in.restore_input(input_);
   }
 
 protected:
@@ -62,9 +62,9 @@ struct enumerate_node : marking_node<Input, index_t> {
   [[nodiscard]] SLUICE_INLINE std::tuple<token_t<Input>, index_t> token_at(index_t position) const {
     return {this->input.token_at(position), position};
   }
-  void describe(summary& out) const {
-    this->input.describe(out);
-    out.place_keeping_stage("enumerate", start);
+  void describe(stage_info& out) const {
+    out.set("enumerate", {start});
+    out.keeps_places = true;
   }
   template <class Token>
   SLUICE_INLINE void visit(Token&& held, const auto& sink) const {

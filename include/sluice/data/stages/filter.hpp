@@ -1,5 +1,5 @@
 #pragma once
-#include <sluice/data/engine/pending.hpp>
+
 #include <sluice/data/stage.hpp>
 
 // `filter` and `take_while`, which judge each element.
@@ -15,10 +15,9 @@ struct judging_node : adaptor_node<Input> {
   const char* name;
 
   [[nodiscard]] index_t size() const { return this->input.size() == 0 ? 0 : unknown; }
-  void describe(summary& out) const {
-    this->input.describe(out);
-    out.stage(name);
-    out.identities.push_back(predicate.identity());
+  void describe(stage_info& out) const {
+    out.set(name);
+    out.addresses.push_back(predicate.identity());
   }
   [[nodiscard]] SLUICE_INLINE bool accepts(const token_t<Input>& held) const {
     return ask<bool>(this->input, held, *predicate);
@@ -40,6 +39,7 @@ auto judging_stage(const char* name, F f) {
 template <class Input, class F>
 struct filter_node : judging_node<Input, F> {
   using token = token_t<Input>;
+  using held = token;
   static constexpr bool resumable = saves_tokens<Input>;
 
   class cursor {
@@ -50,25 +50,26 @@ struct filter_node : judging_node<Input, F> {
     filled fill(std::span<token> out) {
       filled total;
       for (bool more = true; more && !total.error && to_size(total.count) < out.size();) {
-        const std::span<token> room = out.subspan(to_size(total.count), waiting_.empty() ? std::dynamic_extent : 1);
-        filled got = waiting_.empty() ? pull(input_, room) : resume(room.front());
+        const bool is_behind = !waiting_.empty() || waiting_error_;
+        const std::span<token> room = out.subspan(to_size(total.count), is_behind ? 1 : std::dynamic_extent);
+        filled got = is_behind ? resume(room.front()) : pull(input_, room);
         more = to_size(got.count) == room.size();
         sift(room.first(to_size(got.count)), got);
         total = {total.count + got.count, std::move(got.error)};
       }
       return total;
     }
-    void save(state_writer& out) const {
-      out.write(waiting_.empty());
-      if (!waiting_.empty()) write_form<token>(out), out.write(waiting_);
-      out.write(input_);
+    void save(stage_state& out) const {
+      write_tokens<token>(out, waiting_.size(),
+                          [&](std::size_t i) -> const token& { return waiting_[waiting_.size() - 1 - i]; });
+      out.write(waiting_error_ ? std::optional(waiting_error_) : std::nullopt);
+      out.add_input(input_);
     }
-    void restore(state_reader& in) {
-      if (state_access::format(in) == 1 || !in.read<bool>()) {
-        if (!has_form<token>(in)) refuse_form("filter");
-        in.read(waiting_);
-      }
-      in.read(input_);
+    void restore(stage_reader& in) {
+      waiting_ = read_tokens<token>(in, "filter");
+      std::reverse(waiting_.begin(), waiting_.end());
+      waiting_error_ = in.read<std::optional<std::exception_ptr>>().value_or(nullptr);
+      in.restore_input(input_);
     }
 
   private:
@@ -80,37 +81,40 @@ struct filter_node : judging_node<Input, F> {
         compact(tokens, at, kept);
         if (kept == 0) where_.check_wanted();
       } catch (...) {
-        set_aside(tokens.subspan(std::min(at + 1, tokens.size())), std::exchange(got.error, std::current_exception()));
+        const std::size_t judged = is_system_fault(std::current_exception()) ? at : std::min(at + 1, tokens.size());
+        set_aside(tokens.subspan(judged), std::exchange(got.error, std::current_exception()));
       }
       got.count = static_cast<index_t>(kept);
     }
     SLUICE_FLATTEN void compact(std::span<token> tokens, std::size_t& at, std::size_t& kept) const {
       const reference_cache::scope references;
-      walk(node_, tokens, at, [&](token& held) {
-        const bool accepted = node_.accepts(held);
+      walk(node_, tokens, at, [&](token& each) {
+        const bool accepted = node_.accepts(each);
         if constexpr (std::is_trivially_copyable_v<token>) {
-          tokens[kept] = held;  // Whether accepted or not: a branch on the data would be mispredicted.
+          tokens[kept] = each;  // Whether accepted or not: a branch on the data would be mispredicted.
         } else if (accepted && kept != at) {
-          std::swap(tokens[kept], held);
+          std::swap(tokens[kept], each);
         }
         kept += accepted ? 1 : 0;
       });
     }
     SLUICE_COLD void set_aside(std::span<token> tokens, std::exception_ptr error) {
-      for (token& held : tokens) waiting_.add(std::move(held));
-      waiting_.add_error(std::move(error));
+      for (std::size_t i = tokens.size(); i > 0; --i) waiting_.push_back(std::move(tokens[i - 1]));
+      if (error && !is_system_fault(error)) waiting_error_ = std::move(error);
     }
     SLUICE_COLD filled resume(token& out) {
-      outcome<token> next = waiting_.take();
-      if (!next.value) return {0, next.error};
-      out = *std::move(next.value);
+      if (waiting_.empty()) return {0, std::exchange(waiting_error_, nullptr)};
+      out = std::move(waiting_.back());
+      waiting_.pop_back();
       return {1};
     }
 
     const filter_node& node_;
     context where_;
     cursor_t<Input> input_;
-    pending_list<token> waiting_;
+    /// What had been read when the predicate threw, the next one last.
+    std::vector<token> waiting_;
+    std::exception_ptr waiting_error_;
   };
 };
 
@@ -118,18 +122,28 @@ template <class Input, class F>
 struct take_while_node : judging_node<Input, F> {
   class cursor {
   public:
-    cursor(const take_while_node& node, const context& where) : node_(node), input_(node.input, where) {}
+    cursor(const take_while_node& node, const context& where)
+        : node_(node), input_(node.input, where.limited_by(to_size(unknown))) {}
 
     bool next(token_t<Input>& out) {
-      ended_ = ended_ || !pull_one(input_, out) || !node_.accepts(out);
-      return !ended_;
+      const auto judge = [&](token_t<Input>& held) {
+        ended_ = !node_.accepts(held);
+        out = std::move(held);
+      };
+      return !ended_ && input_.next(judge) && !ended_;
     }
-    void save(state_writer& out) const { out.write(ended_, input_); }
-    void restore(state_reader& in) { in.read(ended_, input_); }
+    void save(stage_state& out) const {
+      out.write(ended_);
+      out.add_input(input_);
+    }
+    void restore(stage_reader& in) {
+      in.read(ended_);
+      in.restore_input(input_);
+    }
 
   private:
     const take_while_node& node_;
-    cursor_t<Input> input_;
+    token_reader<Input> input_;
     bool ended_ = false;
   };
 };

@@ -1,45 +1,59 @@
 #pragma once
 #include <sluice/core/error_kinds.hpp>
-#include <sluice/data/engine/skipped_records.hpp>
+#include <sluice/data/runtime/skipped_records.hpp>
 #include <sluice/data/stage.hpp>
 
 // `ignore_errors`, which passes over elements that throw.
 namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
-/// Throws again what is no fault of one element, since skipping it would lose good ones unnoticed.
-SLUICE_COLD inline std::string fault_of_element(const std::exception_ptr& thrown) {
-  try {
-    std::rethrow_exception(thrown);
-  } catch (const pipeline_fault&) {
-    throw;
-  } catch (const abandoned&) {
-    throw;
-  } catch (const std::bad_alloc&) {
-    throw;
-  } catch (const out_of_threads&) {
-    throw;
+/// When so many elements in a row are bad, it is not the data that is at fault.
+inline constexpr index_t max_errors_in_a_row = 100'000;
+
+/// Decides what becomes of each error.
+struct error_skipper {
+  index_t in_a_row = 0;
+  std::string first_message;
+
+  /// Null if it was skipped, or else what must be thrown.
+  SLUICE_ON_DEMAND
+  SLUICE_COLD std::exception_ptr skip(const std::exception_ptr& error, const skipped_records& skipped,
+                                      const context& where, std::uint64_t key) try {
+    if (!is_fault_of_element(error)) return error;
+    where.check_wanted();
+    const std::string message = report_of(error).message;
+    if (in_a_row++ == 0) first_message = message;
+    if (in_a_row > max_errors_in_a_row) {
+      in_a_row = 0;
+      fail<unskippable<data_loss>>("ignore_errors: ", max_errors_in_a_row,
+                                   " elements in a row have failed. The first: ", first_message);
+    }
+    skip_record(skipped, where, key, message);
+    return nullptr;
   } catch (...) {
-    return report_of(thrown).message;
+    return std::current_exception();
   }
-}
+};
 
 template <class Input>
 struct ignore_errors_node : adaptor_node<Input> {
   static constexpr bool replayable = false;
-  static constexpr bool shares_state = true;
+  static constexpr bool carries_over = true;
 
   skipped_records skipped;
-  std::uint64_t key = next_serial();
+  /// Its address tells this stage and its copies from others.
+  std::shared_ptr<const char> mark = std::make_shared<char>();
+
+  [[nodiscard]] std::uint64_t key() const { return std::bit_cast<std::uintptr_t>(mark.get()); }
 
   [[nodiscard]] index_t size() const {
     const index_t count = this->input.size();
     return count > 0 ? unknown : count;
   }
-  void describe(summary& out) const {
-    this->input.describe(out);
-    out.place_keeping_stage("ignore_errors");
-    out.skippers.push_back({key});
+  void describe(stage_info& out) const {
+    out.set("ignore_errors");
+    out.keeps_places = true;
+    out.skipper = key();
   }
 
   class cursor {
@@ -51,29 +65,27 @@ struct ignore_errors_node : adaptor_node<Input> {
       for (index_t count = 0;;) {
         const filled got = pull(input_, out.subspan(to_size(count)));
         count += got.count;
+        if (got.count > 0) errors_.in_a_row = 0;
         if (!got.error) return {count};
-        try {
-          where_.check_wanted();
-          skip_record(node_.skipped, where_, node_.key, fault_of_element(got.error));
-        } catch (...) {
-          return {count, std::current_exception()};
-        }
+        if (std::exception_ptr kept = errors_.skip(got.error, node_.skipped, where_, node_.key()))
+          return {count, std::move(kept)};
       }
     }
-    void save(state_writer& out) const { input_.save(out); }
-    void restore(state_reader& in) { input_.restore(in); }
+    void save(stage_state& out) const { out.add_input(input_); }
+    void restore(stage_reader& in) { in.restore_input(input_); }
 
   private:
     const ignore_errors_node& node_;
     context where_;
     cursor_t<Input> input_;
+    error_skipper errors_;
   };
 };
 
 }  // namespace detail
 
-/// Leaves out each element that throws in an earlier stage, and counts it in `skipped`. Running out of memory or of
-/// threads still throws.
+/// Leaves out each element that throws in an earlier stage, and counts it in `skipped`. An `io_error` and running
+/// out of memory still throw, and so does a run of more than 100,000 bad elements.
 [[nodiscard]] inline auto ignore_errors(const skipped_records& skipped = {}) {
   return detail::node_stage([skipped]<class Input>(const Input& input) {
     return detail::ignore_errors_node<detail::settled_t<Input>>{{detail::settle(input)}, skipped};

@@ -15,31 +15,51 @@ namespace detail {
 template <class Input, class F, bool Threaded, class Cycle = cycle_node<Input, F, Threaded>>
 struct interleave_node : producer_node<item_t<Cycle>, Input> {
   static constexpr bool resumable = Cycle::resumable;
-  static constexpr bool shares_state = true;
+  static constexpr bool carries_over = true;
   /// The cycle's is the only one.
   static constexpr int state_version = no_state;
 
+  using held = token_t<Input>;
+  using inner = typename Cycle::inner;
+
   Input input;
   Cycle cycle;
+  std::shared_ptr<carryover> carries = cycle.carries;
 
   [[nodiscard]] index_t size() const { return input.size() == 0 ? 0 : unknown; }
   [[nodiscard]] index_t own_threads() const { return cycle.rule.threads; }
-  void describe(summary& out) const {
-    // Strings that come here are most often the names of files.
-    const bool guesses = out.digests == digest_kind::full || out.digests == digest_kind::brief;
-    const int outer = std::exchange(out.file_guesses, guesses ? 8 : 0);
-    input.describe(out);
-    out.file_guesses = outer;
-    out.stage(cycle.maker->name, type_name<item_t<Cycle>>(), cycle.rule.length, cycle.rule.block);
-    out.identities.push_back(cycle.maker->function.identity());
-    // First, so that a captured state that another stage uses too is restored by that one last.
-    out.states.emplace(out.states.begin(), cycle.maker, out.lane, true, 2);
+  void describe(stage_info& out) const {
+    out.set(cycle.maker->name, {its_element_type, cycle.rule.length, cycle.rule.block});
+    out.addresses.push_back(cycle.maker->function.identity());
+    out.carries = carries;
+    out.draws = random_use::inner_datasets;
+  }
+  stage_info describe_part(state_reader& in, std::shared_ptr<const void>& owner) const {
+    const auto made =
+        std::make_shared<std::pair<held, std::shared_ptr<const dataset_body<inner>>>>(in.read<held>(), nullptr);
+    if constexpr (instance_of<held, std::optional>) expect_state(made->first.has_value());
+    made->second = cycle.maker->make(made->first);
+    owner = made;
+    return description_of(made->second->node);
+  }
+  [[nodiscard]] bool opens_file(const std::string& name) const
+    requires inner::carries_over && std::constructible_from<element_of<Input>, std::string> &&
+             std::invocable<const F&, const element_of<Input>&>
+  {
+    try {
+      const element_of<Input> element(name);
+      return any_stage(outline_of(node_of((*cycle.maker->function)(element))),
+                       [](const stage_info& each) { return each.reads_files; });
+    } catch (const io_error&) {
+      throw;
+    } catch (const std::exception&) {
+      return ::access(name.c_str(), F_OK) == 0;  // A reader throws of a damaged file.
+    }
   }
 
   struct cursor : element_reader<Cycle> {
     cursor(const interleave_node& node, const context& where)
         : element_reader<Cycle>(node.cycle, where, {.borrows = node.own_threads() == 1}) {}
-    void restore(state_reader& in) { this->input_cursor().restore(in); }
   };
 };
 
@@ -54,8 +74,13 @@ auto interleave_stage(const char* name, F f, index_t length, index_t block, inde
                               check<dataset<result>, diagnostic::function_returns<result, diagnostic::a_dataset>>>;
     if constexpr (passes<verdict>) {
       interleave_node<held, F, Threaded> node{
-          {}, settle(input), {{}, std::make_shared<part_maker<held, F>>(name, settle(input), function), rule}};
-      if constexpr (node_t<result>::shares_state) node.cycle.rule.share = summarize(input).random.share;
+          {},
+          settle(input),
+          {{},
+           std::make_shared<const part_maker<held, F>>(part_maker<held, F>{name, settle(input), function}),
+           rule,
+           make_carryover(std::nullopt)}};
+      if constexpr (node_t<result>::carries_over) node.cycle.rule.share = share_of(outline_of(input));
       return node;
     } else {
       return refusal<verdict>{};

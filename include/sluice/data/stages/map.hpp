@@ -14,8 +14,8 @@ namespace detail {
 template <class Input, class F, bool Threaded>
 struct map_node : adaptor_node<Input> {
   using item = result_t<F, item_t<Input>>;
-  static constexpr node_role role = node_role::function;
-  static constexpr int state_version = no_state;
+  static constexpr stage_role role = stage_role::function;
+
   static constexpr bool deferred = true;
   static constexpr bool indexable = Input::indexable;
   static constexpr bool threaded = Threaded || Input::threaded;
@@ -25,10 +25,10 @@ struct map_node : adaptor_node<Input> {
 
   [[nodiscard]] SLUICE_INLINE token_t<Input> token_at(index_t position) const { return this->input.token_at(position); }
   [[nodiscard]] index_t threads() const { return std::max(workers, this->input.threads()); }
-  void describe(summary& out) const {
-    this->input.describe(out);
-    out.place_keeping_stage("map", type_name<owned_t<item>>());
-    out.identities.push_back(function.identity());
+  void describe(stage_info& out) const {
+    out.set("map", {its_element_type});
+    out.keeps_places = true;
+    out.addresses.push_back(function.identity());
   }
   SLUICE_INLINE void visit(const token_t<Input>& held, const auto& sink) const {
     this->input.visit(held, [&](const auto& value) SLUICE_INLINE_LAMBDA { call_into(*function, value, sink); });
@@ -36,6 +36,9 @@ struct map_node : adaptor_node<Input> {
 
   struct cursor : cursor_t<Input> {
     cursor(const map_node& node, const context& where) : cursor_t<Input>(node.input, where) {}
+
+    void save(stage_state& out) const { out.add_input(static_cast<const cursor_t<Input>&>(*this)); }
+    void restore(stage_reader& in) { in.restore_input(static_cast<cursor_t<Input>&>(*this)); }
   };
 };
 

@@ -1,5 +1,5 @@
 #pragma once
-#include <sluice/data/engine/epochs.hpp>
+#include <sluice/data/runtime/epochs.hpp>
 #include <sluice/data/stage.hpp>
 
 // `permute`, a whole shuffle in constant memory.
@@ -66,21 +66,23 @@ private:
 template <class Input>
 struct permute_node : adaptor_node<Input> {
   static constexpr bool replayable = false;
-  static constexpr bool shares_state = true;
+  static constexpr bool carries_over = true;
 
   bool reshuffle;
-  std::shared_ptr<epoch_counter> epochs;
+  std::shared_ptr<carryover> carries;
 
-  void describe(summary& out) const {
-    this->input.describe(out);
-    out.stage("permute", epochs->seed_text(), reshuffle);
-    out.add_order(epochs, reshuffle);
+  void describe(stage_info& out) const {
+    out.set("permute");
+    out.add_seed(carries, random_use::order, reshuffle);
+    out.arguments.emplace_back(reshuffle);
   }
 
   class cursor {
   public:
     cursor(const permute_node& node, const context& where)
-        : input_(node.input), size_(node.size()), seeds_(node.epochs->take_seeds(where, node.reshuffle)) {}
+        : input_(node.input),
+          size_(node.size()),
+          seeds_(take_seeds(*node.carries, where, node.reshuffle, order_kind::shuffle)) {}
 
     filled fill(std::span<token_t<Input>> out) {
       const index_t first = next_;
@@ -93,11 +95,11 @@ struct permute_node : adaptor_node<Input> {
       next_ += count;
       return count;
     }
-    void save(state_writer& out) const {
+    void save(stage_state& out) const {
       out.write(seeds_);
       write_count(out, next_);
     }
-    void restore(state_reader& in) {
+    void restore(stage_reader& in) {
       in.read(seeds_);
       next_ = read_at_most(in, size_);
       order_ = {size_, seeds_};
@@ -118,8 +120,7 @@ struct permute_node : adaptor_node<Input> {
 [[nodiscard]] inline auto permute(const permute_options& options = {}) {
   return detail::node_stage([options]<class Input>(const Input& input) {
     if constexpr (Input::indexable) {
-      return detail::permute_node<Input>{
-          {input}, options.reshuffle, std::make_shared<detail::epoch_counter>(options.seed)};
+      return detail::permute_node<Input>{{input}, options.reshuffle, detail::make_carryover(options.seed)};
     } else {
       return detail::refusal<diagnostic::input_is_a_stream_use_shuffle<detail::element_of<Input>>>{};
     }

@@ -1,5 +1,5 @@
 #pragma once
-#include <sluice/data/engine/epochs.hpp>
+#include <sluice/data/runtime/epochs.hpp>
 #include <sluice/data/stages/enumerate.hpp>
 #include <sluice/data/stages/map.hpp>
 
@@ -26,8 +26,8 @@ template <class Input, class F>
 struct random_map_node : marking_node<Input, index_t, std::uint64_t> {
   using token = std::tuple<token_t<Input>, index_t, std::uint64_t>;
   using item = result_t<with_generator<F>, item_t<Input>>;
-  static constexpr node_role role = node_role::function;
-  static constexpr bool shares_state = true;
+  static constexpr stage_role role = stage_role::function;
+  static constexpr bool carries_over = true;
   static constexpr bool deferred = true;
   static constexpr bool threaded = true;
   static constexpr bool replayable = false;
@@ -35,17 +35,17 @@ struct random_map_node : marking_node<Input, index_t, std::uint64_t> {
   box<F> function;
   index_t workers;
   index_t stream;
-  /// The input's, as in `randomness`.
+  /// The input's, as in `share_of`.
   index_t share;
-  std::shared_ptr<epoch_counter> epochs;
+  std::shared_ptr<carryover> carries;
 
   [[nodiscard]] index_t threads() const { return std::max(workers, this->input.threads()); }
-  void describe(summary& out) const {
-    this->input.describe(out);
-    out.place_keeping_stage("random_map", type_name<owned_t<item>>(), epochs->seed_text(), join("stream ", stream));
-    out.identities.push_back(function.identity());
-    out.add_counter(epochs);
-    out.random.draws = true;
+  void describe(stage_info& out) const {
+    out.set("random_map", {its_element_type});
+    out.add_seed(carries, random_use::values, true);
+    out.arguments.emplace_back("stream %", stream);
+    out.keeps_places = true;
+    out.addresses.push_back(function.identity());
   }
   SLUICE_INLINE void visit(const token& held, const auto& sink) const {
     philox random(std::get<2>(held), static_cast<std::uint64_t>(std::get<1>(held)));
@@ -56,11 +56,11 @@ struct random_map_node : marking_node<Input, index_t, std::uint64_t> {
 
   class cursor {
   public:
-    cursor(const random_map_node& node, const context& where) : input_(node.input, where) {
-      const std::uint64_t epoch = node.epochs->take(where);
-      const index_t own =
-          node.stream != 0 ? node.stream : std::max<index_t>(combine_shares(where.share, node.share), 0);
-      const philox_block key = philox_at(static_cast<std::uint64_t>(node.epochs->seed(where)), to_size(own), epoch);
+    cursor(const random_map_node& node, const context& where)
+        : input_(node.input, where),
+          stream_(node.stream != 0 ? node.stream : std::max<index_t>(combine_shares(where.share, node.share), 0)) {
+      const auto [seed, epoch] = take_epoch(*node.carries, where, order_rule::any);
+      const philox_block key = philox_at(static_cast<std::uint64_t>(seed), to_size(stream_), epoch);
       key_ = from_halves(key[0], key[1]);
     }
     filled fill(std::span<token> out) {
@@ -72,11 +72,20 @@ struct random_map_node : marking_node<Input, index_t, std::uint64_t> {
     {
       return input_.jump(wanted);
     }
-    void save(state_writer& out) const { out.write(key_, input_); }
-    void restore(state_reader& in) { in.read(key_, input_); }
+    void save(stage_state& out) const {
+      out.write(key_, std::optional(stream_));
+      input_.save(out);
+    }
+    void restore(stage_reader& in) {
+      in.read(key_);
+      // `restore_lanes` gives every rank one key, and they must not all draw the same.
+      if (in.read<std::optional<index_t>>().value_or(stream_) != stream_) key_ = combine_hashes(key_, to_size(stream_));
+      input_.restore(in);
+    }
 
   private:
     counting_cursor<Input> input_;
+    index_t stream_;
     std::uint64_t key_;
   };
 };
@@ -97,8 +106,8 @@ template <class F>
                                                function,
                                                threads,
                                                options.stream,
-                                               detail::summarize(input).random.share,
-                                               std::make_shared<detail::epoch_counter>(options.seed)};
+                                               detail::share_of(detail::outline_of(input)),
+                                               detail::make_carryover(options.seed)};
     } else {
       return detail::refusal<verdict>{};
     }

@@ -19,15 +19,13 @@ struct repeat_node : adaptor_node<Input> {
     if (count < 0) return endless;
     return each > max_index / count ? unknown : each * count;
   }
-  void describe(summary& out) const {
-    this->input.describe(out);
-    out.stage("repeat", count);
-  }
+  void describe(stage_info& out) const { out.set("repeat", {count}); }
 
   class cursor {
   public:
     cursor(const repeat_node& node, const context& where)
         : node_(node), where_(where), left_(node.size() == 0 ? 0 : node.count) {
+      where_.order.is_taken = where_.order.is_skipped = false;
       if (left_ != 0) start();
     }
 
@@ -48,13 +46,13 @@ struct repeat_node : adaptor_node<Input> {
       return total;
     }
 
-    void save(state_writer& out) const {
+    void save(stage_state& out) const {
       out.write(left_, yielded_);
-      save_optional(out, input_);
+      out.add_input(input_);
     }
-    void restore(state_reader& in) {
+    void restore(stage_reader& in) {
       in.read(left_, yielded_);
-      restore_optional(in, input_, node_.input, where_);
+      in.restore_input(input_, node_.input, where_);
     }
 
   private:
@@ -66,13 +64,23 @@ struct repeat_node : adaptor_node<Input> {
     }
     void finish() {
       input_.reset();
-      if (left_ < 0 && !yielded_) left_ = 0;
+      empty_rounds_ = yielded_ ? 0 : empty_rounds_ + 1;
+      if (left_ < 0 && empty_rounds_ > 0 && !may_yield_again()) left_ = 0;
+    }
+    /// A worker that was dealt an empty shard may get a full one in the next epoch.
+    [[nodiscard]] bool may_yield_again() const {
+      constexpr int max_empty_rounds = 1000;
+      if constexpr (Input::carries_over)
+        return empty_rounds_ < max_empty_rounds &&
+               (empty_rounds_ > 1 || is_dealt_anew(outline_of(node_.input), where_.lane >= 0));
+      return false;
     }
 
     const repeat_node& node_;
     context where_;
     index_t left_;
     bool yielded_ = false;
+    index_t empty_rounds_ = 0;
     std::optional<cursor_t<Input>> input_;
   };
 };

@@ -1,5 +1,5 @@
 #pragma once
-#include <sluice/data/engine/digest.hpp>
+#include <sluice/data/node/digest.hpp>
 #include <sluice/data/stage.hpp>
 #include <sluice/data/stages/reduce.hpp>
 
@@ -20,11 +20,15 @@ struct scan_node : producer_node<Output, Input> {
   box<State> initial;
 
   [[nodiscard]] index_t size() const { return input.size(); }
-  void describe(summary& out) const {
-    input.describe(out);
-    out.place_keeping_stage("scan", type_name<State>(), type_name<Output>());
-    out.identities.push_back(function.identity());
-    digest(out, *initial);
+  void describe(stage_info& out) const {
+    out.set("scan", {type_name<State>(), its_element_type});
+    out.keeps_places = true;
+    out.addresses.push_back(function.identity());
+  }
+  void digest(digester& out) const { digest_value(out, *initial); }
+  void copy_state(state_reader& in, state_writer&) const {
+    State state = *initial;
+    read_at_once(in, state);
   }
 
   class cursor {
@@ -33,27 +37,28 @@ struct scan_node : producer_node<Output, Input> {
         : node_(node), buffers_(where.buffers()), input_(node.input, where), state_(*node.initial) {}
 
     bool next(std::optional<Output>& out) {
-      if (!pull_one(input_, held_)) return false;
-      node_.input.visit(std::as_const(held_), [&](const auto& item) {
+      const auto step = [&](const auto& item) {
         call_into(with_state<F, const State&>{*node_.function, state_}, item, [&]<class Result>(Result&& result) {
           out = own(std::get<1>(std::forward<Result>(result)), buffers_);  // First: it may read the old state.
           // NOLINTNEXTLINE(bugprone-use-after-move): each use takes another member
           state_ = keep_state<State>(std::get<0>(std::forward<Result>(result)), buffers_);
         });
-      });
-      return true;
+      };
+      return input_.next([&](const token_t<Input>& held) { node_.input.visit(held, step); });
     }
-    void save(state_writer& out) const { out.write(state_, input_); }
-    void restore(state_reader& in) {
+    void save(stage_state& out) const {
+      out.write(state_);
+      out.add_input(input_);
+    }
+    void restore(stage_reader& in) {
       read_at_once(in, state_);
-      in.read(input_);
+      in.restore_input(input_);
     }
 
   private:
     const scan_node& node_;
     pool* buffers_;
-    cursor_t<Input> input_;
-    token_t<Input> held_{};
+    token_reader<Input> input_;
     State state_;
   };
 };

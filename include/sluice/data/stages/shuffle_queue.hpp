@@ -8,7 +8,7 @@
 #include <vector>
 
 // The buffer of `shuffle`, and its draws.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// The words of a Philox stream, made many at a time.
 class word_stream {
@@ -48,6 +48,8 @@ struct shuffle_queue {
   std::vector<Token> ring;
   std::size_t front = 0;
   std::size_t length = 0;
+
+  [[nodiscard]] const Token& at(std::size_t place) const { return ring[(front + place) % ring.size()]; }
 
   /// Replaces each arriving token with a drawn one. The ring has exactly one free slot, before the front.
   void exchange(std::span<Token> tokens, word_stream& words, const auto& on_arrival) {
@@ -98,4 +100,4 @@ private:
   }
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -1,12 +1,12 @@
 #pragma once
-#include <sluice/data/stages/take.hpp>
+#include <sluice/data/stage.hpp>
 
 // `skip`, which leaves out the first elements.
 namespace sluice::inline SLUICE_ABI {
 namespace detail {
 
 struct skip_rule {
-  /// Negative for all, in which case a `take(0)` comes first.
+  /// Negative for all.
   index_t count;
 
   [[nodiscard]] bool keeps(index_t ordinal) const { return ordinal >= count; }
@@ -14,17 +14,17 @@ struct skip_rule {
   [[nodiscard]] index_t ordinal_of(index_t kept) const { return first() + kept; }
   [[nodiscard]] index_t gap(index_t ordinal) const { return ordinal < count ? count - ordinal : 0; }
   [[nodiscard]] index_t size(index_t input) const {
+    if (count < 0) return 0;
     return is_known(input) && count > 0 ? std::max<index_t>(input - count, 0) : input;
   }
-  void describe(summary& out) const {
-    out.stage("skip", count);
-    if (out.random.reorders && count > 0) {
-      out.warn(
-          "skip follows a shuffle that changes with each pass, so it leaves out other elements each time. If those "
-          "are meant as a test set, they leak into training: use split.");
-    }
+  [[nodiscard]] bool keeps_none() const { return count < 0; }
+  SLUICE_ON_DEMAND
+  void describe(stage_info& out) const { out.set("skip", {count}); }
+  [[nodiscard]] context restrict(const context& where) const {
+    context inner = taking_some(where);
+    inner.order.is_skipped = inner.order.is_skipped || count > 0;
+    return inner;
   }
-  [[nodiscard]] static context restrict(const context& where) { return taking_some(where); }
 };
 
 }  // namespace detail
@@ -32,8 +32,7 @@ struct skip_rule {
 /// All but the first `count` elements. A negative `count` skips all, and ends at once.
 [[nodiscard]] inline auto skip(detail::integer count) {
   return detail::node_stage([count]<class Input>(const Input& input) {
-    const detail::take_node<Input> limited{{{input}}, count < 0 ? 0 : -1, true};
-    return detail::selection_node<detail::take_node<Input>, detail::skip_rule>{{limited}, {count}};
+    return detail::selection_node<Input, detail::skip_rule>{{input}, {count}};
   });
 }
 

@@ -30,12 +30,14 @@ public:
     if (!std::exchange(finished_, true) && seen != total_) fail("split: expected ", total_, " elements, got ", seen);
   }
   [[nodiscard]] index_t size(index_t) const { return first_ ? count_ : total_ - count_; }
-  void describe(summary& out) const {
-    out.stage("split", count_, join("of ", total_), join("seed ", seed_), first_ ? "first" : "second");
+  [[nodiscard]] static bool keeps_none() { return false; }
+  SLUICE_ON_DEMAND
+  void describe(stage_info& out) const {
+    out.set("split", {count_, {"of %", total_}, {"seed %", seed_}, first_ ? "first" : "second"});
   }
   [[nodiscard]] static context restrict(context where) {
-    where.order = order_rule::fixed;
-    where.needs_seed = "split";
+    where.order.rule = order_rule::fixed;
+    where.order.needs_seed = "split";
     return where;
   }
 
@@ -65,8 +67,8 @@ private:
 template <dataset D>
 [[nodiscard]] auto split(const D& input, detail::integer count, const split_options& options = {}) {
   const auto& node = detail::node_of(input);
-  const detail::summary found = detail::summarize(node);
-  if (found.random.unseeded || found.random.reorders)
+  const detail::stage_info stages = detail::outline_of(node);
+  if (detail::has_unseeded_order(stages) || detail::has_changing_order(stages))
     detail::fail("split: the input's order changes, so the parts would mix: split first, then shuffle");
   if (input.is_endless()) detail::fail("split: the input is endless: split first, then repeat");
   if (!input.size() && !options.size)

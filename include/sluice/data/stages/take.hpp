@@ -9,23 +9,21 @@ template <class Input>
 struct take_node : prefix_node<Input> {
   /// Negative for all.
   index_t count;
-  bool is_part_of_skip = false;
 
   [[nodiscard]] index_t size() const {
     const index_t available = this->input.size();
     if (count == 0 || (count > 0 && available == endless)) return count;
     return count > 0 && is_known(available) ? std::min(count, available) : available;
   }
-  void describe(summary& out) const {
-    this->input.describe(out);
-    if (count >= 0) return out.place_keeping_stage("take", count);
-    if (!is_part_of_skip) out.add_identity("take(-1)");
+  void describe(stage_info& out) const {
+    out.set("take", {count});
+    out.keeps_places = true;
   }
 
   class cursor {
   public:
     cursor(const take_node& node, const context& where)
-        : input_(node.input, where), left_(node.count < 0 ? max_index : node.count) {}
+        : input_(node.input, node.limit(where)), count_(node.count < 0 ? max_index : node.count) {}
 
     filled fill(std::span<token_t<Input>> out) {
       if (left_ == 0) return {};  // Tested first: one more read could block on a queue.
@@ -40,19 +38,28 @@ struct take_node : prefix_node<Input> {
       left_ -= passed;
       return passed;
     }
-    void save(state_writer& out) const {
-      write_count(out, left_);
-      input_.save(out);
+    void save(stage_state& out) const {
+      out.places = count_ - left_;
+      out.add_input(input_);
     }
-    void restore(state_reader& in) {
-      left_ = read_at_most(in, left_);
-      input_.restore(in);
+    void restore(stage_reader& in) {
+      left_ = count_ - std::min(in.saved.places, count_);
+      in.restore_input(input_);
     }
 
   private:
     cursor_t<Input> input_;
-    index_t left_;
+    index_t count_;
+    index_t left_ = count_;
   };
+
+private:
+  [[nodiscard]] context limit(const context& where) const {
+    if (count < 0 || (is_known(this->input.size()) && this->input.size() <= count)) return where;
+    context inner = where.limited_by(to_size(count));
+    inner.order.is_taken = true;
+    return inner;
+  }
 };
 
 }  // namespace detail

@@ -10,13 +10,11 @@ namespace detail {
 template <class Input>
 struct unique_node : adaptor_node<Input> {
   using key = element_of<Input>;
+  using held = key;
   static constexpr bool replayable = false;
 
   [[nodiscard]] index_t size() const { return this->input.size() == 0 ? 0 : unknown; }
-  void describe(summary& out) const {
-    this->input.describe(out);
-    out.stage("unique");
-  }
+  void describe(stage_info& out) const { out.set("unique"); }
 
   class cursor {
   public:
@@ -30,14 +28,14 @@ struct unique_node : adaptor_node<Input> {
       }
       return fresh;
     }
-    void save(state_writer& out) const {
+    void save(stage_state& out) const {
       write_count(out, seen_.size());
       for (const key& each : seen_) out.write(each);
-      input_.save(out);
+      out.add_input(input_);
     }
-    void restore(state_reader& in) {
+    void restore(stage_reader& in) {
       for (std::size_t left = read_length(in); left > 0; --left) seen_.insert(in.read<key>());
-      input_.restore(in);
+      in.restore_input(input_);
     }
 
   private:

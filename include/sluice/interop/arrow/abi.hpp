@@ -54,7 +54,7 @@ struct ArrowArrayStream {
 }
 // NOLINTEND(modernize-*)
 
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// One of those structs, which is released when this goes.
 template <class Struct>
@@ -72,4 +72,4 @@ struct arrow_owned {
   Struct value{};
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

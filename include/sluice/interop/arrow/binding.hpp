@@ -3,7 +3,7 @@
 #include <sluice/io/columns.hpp>
 
 // Finds the columns that a field is read from in a schema, and checks their types.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// One column, perhaps within structs.
 struct arrow_source {
@@ -86,4 +86,4 @@ SLUICE_COLD std::vector<arrow_source> bind_field(const ArrowSchema& root, const 
   return sources;
 }
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -5,7 +5,7 @@
 #include <cstring>
 
 // Reads runs of values from one Arrow array.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// Where the values of a run go, and what is written for a null.
 template <class Cell>
@@ -231,4 +231,4 @@ private:
   const std::uint8_t* validity_;
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

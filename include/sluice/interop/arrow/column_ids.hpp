@@ -1,5 +1,5 @@
 #pragma once
-#include <sluice/data/engine/element.hpp>
+#include <sluice/data/node/element.hpp>
 #include <sluice/interop/arrow/field.hpp>
 
 // `column_ids`, which looks a column of strings up in a table: each word of a dictionary once, and not each row.

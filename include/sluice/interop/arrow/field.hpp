@@ -3,7 +3,7 @@
 #include <sluice/interop/arrow/column.hpp>
 
 // Turns the columns of one record batch into the row-major values of a field.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// The first thing that is wrong with each row, if any.
 class row_faults {
@@ -227,4 +227,4 @@ private:
   std::vector<index_t> starts_;
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -26,8 +26,8 @@ struct arrow_stream_source {
   std::optional<skipped_records> skip_bad;
 
   [[nodiscard]] static index_t size() { return unknown; }
-  void describe(summary& out) const {
-    out.stage("from_arrow", type_name<owned_t<typename chunk::row>>(), describe_columns(columns), skip_bad.has_value());
+  void describe(stage_info& out) const {
+    out.set("from_arrow", {its_element_type, describe_columns(columns), skip_bad.has_value()});
     out.sources.push_back(std::bit_cast<std::uintptr_t>(this));
   }
 

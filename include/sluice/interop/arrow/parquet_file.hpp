@@ -16,7 +16,7 @@
 #include <set>
 
 // One Parquet file, through libparquet: its footer, and the wanted columns of a row group.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 class parquet_file {
 public:
@@ -145,4 +145,4 @@ private:
   std::vector<int> leaves_;
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -1,11 +1,11 @@
 #pragma once
 #include <sluice/core/error_kinds.hpp>
 #include <sluice/data/dataset.hpp>
-#include <sluice/data/engine/skipped_records.hpp>
+#include <sluice/data/runtime/skipped_records.hpp>
 #include <sluice/interop/arrow/column_ids.hpp>
 
 // The rows of converted record batches, as the sources over Arrow hand them out.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// Some rows of a table, in the form that they are yielded in.
 template <table_column... Columns>
@@ -71,7 +71,7 @@ private:
   std::tuple<arrow_field<Columns>...> fields_;
 };
 
-/// A source whose tokens are rows of chunks. `Source` has `chunk`, `skip_bad`, `size()`, `describe(summary)`, and a
+/// A source whose tokens are rows of chunks. `Source` has `chunk`, `skip_bad`, `size()`, `describe(stage_info)`, and a
 /// `reader` that is made from it and a context. The reader's `chunk_with(row)` is asked for rising rows, and gives that
 /// chunk and the row's place in it. At the end it gives no chunk.
 template <class Source>
@@ -80,7 +80,7 @@ struct table_node : root_node {
   using item = typename chunk::row;
   static constexpr bool deferred = true;
   static constexpr bool resumable = true;
-  static constexpr bool shares_state = true;
+  static constexpr bool carries_over = true;
 
   struct token {
     std::shared_ptr<const chunk> rows;
@@ -90,10 +90,15 @@ struct table_node : root_node {
   std::shared_ptr<const Source> source;
 
   [[nodiscard]] index_t size() const { return source->skip_bad ? unknown : source->size(); }
-  void describe(summary& out) const {
+  void describe(stage_info& out) const {
     source->describe(out);
-    out.identities.push_back(source.get());
-    if (source->skip_bad) out.skippers.push_back({skipper_key()});
+    out.addresses.push_back(source.get());
+    if (source->skip_bad) out.skipper = skipper_key();
+  }
+  void digest(digester& out) const
+    requires requires { &Source::digest; }
+  {
+    source->digest(out);
   }
   [[nodiscard]] std::uint64_t skipper_key() const { return std::bit_cast<std::uintptr_t>(source.get()); }
   SLUICE_INLINE static void visit(const token& held, const auto& sink) { held.rows->visit(held.place, sink); }
@@ -124,11 +129,11 @@ struct table_node : root_node {
       return passed;
     }
 
-    void save(state_writer& out) const {
+    void save(stage_state& out) const {
       write_count(out, row_);
       out.write(has_ended_);
     }
-    void restore(state_reader& in) {
+    void restore(stage_reader& in) {
       row_ = read_at_most(in, is_known(node_.source->size()) ? node_.source->size() : max_index / 2);
       in.read(has_ended_);
     }
@@ -138,9 +143,14 @@ struct table_node : root_node {
 
     SLUICE_NOINLINE bool read_chunk() {
       chunk_ = {};
-      if (std::exchange(has_ended_, true)) return false;  // A reader that throws cannot go on.
+      if (std::exchange(has_ended_, true)) return false;  // A reader cannot go on after damage.
       index_t place = 0;
-      std::tie(chunk_, place) = reader_.chunk_with(row_);
+      try {
+        std::tie(chunk_, place) = reader_.chunk_with(row_);
+      } catch (const io_error&) {
+        has_ended_ = false;
+        throw;
+      }
       chunk_start_ = row_ - place;
       if (!chunk_) return false;
       const index_t size = node_.source->size();  // A lane may end inside a chunk.
@@ -176,4 +186,4 @@ auto table_dataset(Arguments&&... arguments) {
   return make_dataset(table_node<Source>{{}, std::make_shared<const Source>(std::forward<Arguments>(arguments)...)});
 }
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -1,5 +1,5 @@
 #pragma once
-#include <sluice/data/engine/element.hpp>
+#include <sluice/data/node/element.hpp>
 #include <sluice/interop/arrow/abi.hpp>
 #include <sluice/io/text/unicode.hpp>
 

@@ -4,7 +4,7 @@
 #include <sluice/tensor/dtype.hpp>
 
 // Arrow's types, from their format strings, and which of ours can hold each.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 enum class arrow_layout : std::uint8_t {
   unsupported,
@@ -106,4 +106,4 @@ SLUICE_COLD inline std::string arrow_type_name(const ArrowSchema& schema) {
   return join("the format ", excerpt(type.format));
 }
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -8,7 +8,7 @@
 #include <vector>
 
 // Device memory that is used again only after every stream that read it has finished.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 class device_buffer {
 public:
@@ -111,4 +111,4 @@ private:
   std::list<device_buffer> held_;
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -9,7 +9,7 @@
 #include <mutex>
 
 // The few parts of CUDA's runtime that copying needs, as objects that clean up after themselves.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 inline void check_cuda(cudaError_t status, const char* action) {
   if (status == cudaSuccess) return;
@@ -93,4 +93,4 @@ private:
   std::map<const char*, const void*> starts_;
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -1,11 +1,11 @@
 #pragma once
-#include <sluice/data/engine/element.hpp>
+#include <sluice/data/node/element.hpp>
 #include <sluice/interop/cuda/tensor.hpp>
 
 #include <deque>
 
 // Copies the elements of one pass to a device, on a stream of its own.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 template <class Leaf>
 concept goes_to_device = owning<Leaf> && number<value_of<Leaf>>;
@@ -83,4 +83,4 @@ private:
   std::deque<copy_under_way> copies_;
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -1,14 +1,14 @@
 #pragma once
 #include <sluice/interop/python/waiting.hpp>
 // It brings Python's header, which must come before any other.
-#include <sluice/data/engine/element.hpp>
+#include <sluice/data/node/element.hpp>
 #include <sluice/interop/dlpack_export.hpp>
 #include <sluice/io/text/unicode.hpp>
 
 #include <nanobind/ndarray.h>
 
 // An element as Python objects. Arrays share its memory, and keep it alive.
-namespace sluice::detail::python {
+namespace sluice::inline SLUICE_ABI::detail::python {
 
 /// DLPack's `DLManagedTensor`, which nanobind keeps to itself.
 struct managed_tensor {
@@ -139,4 +139,4 @@ nb::object to_python(const X& x) {
   }
 }
 
-}  // namespace sluice::detail::python
+}  // namespace sluice::inline SLUICE_ABI::detail::python

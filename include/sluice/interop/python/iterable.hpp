@@ -2,7 +2,7 @@
 #include <sluice/interop/python/pass.hpp>
 
 // The object that Python gets: which pass comes next, in this process and in the workers of a DataLoader.
-namespace sluice::detail::python {
+namespace sluice::inline SLUICE_ABI::detail::python {
 
 /// The call that made a pipeline, by which a pickle makes it again.
 struct origin {
@@ -155,4 +155,4 @@ inline void define_classes(nb::module_& module) {
            [](iterable* self, const nb::tuple& saved) { new (self) iterable(iterable::unpickled(saved)); });
 }
 
-}  // namespace sluice::detail::python
+}  // namespace sluice::inline SLUICE_ABI::detail::python

@@ -4,7 +4,7 @@
 #include <sluice/data/dataset.hpp>
 
 // A pipeline and a pass over it with their types erased, so that one Python class serves all.
-namespace sluice::detail::python {
+namespace sluice::inline SLUICE_ABI::detail::python {
 
 /// Reads its input on another thread, so that Python's thread only waits, and can look for signals meanwhile.
 template <class Input>
@@ -67,7 +67,7 @@ struct any_pipeline {
           ahead.create_initializable_iterator());
     };
     return {make_pass, given.size(), type_name<element_t<D>, true>(),
-            node::resumable && summarize(node_of(given)).resumable};
+            !any_stage(outline_of(node_of(given)), [](const stage_info& each) { return !each.is_resumable; })};
   }
 
   /// One that has not begun.
@@ -106,4 +106,4 @@ private:
   bool has_ended_ = false;
 };
 
-}  // namespace sluice::detail::python
+}  // namespace sluice::inline SLUICE_ABI::detail::python

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 // Runs C++ while other Python threads go on, and turns what it throws into Python's exceptions.
-namespace sluice::detail::python {
+namespace sluice::inline SLUICE_ABI::detail::python {
 
 namespace nb = nanobind;
 
@@ -68,4 +68,4 @@ void without_gil(const Work& work) {
   if (thrown) raise(thrown);
 }
 
-}  // namespace sluice::detail::python
+}  // namespace sluice::inline SLUICE_ABI::detail::python

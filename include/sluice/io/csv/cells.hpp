@@ -7,7 +7,7 @@
 #include <span>
 
 // CSV's syntax: where a row ends, and where its cells do.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 struct csv_cell {
   const char* data;
@@ -178,4 +178,4 @@ private:
   }
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

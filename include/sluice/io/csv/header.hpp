@@ -5,7 +5,7 @@
 #include <map>
 
 // Finds columns by name in a header, in one pass and without holding its cells.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// Without case, a leading `#`, spaces, underscores and hyphens.
 inline std::string folded_name(std::string_view name) {
@@ -75,4 +75,4 @@ header_match match_header(const std::vector<Request>& requests, std::string_view
   return match;
 }
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -3,7 +3,7 @@
 #include <sluice/io/csv/sample.hpp>
 
 // Settles a file's delimiter, header and decimal marks from its first rows. docs/csv.md states the rule.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// No row holds it, so a comma is part of the cell.
 inline constexpr char no_delimiter = '\n';
@@ -302,4 +302,4 @@ SLUICE_COLD csv_layout take_csv_layout(const std::vector<Request>& requests, con
 }
 SLUICE_PRECOMPILE(take_csv_layout);
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -2,7 +2,7 @@
 #include <sluice/io/text/number.hpp>
 
 // Numbers as spreadsheets write them: with a decimal point or comma, and perhaps the other between thousands.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 constexpr char other_mark(char mark) { return mark == '.' ? ',' : '.'; }
 
@@ -148,4 +148,4 @@ inline bool spells_missing(std::string_view cell) {
   return is_one_of(trimmed(cell), {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n"});
 }
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -4,7 +4,7 @@
 #include <sluice/io/text/unicode.hpp>
 
 // CSV as a format of records: from a row's bytes to its cells, and from those to values.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// One row, split, whose cells convert on request.
 class csv_row {
@@ -161,4 +161,4 @@ auto make_csv_dataset(file_list files, const csv_options& options, Schema schema
                          csv_format<Schema>{options, std::move(schema), settings});
 }
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

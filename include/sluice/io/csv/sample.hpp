@@ -4,7 +4,7 @@
 #include <sluice/io/csv/options.hpp>
 
 // A file's first rows as one delimiter splits them, and what they show. Nothing here knows which columns are wanted.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// `other` is such as a date, `?` or `12kg`: no number, and no likely name for a column.
 enum class cell_kind : std::uint8_t { missing, number, flag, other, word };
@@ -230,4 +230,4 @@ private:
   }
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -3,7 +3,7 @@
 #include <sluice/io/text/number.hpp>
 
 // The header of an npy file, which gives its element type and shape.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 inline constexpr std::string_view npy_magic = "\x93NUMPY";
 
@@ -103,4 +103,4 @@ private:
   extents<any_tensor::max_rank> extents_{};
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

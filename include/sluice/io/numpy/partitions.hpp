@@ -27,14 +27,14 @@ SLUICE_COLD std::size_t stack_axis(const std::string& folder) {
 SLUICE_PRECOMPILE(stack_axis);
 
 /// The arrays in some files, joined along an axis.
-SLUICE_ON_DEMAND
+template <class Later = void>
 SLUICE_COLD any_tensor read_joined(const std::vector<std::string>& names, std::size_t axis) {
   if (names.size() == 1) return read_npy(names[0]);
-  std::vector<any_tensor> parts;
-  std::vector<index_t> shape;
+  std::vector<deferred<any_tensor, Later>> parts;
+  std::vector<deferred<index_t, Later>> shape;
   for (const std::string& name : names) {
-    const any_tensor& part = parts.emplace_back(read_npy(name));
-    std::vector<index_t> found(part.shape().begin(), part.shape().end());
+    const auto& part = parts.emplace_back(read_npy(name));
+    decltype(shape) found(part.shape().begin(), part.shape().end());
     const index_t length = axis < found.size() ? std::exchange(found[axis], shape.empty() ? 0 : shape[axis]) : -1;
     if (shape.empty()) shape = found;
     if (length < 0 || found != shape || part.dtype() != parts[0].dtype()) {
@@ -46,7 +46,7 @@ SLUICE_COLD any_tensor read_joined(const std::vector<std::string>& names, std::s
   any_tensor whole = any_access::allocate(parts[0].dtype(), shape);
   const index_t outer = checked_size("open_npy_stack", std::span(shape).first(axis));
   for (index_t i = 0, at = 0; i < outer && whole.size() > 0; ++i) {
-    for (const any_tensor& part : parts) {
+    for (const auto& part : parts) {
       const any_tensor rows = any_access::wrap({}, part.data(), part.dtype(), std::array{outer, part.size() / outer});
       any_access::copy(rows[i], whole, std::exchange(at, at + rows.extent(1)));
     }
@@ -63,15 +63,16 @@ struct npy_part_node : producer_node<owned_t<slice_t<Whole>>> {
   file_list files;
   std::size_t axis;
   index_t rows;
-  /// The share of the whole stack's digest that this part may read, in checkpoint format 1.
-  std::size_t digest_bytes;
+  /// How many such parts the stack has.
+  std::size_t parts;
 
   [[nodiscard]] index_t size() const { return rows; }
-  void describe(summary& out) const {
-    out.stage("npy_part", rows, type_name<Whole>());
-    out.identities.push_back(files.names.data());
-    files.digest(out, digest_bytes);
+  void describe(stage_info& out) const {
+    out.set("npy_part", {rows, type_name<Whole>()});
+    out.reads_files = true;
+    out.addresses.push_back(files.names.data());
   }
+  void digest(digester& out) const { out.add_files(files.names, parts); }
 
   [[nodiscard]] Whole load() const {
     any_tensor whole = read_joined(files.names, axis);
@@ -91,14 +92,19 @@ struct npy_part_node : producer_node<owned_t<slice_t<Whole>>> {
 
     bool next(token_t<npy_part_node>& out) {
       if (row_ == node_.rows) return false;
-      const index_t row = std::exchange(row_, node_.rows);  // A file that fails to load is over.
-      if (!whole_) whole_ = node_.load();
+      const index_t row = std::exchange(row_, node_.rows);  // A damaged file is over.
+      try {
+        if (!whole_) whole_ = node_.load();
+      } catch (const io_error&) {
+        row_ = row;
+        throw;
+      }
       row_ = row + 1;
       out = own(slice_element(*whole_, row), buffers_);
       return true;
     }
-    void save(state_writer& out) const { write_count(out, row_); }
-    void restore(state_reader& in) { row_ = read_at_most(in, node_.rows); }
+    void save(stage_state& out) const { write_count(out, row_); }
+    void restore(stage_reader& in) { row_ = read_at_most(in, node_.rows); }
 
   private:
     const npy_part_node& node_;
@@ -124,11 +130,8 @@ auto open_stack(const path& folder) {
     }
     if (header.shape.empty()) fail(in.where(), "expected at least one axis, got none");
     if (axis == 0 || i == 0) {
-      parts.push_back(make_dataset(npy_part_node<Whole>{{},
-                                                        axis == 0 ? std::vector{names[i]} : names,
-                                                        axis,
-                                                        header.shape[0],
-                                                        digest_limit / (axis == 0 ? names.size() : 1)}));
+      parts.push_back(make_dataset(npy_part_node<Whole>{
+          {}, axis == 0 ? std::vector{names[i]} : names, axis, header.shape[0], axis == 0 ? names.size() : 1}));
     }
   }
   return parts;

@@ -5,7 +5,7 @@
 #include <vector>
 
 // The directory of a ZIP archive, which is what an npz file is.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// The directory of a ZIP archive, with ZIP64.
 SLUICE_ON_DEMAND
@@ -106,4 +106,4 @@ private:
   std::uint64_t size_;
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

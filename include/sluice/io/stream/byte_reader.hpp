@@ -9,7 +9,7 @@
 #include <memory>
 
 // Opens a file, a pipe or an archive's member, and gives its bytes inflated.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// A member of an archive.
 struct file_section {
@@ -184,4 +184,4 @@ private:
   std::string fault_;
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -5,7 +5,7 @@
 #include <memory>
 
 // The place where the archive component adds its compressions to every reader.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 class decompressor {
 public:
@@ -24,4 +24,4 @@ public:
 /// Null unless some part of the program includes `archive.hpp`.
 inline std::shared_ptr<decompressor> (*make_decompressor)(decompressor::input) = nullptr;
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

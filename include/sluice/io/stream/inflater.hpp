@@ -7,7 +7,7 @@
 #include <new>
 
 // Inflates gzip, ZLIB and bare deflate streams, wherever their bytes come from.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 class inflater {
 public:
@@ -81,4 +81,4 @@ SLUICE_COLD inline bool starts_compressed(std::string_view start) {
   return status == Z_STREAM_END || (status == Z_BUF_ERROR && (start.size() >= 1024 || start[1] == '\x9C'));
 }
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

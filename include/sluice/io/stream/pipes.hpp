@@ -12,7 +12,7 @@
 #include <vector>
 
 // What sets a pipe apart from a file: its bytes must be waited for, and they come only once.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// Whether a read would return at once. Waits up to `milliseconds` for that, or if negative for ever.
 inline bool has_input(const file& source, int milliseconds = 0) {
@@ -59,4 +59,4 @@ private:
   std::vector<std::string> opened_;
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

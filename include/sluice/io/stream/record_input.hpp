@@ -8,7 +8,7 @@
 #include <span>
 
 // Cuts a file into records without copying them.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 inline constexpr index_t default_record_limit = index_t{64} << 20U;
 
@@ -230,4 +230,4 @@ private:
   char other_end_ = '\r';
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

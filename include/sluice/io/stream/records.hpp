@@ -1,6 +1,6 @@
 #pragma once
 #include <sluice/data/dataset.hpp>
-#include <sluice/data/engine/skipped_records.hpp>
+#include <sluice/data/runtime/skipped_records.hpp>
 #include <sluice/io/files.hpp>
 #include <sluice/io/stream/record_input.hpp>
 
@@ -10,7 +10,7 @@
 //   `layout open(record_input&)`, which takes any header, and `describe()`;
 //   `optional<framed_record> frame(record_input&, layout)`, whose errors end the file;
 //   `item parse(bytes, layout, record_place, storage& keep)`, whose errors cost one record.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 struct no_layout {};
 
@@ -21,7 +21,7 @@ struct records_node : root_node {
       {}, std::declval<const layout&>(), std::declval<const record_place&>(), std::declval<storage&>()));
   static constexpr bool deferred = true;
   static constexpr bool resumable = true;
-  static constexpr bool shares_state = true;
+  static constexpr bool carries_over = true;
 
   struct opened_file {
     std::string where;
@@ -36,6 +36,8 @@ struct records_node : root_node {
     storage owner;
     const opened_file* file = nullptr;
     framed_record record;
+
+    friend std::size_t held_bytes(const token& held) { return held.record.bytes.size(); }
   };
   struct description {
     file_list files;
@@ -47,14 +49,23 @@ struct records_node : root_node {
   std::shared_ptr<const description> given;
 
   [[nodiscard]] static index_t size() { return unknown; }
-  void describe(summary& out) const {
-    out.stage(given->settings.operation, join(given->files.names.size(), " files"), type_name<owned_t<item>>(),
-              given->format.describe(), static_cast<int>(given->settings.encoding), given->skipped.has_value());
-    out.identities.push_back(given.get());
+  void describe(stage_info& out) const {
+    out.set(given->settings.operation, {{"% files", std::ssize(given->files.names)},
+                                        its_element_type,
+                                        given->format.describe(),
+                                        static_cast<int>(given->settings.encoding),
+                                        given->skipped.has_value()});
+    out.reads_files = true;
+    out.addresses.push_back(given.get());
     out.sources.push_back(given->files.hash_of_names());
-    if (given->skipped)
-      out.skippers.push_back({combine_hashes(out.sources.back(), fingerprint64(out.stages.back().text))});
-    given->files.digest(out);
+    if (given->skipped) out.skipper = skipper();
+  }
+  void digest(digester& out) const { out.add_files(given->files.names, 1); }
+  /// Two readers of the same columns of the same files skip the same records.
+  [[nodiscard]] std::uint64_t skipper() const {
+    return combine_hashes(
+        given->files.hash_of_names(),
+        fingerprint64(join(given->settings.operation, type_name<owned_t<item>>(), given->format.describe())));
   }
   SLUICE_INLINE void visit(const token& held, const auto& sink) const {
     storage keep;
@@ -75,32 +86,35 @@ struct records_node : root_node {
           node_.visit(out, [](const auto&) {});  // A bad record must not take a place, so it is parsed twice.
           return true;
         } catch (const data_loss& fault) {
-          if (where_.branch != nullptr && skipper_ == 0) skipper_ = summarize(node_).skippers.front().key;
+          if (where_.branch != nullptr && skipper_ == 0) skipper_ = node_.skipper();
           skip_record(*given_.skipped, where_, skipper_, fault.what());
         }
       }
     }
 
-    void save(state_writer& out) const {
+    void save(stage_state& out) const {
       write_count(out, begun_);
-      out.write(input_.has_value());
-      if (input_) out.write(input_->offset(), input_->number);
+      out.write(input_ || resumes_at_);
+      if (input_ || resumes_at_) out.write(input_ ? position{input_->offset(), input_->number} : *resumes_at_);
     }
-    void restore(state_reader& in) {
+    void restore(stage_reader& in) {
       begun_ = to_size(read_at_most(in, std::ssize(given_.files.names)));
       if (!in.read<bool>()) return;
-      expect_state(begun_-- > 0);
-      open_next();
-      input_->skip_to(in.read<std::uint64_t>());
-      in.read(input_->number);
-      expect_state(input_->number >= 0 && input_->number < max_index / 2);
+      resumes_at_ = in.read<position>();
+      expect_state(begun_ > 0 && resumes_at_->second >= 0 && resumes_at_->second < max_index / 2);
+      open();
     }
 
   private:
+    /// In a file: the bytes and the records that have been read.
+    using position = std::pair<std::uint64_t, index_t>;
+
     bool next_record(token& out) {
+      std::optional<position> before;
       try {
-        for (; input_ || begun_ < given_.files.names.size(); input_.reset()) {
-          if (!input_) open_next();
+        for (; input_ || resumes_at_ || begun_ < given_.files.names.size(); input_.reset(), before.reset()) {
+          if (!input_) open();
+          before.emplace(input_->offset(), input_->number);
           if (const std::optional<framed_record> found = given_.format.frame(*input_, file_->found)) {
             if (held_ != input_->chunk().get()) hold_chunk();
             if (out.owner.get() != chunk_.get()) out.owner = chunk_;
@@ -110,17 +124,28 @@ struct records_node : root_node {
           }
         }
         return false;
+      } catch (const io_error&) {
+        input_.reset();
+        if (before) resumes_at_ = before;
+        throw;
       } catch (...) {
         input_.reset();
+        if (!before && !resumes_at_) ++begun_;
+        resumes_at_.reset();
         throw;
       }
     }
 
-    SLUICE_NOINLINE void open_next() {
-      input_.emplace(given_.settings, given_.files.names[begun_++], where_.buffers(),
-                     where_.ahead != nullptr ? &where_.ahead->signal() : nullptr);
-      file_ = std::make_shared<const opened_file>(
-          opened_file{std::string(input_->place().where), given_.format.open(*input_)});
+    /// The file that was being read, or else the next.
+    SLUICE_NOINLINE void open() {
+      record_input& input = input_.emplace(given_.settings, given_.files.names[begun_ - (resumes_at_ ? 1U : 0U)],
+                                           where_.buffers(), where_.stop);
+      file_ =
+          std::make_shared<const opened_file>(opened_file{std::string(input.place().where), given_.format.open(input)});
+      if (!resumes_at_) return void(++begun_);
+      input.skip_to(resumes_at_->first);
+      input.number = resumes_at_->second;
+      resumes_at_.reset();
     }
 
     SLUICE_NOINLINE void hold_chunk() {
@@ -135,6 +160,8 @@ struct records_node : root_node {
     context where_;
     std::size_t begun_ = 0;
     std::optional<record_input> input_;
+    /// Where the last file that was begun must be opened again, after a system fault.
+    std::optional<position> resumes_at_;
     std::shared_ptr<const opened_file> file_;
     storage chunk_;
     const block* held_ = nullptr;
@@ -151,4 +178,4 @@ auto records_dataset(file_list files, const input_settings& settings, const std:
       {}, std::make_shared<const description>(description{std::move(files), settings, skipped, std::move(format)})});
 }
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

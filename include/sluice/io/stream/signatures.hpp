@@ -7,7 +7,7 @@
 #include <string_view>
 
 // Tells from a file's first bytes that it is of a format which would be misread, so that an error can name it.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// The most bytes that a signature reaches over.
 inline constexpr std::size_t signature_reach = 512;
@@ -77,4 +77,4 @@ SLUICE_COLD inline std::string foreign_format(std::string_view start) {
   return kind != nullptr ? join("it is ", kind) : std::string();
 }
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -7,7 +7,7 @@
 #include <string_view>
 
 // Finds where lines end: at LF, CRLF or CR, in any mix.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 /// The place of the first LF or `other` from `from` on, or the size of `text`. It reads up to 31 bytes past the end.
 SLUICE_INLINE std::size_t find_lf_or(std::string_view text, std::size_t from, std::same_as<char> auto... other) {
@@ -43,4 +43,4 @@ SLUICE_INLINE std::size_t next_line_start(std::string_view text, std::size_t end
   return end + (text[end] == '\r' && text[end + 1] == '\n' ? 2 : 1);
 }
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

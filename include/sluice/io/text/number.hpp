@@ -7,7 +7,7 @@
 #include <charconv>
 
 // Text to numbers: correctly rounded, and the same in every locale.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 constexpr bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
@@ -185,4 +185,4 @@ SLUICE_COLD std::string number_fault(std::errc fault, std::string_view text) {
   return join("expected ", type_name<T>(), ", got ", excerpt(text));
 }
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -7,7 +7,7 @@
 #include <string_view>
 
 // UTF-8 in memory, by the header-only part of Boost.Locale.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 using utf8_traits = boost::locale::utf::utf_traits<char>;
 
@@ -34,4 +34,4 @@ inline bool is_utf8(std::string_view text) {
   return true;
 }
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

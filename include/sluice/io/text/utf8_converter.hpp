@@ -6,7 +6,7 @@
 #include <string>
 
 // Text in another encoding to UTF-8, by the C library's iconv.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 // Not from <iconv.h>: where GNU libiconv's comes first, as in a conda environment, programs would need -liconv.
 void* libc_iconv_open(const char* to, const char* from) asm("iconv_open");
@@ -39,4 +39,4 @@ private:
   void* state_;
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -5,7 +5,7 @@
 #include <bit>
 
 // The checksum that guards each TFRecord.
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 constexpr std::uint32_t crc32c_after_zero_bits(std::uint32_t crc, std::size_t bits) {
   for (; bits > 0; --bits) crc = (crc >> 1U) ^ ((crc & 1U) * 0x82F63B78U);
@@ -76,4 +76,4 @@ std::uint32_t masked_crc32c(std::string_view bytes) {
   return std::rotr(crc, 15) + 0xA282EAD8U;
 }
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -7,7 +7,7 @@
 //   Example { 1: Features }   Features { 1: repeated Entry }   Entry { 1: key, 2: Feature }
 //   Feature { 1: bytes list, 2: float list, or 3: int64 list }   list { 1: repeated value, packed or not }
 //   SequenceExample { 1: Features, 2: FeatureLists }   FeatureLists { 1: repeated { 1: key, 2: a Feature a step } }
-namespace sluice::detail {
+namespace sluice::inline SLUICE_ABI::detail {
 
 enum class list_kind : std::uint8_t { unset, bytes, floats, integers };
 
@@ -167,4 +167,4 @@ private:
   const record_place& place_;
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail

@@ -1,118 +1,124 @@
 #pragma once
-#include <sluice/data/stages/interleave/part_maker.hpp>
+#include <sluice/data/dataset.hpp>
+#include <sluice/data/runtime/parts.hpp>
 
-// One dataset of a `flat_map` or `interleave`, and its reader.
-namespace sluice::detail {
+// One inner dataset of a `flat_map` or `interleave`, and its reader.
+namespace sluice::inline SLUICE_ABI::detail {
 
-/// What the random stages of one pass's parts are keyed by. Checkpoints depend on the values that come of it.
-struct part_keys {
-  std::uint64_t epoch = 0;
-  std::int64_t seed = 0;
-  /// In a pass that format 1 saved, every part starts at epoch 0.
-  bool are_distinct = true;
+template <class Input, class F>
+struct part_maker {
+  using inner = node_t<result_t<F, item_t<Input>>>;
 
-  /// `ordinal` is a part's, or -1 for what all have in common.
-  [[nodiscard]] std::uint64_t first_epoch_of(index_t ordinal) const {
-    if (!are_distinct || (epoch == 0 && ordinal <= 0)) return 0;
-    return first_part_epoch + (combine_hashes(epoch, to_size(ordinal)) >> 4U);
+  const char* name;
+  Input input;
+  box<F> function;
+
+  /// The token must outlive the dataset, which may hold views of its item.
+  [[nodiscard]] std::shared_ptr<const dataset_body<inner>> make(const token_t<Input>& held) const {
+    std::shared_ptr<const dataset_body<inner>> made;
+    input.visit(held, [&](const auto& item) {
+      call_into(*function, item, [&](const auto& part) { made = dataset_access::body(part); });
+    });
+    return made;
   }
-  [[nodiscard]] std::uint64_t seed_of(index_t ordinal) const {
-    return combine_hashes(combine_hashes(static_cast<std::uint64_t>(seed), epoch), to_size(ordinal));
-  }
+};
 
-  void save(state_writer& out) const { out.write(epoch, seed, are_distinct); }
-  void restore(state_reader& in) { in.read(epoch, seed, are_distinct); }
+/// What all the parts of one pass are read with.
+struct part_setting {
+  context where;
+  /// The `flat_map`'s.
+  carryover_use owner;
+  part_keys keys;
+  bool is_in_doubt = false;
+  bool has_threads = false;
 };
 
 /// If it is `Threaded`, its reader may use the threads of the `interleave`.
 template <class Input, class F, bool Threaded>
-class part final : public part_scope {
-  using maker_type = part_maker<Input, F>;
-
+class part {
 public:
-  using inner = typename maker_type::inner;
+  using inner = typename part_maker<Input, F>::inner;
   using reader_type = element_reader<inner, element_of<inner>, Threaded>;
 
-  part(maker_type& maker, token_t<Input> held, index_t ordinal, const part_keys& keys, const context& where)
-      : maker_(maker), held_(std::move(held)), ordinal_(ordinal), lane_(where.lane) {
-    std::optional<seed_scope> seeds;
-    if constexpr (inner::shares_state) {
-      outer = where.part;
-      serial = next_serial();
-      pass_epoch = keys.first_epoch_of(-1);
-      part_epoch = keys.first_epoch_of(ordinal);
-      is_paired = detail::is_paired(where, maker.serial());
-      seeds.emplace(keys.seed_of(ordinal));
+  part(const part_maker<Input, F>& maker, const part_setting& setting, token_t<Input> origin, index_t ordinal)
+      : maker_(maker), setting_(setting), origin_(std::move(origin)), ordinal_(ordinal) {}
+
+  [[nodiscard]] const inner& node() const { return body_->node; }
+
+  /// Calls the function, unless that has succeeded before. True if the part captures nothing, and so may begin at any
+  /// time and on any thread.
+  bool make() {
+    if (body_) return !captures_;
+    if constexpr (inner::carries_over) {
+      part_keys keys = setting_.keys;
+      keys.ordinal = ordinal_;
+      keys_ = std::make_shared<const part_keys>(keys);
+      const making_part scope(keys_);
+      body_ = maker_.make(origin_);
+      carryover_uses uses;
+      find_carryovers(node(), uses, setting_.where.lane);
+      captures_ = start_part_epochs(epochs_, uses, *keys_, setting_.is_in_doubt);
+    } else {
+      body_ = maker_.make(origin_);
     }
-    node_ = maker.make(held_);
+    epochs_.parent = setting_.where.epochs;
+    epochs_.owner = setting_.owner;
+    return !captures_;
   }
 
-  [[nodiscard]] const inner& node() const { return *node_; }
-  /// Whether beginning it would move a counter that others can see.
-  [[nodiscard]] bool captures_state() {
-    return inner::shares_state &&
-           std::any_of(states().begin(), states().end(), [&](const auto& each) { return each.serial < serial; });
-  }
-
-  void begin(context where, bool borrows) {
-    where.part = this;
-    reader.emplace(*node_, where, reading_plan{.borrows = borrows});
+  void begin() {
+    if (!make()) count_captured(epochs_, stages(), *keys_);
+    open_reader();
   }
   void start_reading() {
     if (reader && reader->ahead() != nullptr) reader->ahead()->start();
   }
 
   /// It is saved as the element that it came from, and is made again on restoring.
-  void save_origin(state_writer& out) const {
-    write_tokens<token_t<Input>>(out, 1, [&](std::size_t) -> auto& { return held_; });
+  void save(stage_state& out) {
+    write_tokens<token_t<Input>>(out, std::span(&std::as_const(origin_), 1));
     write_count(out, ordinal_);
+    out.add_input(reader);
+    if (reader) complete_state(out.inputs.back(), stages(), &epochs_, true);
   }
-  static std::pair<token_t<Input>, index_t> read_origin(state_reader& in, const char* stage) {
-    if (state_access::format(in) == 1) return {in.read<token_t<Input>>(), 0};
-    std::vector<token_t<Input>> held = read_tokens<token_t<Input>>(in, stage);
-    expect_state(held.size() == 1);
-    return {std::move(held[0]), read_at_most(in, max_index)};
+  static std::shared_ptr<part> restore(const part_maker<Input, F>& maker, const part_setting& setting,
+                                       stage_reader& in) {
+    std::vector<token_t<Input>> origin = read_tokens<token_t<Input>>(in, maker.name);
+    expect_state(origin.size() == 1);
+    auto made = std::make_shared<part>(maker, setting, std::move(origin[0]), read_at_most(in, max_index));
+    stage_reader state = in.next_input();
+    if (!state.saved.is_open) return made;
+    if (!made->make()) count_captured(made->epochs_, made->stages(), *made->keys_);
+    accept_state(state.saved, made->stages(), join("a dataset in ", maker.name), made->epochs_, nullptr);
+    made->open_reader().restore(state);
+    return made;
   }
-  /// Captured states are left to the `part_maker`, which saves them at the reader's position.
-  void save(state_writer& out) {
-    write_identity(out, stages());
-    out.write(reader.value());
-    write_states(out, states(), serial);
-  }
-  void restore(state_reader& in, const context& where, bool borrows) {
-    if (state_access::format(in) > 1)
-      check_identity(read_identity(in), stages(), join("a dataset in ", maker_.name).c_str());
-    begin(where, borrows);
-    in.read(reader.value());
-    read_states(in, states());
-    for (const shared_state& each : states()) {
-      if (state_access::format(in) == 1 && each.serial < serial) note_captured(each.serial);
-    }
-  }
-
-  void note_captured(std::uint64_t state_serial) override { maker_.note_captured(state_serial, lane_, held_, *node_); }
 
 private:
-  const std::vector<shared_state>& states() {
-    if (!states_) states_ = summarize(*node_, digest_kind::none, lane_).states;
-    return *states_;
+  reader_type& open_reader() {
+    context where = setting_.where;
+    where.epochs = &epochs_;
+    where.part = keys_.get();
+    return reader.emplace(node(), where, reading_plan{.borrows = setting_.has_threads});
   }
-  const identity& stages() {
-    if (stages_.empty()) stages_ = summarize(*node_, digest_kind::brief).stages;
-    return stages_;
+  stage_info& stages() {
+    if (!stages_) stages_ = std::make_unique<stage_info>(description_of(node(), setting_.where.lane));
+    return *stages_;
   }
 
-  maker_type& maker_;
-  token_t<Input> held_;
+  const part_maker<Input, F>& maker_;
+  const part_setting& setting_;
+  token_t<Input> origin_;
   index_t ordinal_;
-  index_t lane_;
-  std::shared_ptr<const inner> node_;
-  std::optional<std::vector<shared_state>> states_;
-  identity stages_;
+  std::shared_ptr<const part_keys> keys_;
+  std::shared_ptr<const dataset_body<inner>> body_;
+  std::unique_ptr<stage_info> stages_;
+  epoch_table epochs_;
+  bool captures_ = false;
 
 public:
-  /// Last, since it refers to the rest.
+  /// Last, since it refers to the rest. It is empty while the function meets a system fault.
   std::optional<reader_type> reader;
 };
 
-}  // namespace sluice::detail
+}  // namespace sluice::inline SLUICE_ABI::detail
