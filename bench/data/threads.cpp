@@ -64,6 +64,12 @@ void add_cost(const std::string& name, double microseconds, int cores) {
   add_shape("elements", sl::filter([](std::int64_t x) { return x >= 0; }));
   add_shape("batch_8", sl::batch(8));
   add_shape("batch_256", sl::batch(256));
+  const auto ragged = [](std::int64_t x) {
+    auto row = sl::zeros<std::int64_t, sl::dyn>(1 + (x % 4));
+    row.data()[0] = x;
+    return row;
+  };
+  add_shape("padded_batch_256", sl::map(ragged) | sl::padded_batch(256));
 }
 
 }  // namespace

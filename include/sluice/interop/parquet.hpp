@@ -92,7 +92,7 @@ public:
       if (!groups_ || wanted != next_) {
         groups_.reset();
         node_.first = wanted;
-        groups_.emplace(node_, where_, reading_plan{.borrows = true, .limits = {.has_large_units = true}});
+        groups_.emplace(node_, where_, reading_plan{.borrows = true, .limits = {.has_large_jobs = true}});
       }
       next_ = wanted + 1;
       std::optional<loaded_group> loaded;
@@ -153,7 +153,7 @@ private:
     return std::partition_point(groups_.begin(), groups_.end(), is_before) - groups_.begin() - 1;
   }
 
-  /// A group that cannot be read keeps its rows' places, each as an error.
+  /// A damaged group keeps its rows' places, each as an error.
   [[nodiscard]] loaded_group load(const row_group& group) const {
     const parquet_file& from = files_[group.file];
     chunk made(from.where(), group.start_in_file, group.rows);
@@ -162,6 +162,8 @@ private:
       parquet_file::group_data read = from.read_group(group.number);
       made.convert(columns_, from.binding(), read.schema.value, std::move(read.array));
       bytes = read.bytes + made.bytes();
+    } catch (const io_error&) {
+      rethrow_with(from.where());
     } catch (const error&) {
       made.lose(report_of(std::current_exception()));
     }

@@ -53,6 +53,10 @@ struct arrow_stream_source {
         fail<data_loss>("the stream has ", rows_, " rows, but ", row, " had been read when it was saved");
       return {};
     } catch (...) {
+      // A stream that has failed cannot be trusted to go on, so another try opens a new one.
+      stream_ = {};
+      schema_ = {};
+      rows_ = 0;
       rethrow_with(prefix);
     }
 
