@@ -91,7 +91,7 @@ private:
 
 /// For a leaf without axes, which may be of any type.
 template <class Leaf>
-struct scalar_column : tensor_column<Leaf> {
+struct plain_column : tensor_column<Leaf> {
   SLUICE_INLINE void put(index_t row, const auto& x, pool*) { static_cast<Leaf*>(this->values)[row] = x; }
 };
 
@@ -147,7 +147,7 @@ private:
 };
 
 template <class Leaf>
-struct column_type : std::type_identity<scalar_column<Leaf>> {};
+struct column_type : std::type_identity<plain_column<Leaf>> {};
 template <class T, index_t... Extents>
 struct column_type<tensor<T, Extents...>> : std::type_identity<tensor_column<T, Extents...>> {};
 template <class Leaf>

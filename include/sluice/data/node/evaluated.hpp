@@ -42,8 +42,8 @@ private:
   token_t<Input> held_{};
 };
 
-/// Reads any node as owned elements, on the threads that its maps ask for. If it `Borrows` and they ask for none, it
-/// uses those of a later stage. It `Owns` if the plan too may ask for threads.
+/// Reads any node as owned elements, on the threads that its maps ask for. With `Borrows` it may use those of a later
+/// stage instead, and with `Owns` its `reading_plan` may ask for threads.
 template <class Input, class Element = element_of<Input>, bool Borrows = Input::deferred, bool Owns = false>
 class element_reader
     : public job_reader<Input, element_job<Input, Element>, thread_use{Owns || Input::threaded, Borrows}> {

@@ -36,16 +36,17 @@ concept dataset_node = requires(const Node& node, const token_t<Node>& token) {
   { Node::deferred } -> std::convertible_to<bool>;
   // Tokens are a few integers.
   { Node::positional } -> std::convertible_to<bool>;
-  // A new cursor yields the same tokens again, quickly and with no side effect.
+  // A new cursor yields the same tokens again, quickly and without calling a user's function.
   { Node::replayable } -> std::convertible_to<bool>;
   // `size()` is known, and `token_at(i)` gives any token without a cursor.
   { Node::indexable } -> std::convertible_to<bool>;
   // `threads()` may be above 1. If not, no code for threads is compiled.
   { Node::threaded } -> std::convertible_to<bool>;
-  // It or an input has a `carryover`, as the member `carries`.
+  // It or an input may keep something from pass to pass, such as an epoch, in the member `carries`.
   { Node::carries_over } -> std::convertible_to<bool>;
   // It or an input may be a `distribute`.
   { Node::may_have_lanes } -> std::convertible_to<bool>;
+  // Its cursor can be saved.
   { Node::resumable } -> std::convertible_to<bool>;
   // Raised when its cursor saves something else. `restore` then finds the saved one in `in.version()`.
   { Node::state_version } -> std::convertible_to<int>;

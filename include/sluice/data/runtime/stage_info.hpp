@@ -94,7 +94,7 @@ struct stage_info {
   bool is_resumable = true;
   /// It changes no element and saves nothing, so a checkpoint fits with it or without it.
   bool is_transparent = false;
-  /// It yields one place for each that it reads, in order.
+  /// It yields one element or error for each that it reads, in order.
   bool keeps_places = false;
   /// Its data is in files that it opens by name.
   bool reads_files = false;
