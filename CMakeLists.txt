@@ -43,6 +43,7 @@ endforeach()
 
 include(.cmake/precompiled.cmake)
 include(.cmake/portable.cmake)
+include(.cmake/python.cmake)
 
 if(SLUICE_INSTALL)
   include(CMakePackageConfigHelpers)
@@ -53,7 +54,7 @@ if(SLUICE_INSTALL)
   install(TARGETS ${exported} EXPORT sluice-targets FILE_SET HEADERS)
   install(EXPORT sluice-targets NAMESPACE sluice:: DESTINATION ${package_dir})
   install(FILES ${PROJECT_BINARY_DIR}/sluice-config.cmake ${PROJECT_BINARY_DIR}/sluice-config-version.cmake
-                .cmake/dependencies.cmake .cmake/portable.cmake .cmake/precompiled.cmake
+                .cmake/dependencies.cmake .cmake/portable.cmake .cmake/precompiled.cmake .cmake/python.cmake
           DESTINATION ${package_dir})
 endif()
 

@@ -71,7 +71,8 @@ require_cuda() {
 # Lets CMake find a Python with nanobind and PyTorch, unless Python_ROOT_DIR names another.
 require_python() {
   [[ -z ${Python_ROOT_DIR:-} ]] || return 0
-  require_conda python python=3.12 nanobind scikit-build-core pip numpy 'pytorch=2.9=cpu_generic*' torchdata
+  require_conda python python=3.12 nanobind scikit-build-core pip numpy 'pytorch=2.9=cpu_generic*' torchdata \
+    accelerate pytorch-lightning
   export Python_ROOT_DIR=$conda_prefix
 }
 

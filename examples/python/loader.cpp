@@ -10,14 +10,21 @@ using namespace nanobind::literals;
 
 namespace {
 
-auto fashion(const std::string& part, int batch, int seed) {
+/// One rank's batches. A step of all ranks together holds the same examples on 1, 2 or 4 of them.
+auto fashion(const std::string& part, int batch, int rank, int ranks) {
   const std::string files = "/usr/share/datasets/fashion-mnist/" + part;
-  return sl::from_tensor_slices(sl::read_idx<std::uint8_t, sl::dyn, 28, 28>(files + "-images-idx3-ubyte.gz"),
-                                sl::read_idx<std::uint8_t, sl::dyn>(files + "-labels-idx1-ubyte.gz")) |
-         sl::permute({.seed = seed}) | sl::map([](const auto& image, std::int64_t label) {
-           return sl::record{"x"_f = (sl::cast<float>(image) - 73.f) / 90.f, "y"_f = label};
-         }) |
-         sl::batch(batch);
+  const auto rows = sl::from_tensor_slices(sl::read_idx<std::uint8_t, sl::dyn, 28, 28>(files + "-images-idx3-ubyte.gz"),
+                                           sl::read_idx<std::uint8_t, sl::dyn>(files + "-labels-idx1-ubyte.gz")) |
+                    sl::enumerate();
+  const auto lane_of = [&](sl::index_t lane, sl::index_t lanes) {
+    return rows | sl::permute({.seed = 1}) | sl::shard(lanes, lane);
+  };
+  const auto prepare = [](std::int64_t row, const auto& example) {
+    const auto& [image, label] = example;
+    return sl::record{"row"_f = row, "x"_f = (sl::cast<float>(image) - 73.f) / 90.f, "y"_f = std::int64_t{label}};
+  };
+  return sl::distribute(lane_of, {.lanes = 4, .ranks = ranks, .rank = rank}) | sl::map(prepare) |
+         sl::batch(batch / ranks);
 }
 
 auto photos(const std::string& folder, int batch, int threads) {
@@ -35,6 +42,6 @@ auto photos(const std::string& folder, int batch, int threads) {
 }  // namespace
 
 NB_MODULE(loader, module) {
-  sl::def_dataset(module, "fashion", fashion, "part"_a, "batch"_a = 128, "seed"_a = 1);
+  sl::def_dataset(module, "fashion", fashion, "part"_a, "batch"_a = 128, "rank"_a = 0, "ranks"_a = 1);
   sl::def_dataset(module, "photos", photos, "folder"_a, "batch"_a = 64, "threads"_a = 2);
 }

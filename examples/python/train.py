@@ -1,59 +1,85 @@
-"""Trains a PyTorch model from a sluice pipeline, stops in mid-epoch, and resumes."""
+"""Trains a PyTorch model on 2 ranks, which are killed in mid-epoch, and ends the job on 1."""
 
 from __future__ import annotations
 
+import multiprocessing
+import os
+import signal
 import sys
 import tempfile
 from pathlib import Path
 
 import loader
 import torch
+import torch.distributed as dist
 
 EPOCHS = 2
+SAVE_AT = 600
 
 
-def train(checkpoint: Path, stop_at: int | None = None) -> torch.nn.Module:
-    """Goes on from the checkpoint, if there is one."""
+def train(folder: Path, rank: int, ranks: int, killed_at: int | None = None) -> torch.nn.Module:
+    """Goes on from the checkpoint in the folder, if there is one, and logs each step's rows."""
+    os.environ["GLOO_SOCKET_IFNAME"] = "lo"
+    dist.init_process_group("gloo", f"file://{folder}/meeting-{ranks}", rank=rank, world_size=ranks)
+    torch.set_num_threads(1)
     torch.manual_seed(1)
-    layers = [torch.nn.Linear(784, 128), torch.nn.ReLU(), torch.nn.Linear(128, 10)]
-    model = torch.nn.Sequential(torch.nn.Flatten(), *layers)
+    layers = [torch.nn.Flatten(), torch.nn.Linear(784, 128), torch.nn.ReLU()]
+    model = torch.nn.Sequential(*layers, torch.nn.Linear(128, 10))
     optimizer = torch.optim.Adam(model.parameters())
-    batches = loader.fashion("train")
-    parts = {"model": model, "optimizer": optimizer, "batches": batches}
+    batches = loader.fashion("train", rank=rank, ranks=ranks).as_torch()
     step = 0
-    if checkpoint.exists():
-        saved = torch.load(checkpoint)
+    if (folder / "job.pt").exists():
+        saved = torch.load(folder / "job.pt")
+        model.load_state_dict(saved["model"])
+        optimizer.load_state_dict(saved["optimizer"])
+        batches.load_state_dict(saved["batches"])  # One state for each rank that saved.
         step = saved["step"]
-        for name, part in parts.items():
-            part.load_state_dict(saved[name])
-        print(f"resuming {batches} at step {step}")
+        print(f"resuming at step {step} on {ranks} rank")
 
-    while step < EPOCHS * len(batches):
+    parallel = torch.nn.parallel.DistributedDataParallel(model)
+    while batches.epoch < EPOCHS:
         for batch in batches:
-            x, y = torch.from_dlpack(batch["x"]), torch.from_dlpack(batch["y"])
             optimizer.zero_grad()
-            torch.nn.functional.cross_entropy(model(x), y).backward()
+            torch.nn.functional.cross_entropy(parallel(batch["x"]), batch["y"]).backward()
             optimizer.step()
+            torch.save(batch["row"], folder / f"rows-{step}-{ranks}-{rank}.pt")
             step += 1
-            if step == stop_at:
-                states = {name: part.state_dict() for name, part in parts.items()}
-                torch.save({"step": step, **states}, checkpoint)
-                return model
+            if step == SAVE_AT:
+                states = [None] * ranks
+                dist.all_gather_object(states, batches.state_dict())
+                parts = {"model": model.state_dict(), "optimizer": optimizer.state_dict()}
+                if rank == 0:
+                    torch.save({"step": step, "batches": states, **parts}, folder / "job.pt")
+            if step == killed_at:
+                dist.barrier()
+                os.kill(os.getpid(), signal.SIGKILL)
+    dist.destroy_process_group()
     return model
 
 
+def rows_of(folder: Path, step: int) -> list[int]:
+    """Of all ranks together, in the run that the model has kept."""
+    files = folder.glob(f"rows-{step}-{2 if step < SAVE_AT else 1}-*.pt")
+    return sorted(row for file in files for row in torch.load(file).tolist())
+
+
 def main() -> int:
-    torch.set_num_threads(1)
-    with tempfile.TemporaryDirectory() as folder:
-        unbroken = train(Path(folder) / "first.pt")
-        train(Path(folder) / "second.pt", stop_at=300)
-        resumed = train(Path(folder) / "second.pt")
-    test = next(iter(loader.fashion("t10k", batch=10_000)))
-    predicted = resumed(torch.from_dlpack(test["x"])).argmax(1).numpy()
-    print(f"test accuracy {(predicted == test['y']).mean():.3f}")
-    same = all(map(torch.equal, unbroken.parameters(), resumed.parameters()))
-    print("the weights equal the unbroken run's" if same else "the weights differ")
-    return 0 if same else 1
+    with tempfile.TemporaryDirectory() as name:
+        folder, spawn = Path(name), multiprocessing.get_context("spawn")
+        job = [spawn.Process(target=train, args=(folder, rank, 2, SAVE_AT + 20)) for rank in (0, 1)]
+        for process in job:
+            process.start()
+        for process in job:
+            process.join()
+        was_killed = (folder / "job.pt").exists()
+        model = train(folder, 0, 1)
+        unbroken = loader.fashion("train")
+        steps = [sorted(batch["row"].tolist()) for _ in range(EPOCHS) for batch in unbroken]
+        same = sum(rows_of(folder, step) == rows for step, rows in enumerate(steps))
+    test = next(iter(loader.fashion("t10k", batch=10_000).as_torch()))
+    print(f"test accuracy {(model(test['x']).argmax(1) == test['y']).float().mean():.3f}")
+    print(f"{same} of {len(steps)} steps had the examples of an unbroken run")
+    return 0 if was_killed and same == len(steps) else 1
 
 
 if __name__ == "__main__":

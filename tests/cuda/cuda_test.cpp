@@ -5,9 +5,10 @@
 
 namespace {
 
-bool has_device() {
+/// CTest takes this exit code for a skip.
+void require_device() {
   int devices = 0;
-  return cudaGetDeviceCount(&devices) == cudaSuccess && devices > 0;
+  if (cudaGetDeviceCount(&devices) != cudaSuccess || devices == 0) std::_Exit(77);
 }
 
 constexpr auto batch_axis = sl::axis<"batch">;
@@ -31,7 +32,7 @@ std::string read_now(const auto& x) {
 }  // namespace
 
 TEST_CASE("the consumer's stream may use a batch at once, and work on it after it is dropped") {
-  if (!has_device()) return;
+  require_device();
   const sl::detail::cuda_stream own = sl::detail::make_stream();
   const sl::detail::cuda_stream other = sl::detail::make_stream();
   for (const int threads : {1, 3}) {
@@ -58,7 +59,7 @@ TEST_CASE("the consumer's stream may use a batch at once, and work on it after i
 }
 
 TEST_CASE("a tensor outlives its pass, and other fields stay on the host") {
-  if (!has_device()) return;
+  require_device();
   const auto rows =
       sl::from_tensor_slices(sl::record{"x"_f = counting<std::int64_t, 5, 2>(), "none"_f = sl::zeros<float, 5, 0>(),
                                         "name"_f = sl::zeros<std::string, 5>()});
@@ -78,7 +79,7 @@ TEST_CASE("a tensor outlives its pass, and other fields stay on the host") {
 }
 
 TEST_CASE("it resumes like any stage, also from a checkpoint of the pipeline without it") {
-  if (!has_device()) return;
+  require_device();
   test::check_stage([](const test::setup& given) -> test::text_dataset {
     return test::indexable_input(given) | sl::batch(3) | sl::to_cuda() |
            sl::map([](const auto& x) { return read_now(x); });

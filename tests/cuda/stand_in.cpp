@@ -1,5 +1,7 @@
 // Stands in for CUDA's runtime. Work is done as late as the rules allow: only when the host waits for it, or for
 // something that must follow it. So a wait that is missing gives wrong values.
+#include "stand_in.hpp"
+
 #include <cuda_runtime_api.h>
 
 #include <cstdlib>
@@ -34,6 +36,20 @@ runtime& state() {
   return *only;
 }
 
+// As in CUDA, a new thread starts on device 0, in the global capture mode.
+thread_local int current_device = 0;
+thread_local cudaStreamCaptureMode capture_mode = cudaStreamCaptureModeGlobal;
+
+cudaError_t start_context() {
+  ++stand_in::calls_on_device.at(static_cast<std::size_t>(current_device));
+  return cudaSuccess;
+}
+/// For the calls that would end another thread's capture.
+cudaError_t synchronising_call() {
+  if (stand_in::is_capturing && capture_mode == cudaStreamCaptureModeGlobal) ++stand_in::broken_captures;
+  return start_context();
+}
+
 cudaError_t locked(const std::function<void()>& work) {
   const std::lock_guard lock(state().mutex);
   work();
@@ -61,7 +77,8 @@ struct CUevent_st {
 namespace {
 
 const std::shared_ptr<work_queue>& queue_of(cudaStream_t stream) {
-  return stream == nullptr || stream == cudaStreamLegacy ? state().default_queue : stream->queue;
+  return stream == nullptr || stream == cudaStreamLegacy || stream == cudaStreamPerThread ? state().default_queue
+                                                                                          : stream->queue;
 }
 
 }  // namespace
@@ -69,17 +86,25 @@ const std::shared_ptr<work_queue>& queue_of(cudaStream_t stream) {
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): CUDA's are abbreviated
 extern "C" {
 
-cudaError_t cudaGetDeviceCount(int* count) { return *count = 1, cudaSuccess; }
-cudaError_t cudaGetDevice(int* device) { return *device = 0, cudaSuccess; }
-cudaError_t cudaSetDevice(int device) { return device == 0 ? cudaSuccess : cudaErrorInvalidDevice; }
+cudaError_t cudaGetDeviceCount(int* count) { return *count = 2, cudaSuccess; }
+cudaError_t cudaGetDevice(int* device) { return *device = current_device, cudaSuccess; }
+cudaError_t cudaSetDevice(int device) {
+  return device == 0 || device == 1 ? (current_device = device, start_context()) : cudaErrorInvalidDevice;
+}
+cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
+  return std::swap(*mode, capture_mode), start_context();
+}
 
-cudaError_t cudaMalloc(void** memory, std::size_t bytes) { return *memory = allocate(bytes), cudaSuccess; }
-cudaError_t cudaFree(void* memory) { return deallocate(memory), cudaSuccess; }
+cudaError_t cudaMalloc(void** memory, std::size_t bytes) { return *memory = allocate(bytes), synchronising_call(); }
+cudaError_t cudaFree(void* memory) { return deallocate(memory), synchronising_call(); }
 cudaError_t cudaHostAlloc(void** memory, std::size_t bytes, unsigned) {
-  return locked([&] { state().pinned[static_cast<const char*>(*memory = allocate(bytes))] = bytes; });
+  ++stand_in::pinnings;
+  locked([&] { state().pinned[static_cast<const char*>(*memory = allocate(bytes))] = bytes; });
+  return synchronising_call();
 }
 cudaError_t cudaFreeHost(void* memory) {
-  return locked([&] { state().pinned.erase(static_cast<const char*>(memory)), deallocate(memory); });
+  locked([&] { state().pinned.erase(static_cast<const char*>(memory)), deallocate(memory); });
+  return synchronising_call();
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned) { return *stream = new CUstream_st, cudaSuccess; }
@@ -105,9 +130,11 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   return locked([&] { *event = {queue_of(stream), queue_of(stream)->given()}; });
 }
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+  synchronising_call();
   return locked([&] { event->queue->run_to(event->place); });
 }
 cudaError_t cudaEventQuery(cudaEvent_t event) {
+  synchronising_call();
   const std::lock_guard lock(state().mutex);
   return event->queue->done >= event->place ? cudaSuccess : cudaErrorNotReady;
 }

@@ -17,6 +17,13 @@ NB_MODULE(pipelines, module) {
       },
       nanobind::arg("count"), nanobind::arg("seed") = nanobind::none());
 
+  sl::def_dataset(module, "lanes", [](int rank, int ranks) {
+    const auto lane_of = [](sl::index_t lane, sl::index_t lanes) {
+      return sl::range(48) | sl::permute({.seed = 1}) | sl::shard(lanes, lane);
+    };
+    return sl::distribute(lane_of, {.lanes = 4, .ranks = ranks, .rank = rank}) | sl::batch(8 / ranks);
+  });
+
   sl::def_dataset(module, "kinds", [] {
     return sl::range(1) | sl::map([](std::int64_t) {
              const sl::tensor<float, 2> x{1, 2};

@@ -2,7 +2,8 @@ nanobind_add_module(tests_python NOMINSIZE NB_SUPPRESS_WARNINGS python/module.cp
 set_target_properties(tests_python PROPERTIES OUTPUT_NAME pipelines)
 target_link_libraries(tests_python PRIVATE sluice_strict sluice::python)
 add_script_test(python pipelines ${Python_EXECUTABLE} -B ${here}/python/test_pipelines.py)
-set_tests_properties(python.pipelines PROPERTIES ENVIRONMENT PYTHONPATH=${CMAKE_CURRENT_BINARY_DIR})
+add_script_test(python epochs ${Python_EXECUTABLE} -B ${here}/python/test_epochs.py)
+set_tests_properties(python.pipelines python.epochs PROPERTIES ENVIRONMENT PYTHONPATH=${CMAKE_CURRENT_BINARY_DIR})
 add_script_test(python package ${here}/package/check fetched ${CMAKE_CXX_COMPILER} python)
 
 # The module on the manual's page, for that page's Python to call.

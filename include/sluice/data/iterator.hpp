@@ -51,6 +51,11 @@ public:
   }
 
 private:
+  /// Takes the epochs now, and not at the first read.
+  friend void start_reading(dataset_iterator& it) {
+    const std::lock_guard lock(it.cursor_->mutex);
+    (void)it.cursor_->position.reading->cursor();
+  }
   friend const detail::iterator_source& source_of(const dataset_iterator& it) { return it.source_; }
 
   detail::iterator_source source_;

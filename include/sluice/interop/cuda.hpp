@@ -50,12 +50,12 @@ struct upload_node : producer_node<Element, Input> {
   private:
     /// So that a batch is written where the device can read it, and is not copied on the host.
     context with_pinned_batches(context where) {
-      where.batch_buffers = &pinned_;
+      where.batch_buffers = copier_.pinned_buffers();
       return where;
     }
 
     uploader copier_;
-    pool pinned_{SIZE_MAX, &pinned_memory::instance()};
+
     element_reader<Input> input_;
   };
 };

@@ -3,6 +3,7 @@
 #include <sluice/core/fingerprint.hpp>
 #include <sluice/core/ranges.hpp>
 #include <sluice/data/node/digest.hpp>
+#include <sluice/data/runtime/lane_sharing.hpp>
 #include <sluice/io/patterns.hpp>
 #include <sluice/io/text/number.hpp>
 
@@ -65,32 +66,61 @@ SLUICE_ON_DEMAND
 
 namespace detail {
 
-/// A parameter that takes a path, a pattern, a folder, or a list of these, which keeps its order.
-struct file_list {
+/// The files that some patterns match.
+struct found_files {
+  std::vector<std::string> patterns;
   std::vector<std::string> names;
+  std::uint64_t hash_of_names = 0;
+};
 
+/// The lanes of a job get one list between them.
+template <class Later = void>
+SLUICE_COLD std::shared_ptr<const found_files> find_all_files(const std::vector<std::string>& patterns) {
+  using list = deferred<found_files, Later>;
+  const auto find = [&] {
+    const auto found = std::make_shared<list>(list{patterns, {}});
+    for (const std::string& pattern : patterns) {
+      for (std::string& name : find_files(pattern, true)) found->names.push_back(std::move(name));
+    }
+    for (const std::string& name : found->names)
+      found->hash_of_names = combine_hashes(found->hash_of_names, fingerprint64(name));
+    return std::shared_ptr<const list>(found);
+  };
+  // Comparing a long list is quicker than hashing it.
+  const auto known =
+      shared_by_lanes<list>(patterns.empty() ? "" : join(patterns.size(), patterns.front(), patterns.back()), find);
+  return known->patterns == patterns ? known : find();
+}
+SLUICE_PRECOMPILE(find_all_files);
+
+/// A parameter that takes a path, a pattern, a folder, or a list of these, which keeps its order.
+class file_list {
+public:
   template <std::convertible_to<path> Pattern>
-  file_list(const Pattern& pattern) : names(find_files(pattern, true)) {}
+  file_list(const Pattern& pattern) : found_(find_all_files({path(pattern).name})) {}
   SLUICE_ON_DEMAND
-  file_list(std::initializer_list<path> patterns) { add(patterns); }
+  file_list(std::initializer_list<path> patterns) : found_(find(patterns)) {}
   template <std::ranges::input_range Patterns>
     requires(!std::convertible_to<Patterns, path> && std::convertible_to<std::ranges::range_value_t<Patterns>, path>)
-  file_list(const Patterns& patterns) {
-    add(patterns);
-  }
+  file_list(const Patterns& patterns) : found_(find(patterns)) {}
 
-  [[nodiscard]] std::uint64_t hash_of_names() const {
-    std::uint64_t hash = 0;
-    for (const std::string& name : names) hash = combine_hashes(hash, fingerprint64(name));
-    return hash;
-  }
+  [[nodiscard]] const std::vector<std::string>& names() const { return found_->names; }
+  [[nodiscard]] std::uint64_t hash_of_names() const { return found_->hash_of_names; }
 
 private:
-  void add(const auto& patterns) {
-    for (const auto& pattern : patterns) {
-      for (std::string& name : find_files(pattern, true)) names.push_back(std::move(name));
+  template <class Patterns>
+  static std::shared_ptr<const found_files> find(const Patterns& patterns) {
+    if constexpr (std::same_as<Patterns, std::vector<std::string>>) {
+      return find_all_files(patterns);
+    } else {
+      std::vector<std::string> texts;
+      for (const auto& pattern : patterns)
+        texts.push_back(path(pattern).name);  // NOLINT(performance-inefficient-vector-operation): it may have no size
+      return find_all_files(texts);
     }
   }
+
+  std::shared_ptr<const found_files> found_;
 };
 
 }  // namespace detail

@@ -18,6 +18,23 @@ struct shard_files_options {
   detail::integer cycle = 1;
 };
 
+namespace detail {
+
+/// The files that are dealt out. An empty marker would leave its lane with nothing to read.
+template <class Names>
+struct dealt_files {
+  explicit dealt_files(const file_list& files) : names(files.names()) {
+    std::erase_if(names, [](const std::string& name) {
+      const auto status = is_marker(name) ? file_finder::examine(name) : std::nullopt;
+      return status && status->st_size == 0;
+    });
+  }
+
+  Names names;
+};
+
+}  // namespace detail
+
 /// Callable with a file's name, and returns its dataset.
 template <class F>
 concept file_function = dataset<std::invoke_result_t<const F&, const std::string&>>;
@@ -25,21 +42,19 @@ concept file_function = dataset<std::invoke_result_t<const F&, const std::string
 /// One lane's share of the datasets `open(name)`. In each pass the files are shuffled and dealt out, so that the lanes
 /// together read every element once. With fewer files than lanes, those that share a file take its elements in turn.
 template <file_function Open>
-[[nodiscard]] auto shard_files(detail::file_list files, Open open, detail::integer lane, detail::integer lanes,
+[[nodiscard]] auto shard_files(const detail::file_list& files, Open open, detail::integer lane, detail::integer lanes,
                                const shard_files_options& options = {}) {
   if (lane < 0 || lane >= lanes)
     detail::fail("shard_files: expected a lane in [0, ", lanes.value, "), got ", lane.value);
-  // An empty marker would leave its lane with nothing to read.
-  std::erase_if(files.names, [](const std::string& name) {
-    const auto status = detail::is_marker(name) ? detail::file_finder::examine(name) : std::nullopt;
-    return status && status->st_size == 0;
-  });
-  const index_t shares = std::clamp<index_t>(std::ssize(files.names), 1, lanes);
+  using names = detail::deferred<std::vector<std::string>, Open>;
+  const auto list = detail::shared_by_lanes<detail::dealt_files<names>>(
+      detail::join(files.hash_of_names()), [&] { return std::make_shared<detail::dealt_files<names>>(files); });
+  const index_t shares = std::clamp<index_t>(std::ssize(list->names), 1, lanes);
   const auto turns = shard(detail::ceil_div(lanes - (lane % shares), shares), lane / shares);
   const auto read = [open = std::move(open), turns](const std::string& name) { return open(name) | turns; };
-  detail::deferred<std::vector<std::string>, Open> names = std::move(files.names);
-  return from_range(std::move(names)) | permute({.seed = options.seed, .reshuffle = options.reshuffle}) |
-         shard(shares, lane % shares) | interleave(read, options.cycle);
+  return detail::make_dataset(detail::indexed_range_node<names>{{}, {list, &list->names}}) |
+         permute({.seed = options.seed, .reshuffle = options.reshuffle}) | shard(shares, lane % shares) |
+         interleave(read, options.cycle);
 }
 
 }  // namespace sluice::inline SLUICE_ABI

@@ -11,6 +11,7 @@
 #include <optional>
 #include <string>
 #include <system_error>
+#include <utility>
 
 // An open file.
 namespace sluice::inline SLUICE_ABI::detail {
@@ -28,7 +29,15 @@ public:
   }
   file(const file&) = delete;
   file& operator=(const file&) = delete;
-  ~file() { ::close(descriptor_); }
+  ~file() { close(); }
+
+  /// For a plain file that is being read. It gives up its descriptor until `reopen`.
+  void close() {
+    if (descriptor_ >= 0) ::close(std::exchange(descriptor_, -1));
+  }
+  void reopen() {
+    if (descriptor_ < 0 && (descriptor_ = ::open(path_.c_str(), O_RDONLY | O_CLOEXEC)) < 0) refuse("open");
+  }
 
   /// Reads until `count` bytes have come or the file ends.
   std::size_t read(char* out, std::size_t count) const {
@@ -94,5 +103,13 @@ private:
 
 /// The same for every name of one file, and for no other file.
 inline std::string identity_of(const struct stat& status) { return join(status.st_dev, ':', status.st_ino); }
+
+/// It differs once the file has been written to or replaced.
+SLUICE_ON_DEMAND
+std::string version_of(const file& source) {
+  struct stat status{};
+  if (::fstat(source.descriptor(), &status) != 0) source.refuse("examine");
+  return join(status.st_ino, ':', status.st_size, ':', status.st_mtime);
+}
 
 }  // namespace sluice::inline SLUICE_ABI::detail

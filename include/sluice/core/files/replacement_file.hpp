@@ -1,10 +1,14 @@
 #pragma once
 #include <sluice/core/files/file.hpp>
 
+#include <dirent.h>
+#include <sys/file.h>
+
 #include <array>
 #include <atomic>
 #include <climits>
 #include <cstdio>
+#include <memory>
 
 // Writes a file whole or not at all.
 namespace sluice::inline SLUICE_ABI::detail {
@@ -72,7 +76,9 @@ public:
         temporary_(temporary_name(target_)),
         // The old file may be private, so until `commit` this one is.
         file_(operation, location.name, temporary_, O_WRONLY | O_CREAT | O_EXCL,
-              replaced_file(operation, location.name) ? 0600 : 0666) {}
+              replaced_file(operation, location.name) ? 0600 : 0666) {
+    (void)::flock(file_.descriptor(), LOCK_EX);  // Shows `remove_abandoned` that its writer lives.
+  }
   replacement_file(const replacement_file&) = delete;
   replacement_file& operator=(const replacement_file&) = delete;
   ~replacement_file() {
@@ -80,6 +86,27 @@ public:
   }
 
   void write(std::string_view bytes) const { file_.write(bytes); }
+
+  /// Removes what writers of the same file left when they were killed. One that is still empty may be about to be
+  /// locked.
+  SLUICE_ON_DEMAND
+  SLUICE_COLD void remove_abandoned() const {
+    const std::size_t start = temporary_.rfind('/') + 1;
+    const std::string prefix = temporary_.substr(start, temporary_.rfind(".tmp") - start);
+    const std::unique_ptr<DIR, int (*)(DIR*)> folder(::opendir((temporary_.substr(0, start) + '.').c_str()),
+                                                     ::closedir);
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has this listing
+    while (const dirent* const entry = folder ? ::readdir(folder.get()) : nullptr) {
+      const std::string_view name = entry->d_name;
+      if (!is_temporary_name(name) || name.substr(0, name.rfind(".tmp")) != prefix || temporary_.ends_with(name))
+        continue;
+      const int left = ::openat(::dirfd(folder.get()), entry->d_name, O_WRONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+      if (left < 0) continue;
+      if (::flock(left, LOCK_EX | LOCK_NB) == 0 && ::lseek(left, 0, SEEK_END) > 0)
+        ::unlinkat(::dirfd(folder.get()), entry->d_name, 0);
+      ::close(left);
+    }
+  }
 
   SLUICE_ON_DEMAND
   SLUICE_COLD void commit() {

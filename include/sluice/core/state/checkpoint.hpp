@@ -32,6 +32,7 @@ template <class... Objects>
 void save(const detail::path& path, const Objects&... objects) {
   const std::string bytes = detail::encode_checkpoint(objects...);
   detail::replacement_file out("save", path);
+  out.remove_abandoned();  // First, since they may be what fills the disk.
   out.write(bytes);
   out.commit();
 }

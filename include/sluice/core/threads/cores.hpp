@@ -55,7 +55,12 @@ index_t cores_of_cgroups(std::string_view groups, const std::string& mount) {
     if (!controllers.empty() && join(',', controllers, ',').find(",cpu,") == std::string::npos) continue;
     for (std::string path = join(line.substr(line.find(':') + 1), '/'); path.find('/') != std::string::npos;) {
       path.erase(path.rfind('/'));
-      const std::string folder = join(mount, '/', controllers, path, '/');
+      // Some kernels list the two in another order than the folder's name has.
+      const std::string folder = join(
+          mount, '/',
+          controllers == "cpuacct,cpu" && ::access(join(mount, '/', controllers).c_str(), F_OK) != 0 ? "cpu,cpuacct"
+                                                                                                     : controllers,
+          path, '/');
       const std::string quota = controllers.empty() ? read_system_file(folder + "cpu.max")
                                                     : read_system_file(folder + "cpu.cfs_quota_us") +
                                                           read_system_file(folder + "cpu.cfs_period_us");

@@ -10,6 +10,8 @@
 // The process's threads. They are started as needed, run one request at a time, and end after a while without one.
 namespace sluice::inline SLUICE_ABI::detail {
 
+inline thread_local constinit bool is_pool_thread = false;
+
 /// A function that any number of the pool's threads may be asked to run. All threaded work comes down to one of these.
 struct thread_request {
   void (*run)(void*) noexcept;
@@ -80,6 +82,7 @@ private:
   }
 
   void serve() {
+    is_pool_thread = true;
     std::unique_lock lock(mutex_);
     const auto is_requested = [&] { return pending_ > 0; };
     while (requested_.wait_for(lock, std::chrono::seconds(1), is_requested)) {

@@ -87,6 +87,13 @@ void set_next_loop(const stage_info& last, index_t loops) {
 }
 SLUICE_PRECOMPILE(set_next_loop);
 
+/// For a loop that was read in another process.
+SLUICE_ON_DEMAND
+void note_early_stop(const stage_info& last) {
+  for (const carryover_use& each : uses_of(last))
+    each.of->with(each.lane, [](carried& shared) { shared.is_unfinished = true; });
+}
+
 /// Nothing if no stage is random.
 SLUICE_ON_DEMAND
 std::optional<index_t> next_loop(const stage_info& last) {

@@ -1,5 +1,6 @@
 #pragma once
 #include <sluice/data/dataset.hpp>
+#include <sluice/data/runtime/lane_sharing.hpp>
 
 // A job as a fixed number of lanes, which any number of ranks can share.
 namespace sluice::inline SLUICE_ABI {
@@ -118,6 +119,7 @@ template <lane_function F>
                  " lanes, a number of ranks that divides them and a rank below that, got ", layout.text());
   }
   detail::lanes_node<detail::node_t<std::invoke_result_t<const F&, index_t, index_t>>> node{{}, layout};
+  detail::making_lanes<detail::deferred<void, F>> sharing;
   for (std::size_t turn = 0; turn < layout.count(); ++turn)
     node.inputs.push_back(detail::node_of(make(layout.lane_at(turn), layout.lanes)));
   return detail::make_dataset(std::move(node));

@@ -3,6 +3,7 @@
 
 #include <sluice/core/error_kinds.hpp>
 #include <sluice/core/files/file.hpp>
+#include <sluice/data/runtime/faults.hpp>
 #include <sluice/interop/arrow/binding.hpp>
 
 #include <arrow/c/bridge.h>
@@ -23,10 +24,11 @@ public:
   /// Reads the footer. `bind(schema)` finds the wanted columns.
   SLUICE_COLD parquet_file(std::string name, const std::function<arrow_binding(const ArrowSchema&)>& bind)
       : name_(std::move(name)) {
-    (void)file("parquet_dataset", name_);  // So that a file that cannot be opened is an `io_error`.
+    const file source("parquet_dataset", name_);
+    version_ = version_of(source);
     try {
       with_our_errors([&] {
-        const auto reader = open(parquet::ArrowReaderProperties());
+        const auto reader = open(source, parquet::ArrowReaderProperties(), nullptr);
         footer_ = reader->parquet_reader()->metadata();
         std::shared_ptr<::arrow::Schema> whole;
         arrow_owned<ArrowSchema> schema;
@@ -57,6 +59,8 @@ public:
   /// On the calling thread alone.
   [[nodiscard]] group_data read_group(int group) const {
     group_data read;
+    const file source("parquet_dataset", name_);
+    if (version_of(source) != version_) check_same_footer(source);
     with_our_errors([&] {
       parquet::ArrowReaderProperties properties;
       properties.set_pre_buffer(false);
@@ -70,7 +74,7 @@ public:
                                                  column->total_uncompressed_size() / 8 < column->num_values());
         read.bytes += to_size(column->total_uncompressed_size());
       }
-      const auto table = value_or_fail(open(properties)->ReadRowGroup(group, leaves_));
+      const auto table = value_or_fail(open(source, properties, footer_)->ReadRowGroup(group, leaves_));
       const auto batch = value_or_fail(table->CombineChunksToBatch());
       check(batch->Validate());
       check(::arrow::ExportRecordBatch(*batch, &read.array.value, &read.schema.value));
@@ -100,14 +104,32 @@ private:
     }
   }
 
-  [[nodiscard]] std::unique_ptr<parquet::arrow::FileReader> open(
-      const parquet::ArrowReaderProperties& properties) const {
-    const auto source = ::arrow::io::ReadableFile::Open(name_);
-    if (!source.ok()) fail<io_error>(source.status().message());
+  /// The footer says where each column lies, so with another file it would give one column for another.
+  void check_same_footer(const file& source) const {
+    bool is_same = false;
+    try {
+      with_our_errors([&] {
+        is_same =
+            open(source, parquet::ArrowReaderProperties(), nullptr)->parquet_reader()->metadata()->Equals(*footer_);
+      });
+    } catch (const data_loss&) {
+      fail<io_error>(where(), "it is being written");
+    }
+    if (!is_same) fail<unskippable<failed_precondition>>(where(), "it has been replaced since the dataset was made");
+  }
+
+  /// With no `footer`, it reads the file's.
+  [[nodiscard]] static std::unique_ptr<parquet::arrow::FileReader> open(
+      const file& opened, const parquet::ArrowReaderProperties& properties,
+      const std::shared_ptr<parquet::FileMetaData>& footer) {
+    const int own = ::fcntl(opened.descriptor(), F_DUPFD_CLOEXEC, 0);  // Arrow closes it.
+    if (own < 0) opened.refuse("open");
+    const auto source = ::arrow::io::ReadableFile::Open(own);
+    if (!source.ok()) fail<io_error>(opened.where(), source.status().message());
     parquet::ReaderProperties checked;
     checked.set_page_checksum_verification(true);
     return value_or_fail(parquet::arrow::FileReader::Make(
-        ::arrow::default_memory_pool(), parquet::ParquetFileReader::Open(*source, checked, footer_), properties));
+        ::arrow::default_memory_pool(), parquet::ParquetFileReader::Open(*source, checked, footer), properties));
   }
 
   /// A table that is read has only the wanted children of each struct, in their order.
@@ -139,6 +161,7 @@ private:
   }
 
   std::string name_;
+  std::string version_;
   std::shared_ptr<parquet::FileMetaData> footer_;
   arrow_binding binding_;
   /// The wanted columns as Parquet counts them.

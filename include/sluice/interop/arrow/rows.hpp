@@ -92,7 +92,7 @@ struct table_node : root_node {
   [[nodiscard]] index_t size() const { return source->skip_bad ? unknown : source->size(); }
   void describe(stage_info& out) const {
     source->describe(out);
-    out.addresses.push_back(source.get());
+    if (out.addresses.empty()) out.addresses.push_back(source.get());
     if (source->skip_bad) out.skipper = skipper_key();
   }
   void digest(digester& out) const

@@ -37,17 +37,23 @@ public:
   }
 
   /// What `stream` is given from now on comes after the copy.
-  void add_reader(cudaStream_t stream) {
+  void add_reader(cudaStream_t stream, bool outlives_buffer) {
+    // That handle names another stream on each thread. The legacy stream is ordered with all of those, so it stands in.
+    if (stream == cudaStreamPerThread)
+      check_cuda(cudaStreamWaitEvent(std::exchange(stream, cudaStreamLegacy), filled_.get(), 0), "wait for a copy");
     const std::lock_guard lock(mutex_);
     if (std::any_of(readers_.begin(), readers_.end(), [&](const reader& each) { return each.stream == stream; }))
       return;
     check_cuda(cudaStreamWaitEvent(stream, filled_.get(), 0), "wait for a copy");
-    readers_.push_back({stream, make_event()});
+    if (outlives_buffer || stream == nullptr || stream == cudaStreamLegacy)
+      return readers_.push_back({stream, make_event()});
+    has_unknown_reader_ = true;
   }
 
-  /// Marks the end of what the readers have been given. False if that failed, and the buffer must not be used again.
+  /// Marks the end of what the readers have been given. If false, the buffer must be freed, which waits for the
+  /// whole device.
   [[nodiscard]] bool release() const {
-    return std::all_of(readers_.begin(), readers_.end(), [](const reader& each) {
+    return !has_unknown_reader_ && std::all_of(readers_.begin(), readers_.end(), [](const reader& each) {
       return cudaEventRecord(each.finished.get(), each.stream) == cudaSuccess;
     });
   }
@@ -63,6 +69,8 @@ private:
   void* memory_ = nullptr;
   std::mutex mutex_;
   std::vector<reader> readers_;
+  /// One whose stream may be gone by now.
+  bool has_unknown_reader_ = false;
 };
 
 /// The buffers of one pass that no tensor holds.

@@ -1,5 +1,6 @@
 #pragma once
 #include <sluice/core/error.hpp>
+#include <sluice/core/threads/thread_pool.hpp>
 
 #include <cuda_runtime_api.h>
 
@@ -18,21 +19,26 @@ inline void check_cuda(cudaError_t status, const char* action) {
   fail<failed_precondition>("to_cuda: cannot ", action, ": ", cudaGetErrorString(status));
 }
 
-/// While it lives, this thread's calls go to one device.
+/// While it lives, this thread's calls go to one device, and do not disturb a graph that another thread is capturing.
 class device_scope {
 public:
   explicit device_scope(int device) noexcept : device_(device) {
     if (cudaGetDevice(&before_) == cudaSuccess && before_ != device) (void)cudaSetDevice(device);
+    (void)cudaThreadExchangeStreamCaptureMode(&mode_);
   }
   device_scope(const device_scope&) = delete;
   device_scope& operator=(const device_scope&) = delete;
+  /// One of our own threads stays on the device. It was on device 0 only by default, and going back would start a
+  /// context there.
   ~device_scope() {
-    if (before_ != device_) (void)cudaSetDevice(before_);
+    (void)cudaThreadExchangeStreamCaptureMode(&mode_);
+    if (before_ != device_ && !is_pool_thread) (void)cudaSetDevice(before_);
   }
 
 private:
   int device_;
   int before_ = device_;
+  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
 };
 
 template <auto Destroy>
@@ -59,10 +65,12 @@ inline cuda_stream make_stream() {
 class pinned_memory final : public std::pmr::memory_resource {
 public:
   /// Never destroyed, since a batch may outlive `main`.
-  static pinned_memory& instance() {
-    static auto* const only = new pinned_memory;
-    return *only;
+  static pinned_memory& of_device(int device) {
+    static auto* const all = new std::pair<std::mutex, std::map<int, pinned_memory>>;
+    const std::lock_guard lock(all->first);
+    return all->second.try_emplace(device, device).first->second;
   }
+  explicit pinned_memory(int device) : device_(device) {}
 
   [[nodiscard]] bool holds(const void* address) const {
     const std::lock_guard lock(mutex_);
@@ -73,6 +81,7 @@ public:
 private:
   /// CUDA's blocks are aligned to pages.
   void* do_allocate(std::size_t bytes, std::size_t) override {
+    const device_scope scope(device_);
     void* made = nullptr;
     check_cuda(cudaHostAlloc(&made, bytes, cudaHostAllocPortable), "pin memory");
     const std::lock_guard lock(mutex_);
@@ -84,10 +93,12 @@ private:
       const std::lock_guard lock(mutex_);
       starts_.erase(static_cast<const char*>(memory) + bytes);
     }
+    const device_scope scope(device_);
     (void)cudaFreeHost(memory);
   }
   [[nodiscard]] bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
 
+  int device_;
   mutable std::mutex mutex_;
   /// Each block's start, by its end.
   std::map<const char*, const void*> starts_;

@@ -34,13 +34,18 @@ public:
   /// Lets another stream use it too, from now until the last handle goes. The stream must live that long.
   void use_on(cudaStream_t stream) const {
     const detail::device_scope scope(cuda_device());
-    loan_->buffer().add_reader(stream);
+    loan_->buffer().add_reader(stream, true);
   }
 
 private:
   friend std::string shown_type(std::type_identity<cuda_tensor>, bool with_axis_names) {
     using host = tensor<T, Extents...>;
     return "cuda " + (with_axis_names ? detail::type_name<host, true>() : detail::type_name<host>());
+  }
+  /// As `use_on`, for a stream that may go before the tensor does.
+  friend void use_once_on(const cuda_tensor& x, cudaStream_t stream) {
+    const detail::device_scope scope(x.cuda_device());
+    x.loan_->buffer().add_reader(stream, false);
   }
   friend std::size_t held_bytes(const cuda_tensor& x) { return detail::to_size(x.size()) * sizeof(T); }
 

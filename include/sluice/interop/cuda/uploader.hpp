@@ -19,7 +19,7 @@ using device_leaf_t = typename device_leaf<Leaf>::type;
 
 class uploader {
 public:
-  uploader(int device, index_t depth) : depth_(to_size(depth)) {
+  uploader(int device, index_t depth) : depth_(to_size(depth)), memory_(pinned_memory::of_device(device)) {
     const device_scope scope(device);
     idle_->device = device;
     stream_ = make_stream();
@@ -34,6 +34,9 @@ public:
     idle_->buffers.clear();
   }
 
+  /// A batch that is made in one of these needs no copy on the host.
+  [[nodiscard]] pool* pinned_buffers() { return &pinned_; }
+
   /// Starts the copies of an owned element. Whatever is no tensor of numbers stays as it is.
   template <class Element>
   with_leaves<Element, device_leaf_t> upload(Element element) {
@@ -42,7 +45,7 @@ public:
     copy_under_way& added = copies_.emplace_back();
     const auto send = [&]<class Leaf>(Leaf& leaf) -> device_leaf_t<Leaf> {
       if constexpr (goes_to_device<Leaf>) {
-        if (!pinned_memory::instance().holds(leaf.data())) leaf = materialize(leaf, &pinned_);
+        if (!memory_.holds(leaf.data())) leaf = materialize(leaf, &pinned_);
         added.sources.push_back(tensor_access::owner(leaf));
         return {start_copy(leaf.data(), bytes_held(leaf), added), leaf.shape()};
       } else {
@@ -77,9 +80,10 @@ private:
   }
 
   std::size_t depth_;
+  pinned_memory& memory_;
   std::shared_ptr<idle_buffers> idle_ = std::make_shared<idle_buffers>();
   cuda_stream stream_;
-  pool pinned_{SIZE_MAX, &pinned_memory::instance()};
+  pool pinned_{SIZE_MAX, &memory_};
   std::deque<copy_under_way> copies_;
 };
 

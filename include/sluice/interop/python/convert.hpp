@@ -123,7 +123,7 @@ nb::object to_python(const X& x) {
     return to_python(
         record{"indices"_f = x.indices(), "values"_f = x.values(), "shape"_f = to_tensor(x.dense_shape())});
   } else if constexpr (on_device<X>) {
-    const auto use_on = [x](std::uintptr_t stream) { x.use_on(std::bit_cast<typename X::stream_type>(stream)); };
+    const auto use_on = [x](std::uintptr_t stream) { use_once_on(x, std::bit_cast<typename X::stream_type>(stream)); };
     return nb::cast(dlpack_array{device_values(x), {dlpack_array::cuda, x.cuda_device()}, use_on});
   } else if constexpr (std::convertible_to<X, any_tensor>) {
     return tensor_to_python(x);

@@ -1,7 +1,7 @@
 #pragma once
-#include <sluice/interop/python/pass.hpp>
+#include <sluice/interop/python/loops.hpp>
 
-// The object that Python gets: which pass comes next, in this process and in the workers of a DataLoader.
+// The objects that Python gets.
 namespace sluice::inline SLUICE_ABI::detail::python {
 
 /// The call that made a pipeline, by which a pickle makes it again.
@@ -11,114 +11,105 @@ struct origin {
   nb::tuple arguments;
 };
 
-/// Null if the program has not imported it.
-inline nb::object torch_data() {
-  nb::object found = nb::steal(PyImport_GetModule(nb::str("torch.utils.data").ptr()));
-  return found.is_valid() && nb::hasattr(found, "get_worker_info") ? found : nb::object();
+/// An element with a torch tensor in place of each array.
+inline nb::object with_torch_tensors(nb::handle element, nb::handle from_dlpack) {
+  if (nb::isinstance<nb::dict>(element)) {
+    nb::dict fields;
+    for (const auto& [name, value] : nb::borrow<nb::dict>(element))
+      fields[name] = with_torch_tensors(value, from_dlpack);
+    return fields;
+  }
+  if (nb::isinstance<nb::tuple>(element)) {
+    nb::list members;
+    for (const nb::handle value : element) members.append(with_torch_tensors(value, from_dlpack));
+    return nb::tuple(members);
+  }
+  return nb::hasattr(element, "__dlpack__") ? from_dlpack(element) : nb::borrow(element);
 }
 
+/// Its loop begins at the first read, since frameworks make iterators that they never use.
+class iterator {
+public:
+  /// With no `loops`, it has no elements.
+  iterator(std::shared_ptr<loop_keeper> loops, bool gives_torch)
+      : loops_(std::move(loops)),
+        from_dlpack_(gives_torch ? nb::module_::import_("torch").attr("from_dlpack") : nb::object()) {}
+
+  nb::object next() {
+    if (!loops_) throw nb::stop_iteration();
+    if (!loop_) loop_ = loops_->begin();
+    const std::shared_ptr<loop> reading = loop_;
+    const nb::object element = reading->pass->next();
+    loops_->note_step(*reading, !element.is_valid());
+    if (!element.is_valid()) throw nb::stop_iteration();
+    return from_dlpack_.is_valid() ? with_torch_tensors(element, from_dlpack_) : element;
+  }
+
+private:
+  std::shared_ptr<loop_keeper> loops_;
+  std::shared_ptr<loop> loop_;
+  nb::object from_dlpack_;
+};
+
+/// The pipeline has threads of its own. So a DataLoader's first worker reads it all, which keeps the order and repeats
+/// no work, and the others do nothing.
 class iterable {
 public:
   iterable(any_pipeline pipeline, origin made_by)
-      : pipeline_(std::move(pipeline)),
-        origin_(std::move(made_by)),
-        all_begun_(nb::module_::import_("multiprocessing.sharedctypes").attr("RawValue")("q")) {}
+      : loops_(std::make_shared<loop_keeper>(std::move(pipeline))), origin_(std::move(made_by)) {}
 
-  /// Goes on from a state that was loaded, or else starts the next epoch.
-  nb::object begin() {
-    // The pipeline has threads of its own. So one worker reads it all, which keeps the order and repeats no work.
-    if (is_further_worker()) return nb::cast(new iterator(nullptr), nb::rv_policy::take_ownership);
-    // A worker's copy is gone after its epoch, and the next copy must not repeat that.
-    const index_t elsewhere = begun_elsewhere();
-    const std::optional<std::string> loaded = std::exchange(loaded_, std::nullopt);
-    all_begun_.attr("value") = begun_ += elsewhere + 1;
-    std::unique_ptr<any_pass> pass;
-    without_gil([&] {
-      pass = pipeline_.make_pass();
-      if (loaded) pass->restore(*loaded);
-      for (index_t left = elsewhere + (loaded ? 0 : 1); left > 0; --left) pass->initialize();
-    });
-    return latest_ = nb::cast(new iterator(std::move(pass)), nb::rv_policy::take_ownership);
+  [[nodiscard]] iterator begin() const { return {worker_number() > 0 ? nullptr : loops_, gives_torch_}; }
+  [[nodiscard]] iterable as_torch() const {
+    iterable same = *this;
+    same.gives_torch_ = true;
+    return same;
   }
 
-  /// The position of the latest iterator.
-  [[nodiscard]] nb::dict state() const {
-    if (loaded_) return make_state(*loaded_, true);
-    const nb::object held = latest_;  // Another thread may begin a pass meanwhile.
-    const iterator* const latest = held.is_valid() ? nb::inst_ptr<iterator>(held) : nullptr;
-    const bool is_running = latest != nullptr && !latest->has_ended();
-    std::string checkpoint;
-    without_gil([&] { checkpoint = is_running ? latest->pass()->save() : pipeline_.make_pass()->save(); });
-    return make_state(checkpoint, is_running);
+  [[nodiscard]] index_t epoch() const { return loops_->counts.get().next; }
+  void set_epoch(index_t epoch) const {
+    if (worker_number() <= 0) loops_->set_epoch(epoch);
   }
 
-  void load(const nb::dict& state) {
-    nb::bytes bytes;
-    bool is_running = false;
-    if (!nb::try_cast(state.get("checkpoint", nb::none()), bytes) ||
-        !nb::try_cast(state.get("running", nb::none()), is_running))
-      raise(PyExc_ValueError, "load_state_dict: expected what state_dict gave");
-    std::string checkpoint(bytes.c_str(), bytes.size());
-    without_gil([&] { pipeline_.make_pass()->restore(checkpoint); });
-    loaded_ = is_running ? std::optional(std::move(checkpoint)) : std::nullopt;
-    begun_ += begun_elsewhere();
-    latest_.reset();
+  [[nodiscard]] nb::dict state() const { return worker_number() > 0 ? nb::dict() : loops_->position().to_dict(); }
+  void load(nb::handle state) const {
+    if (worker_number() > 0) return;
+    if (!nb::isinstance<nb::list>(state) && !nb::isinstance<nb::tuple>(state))
+      return loops_->counts.set(loops_->take_in(saved_loop::from(state)));
+    std::vector<saved_loop> all;
+    for (const nb::handle each : state) all.push_back(saved_loop::from(each));
+    loops_->counts.set(loops_->take_in(loops_->deal(all)));
   }
 
-  /// The copy's next pass is the one that this object's would be.
+  /// The copy's next loop is the one that this object's would be. The last member was a count of loops in version 0.1.
   [[nodiscard]] nb::tuple pickled() const {
-    nb::object state = nb::none();
-    if (pipeline_.is_resumable) {
-      std::string checkpoint;
-      without_gil([&] { checkpoint = loaded_ ? *loaded_ : pipeline_.make_pass()->save(); });
-      state = make_state(checkpoint, loaded_.has_value());
-    }
-    const bool is_for_worker = !nb::module_::import_("multiprocessing.context").attr("get_spawning_popen")().is_none();
-    return nb::make_tuple(origin_.module, origin_.function, origin_.arguments, state, begun_,
-                          is_for_worker ? all_begun_ : nb::none(), begun_elsewhere());
+    const nb::object state = loops_->pipeline.is_resumable ? nb::object(loops_->next_loop().to_dict()) : nb::none();
+    const bool is_for_process = !nb::module_::import_("multiprocessing.context").attr("get_spawning_popen")().is_none();
+    return nb::make_tuple(origin_.module, origin_.function, origin_.arguments, state, epoch(),
+                          is_for_process ? loops_->counts.memory() : nb::none(), gives_torch_);
   }
   static iterable unpickled(const nb::tuple& saved) {
     auto made = nb::cast<iterable>(nb::module_::import_(saved[0]).attr(saved[1])(*saved[2]));
-    if (!saved[3].is_none()) made.load(nb::cast<nb::dict>(saved[3]));
-    made.begun_ = nb::cast<index_t>(saved[4]);
-    made.all_begun_.attr("value") = saved[4] + saved[6];
-    if (!saved[5].is_none()) made.all_begun_ = saved[5];
+    loop_count count{.next = nb::cast<index_t>(saved[4])};
+    if (!saved[3].is_none()) count = made.loops_->take_in(saved_loop::from(saved[3]));
+    made.loops_->counts = rank_loops(count, saved[5]);
+    made.gives_torch_ = saved[6].is(Py_True);
     return made;
   }
 
   [[nodiscard]] index_t size() const {
-    if (!pipeline_.size) raise(PyExc_TypeError, "the size of this pipeline is not known without reading it");
-    return *pipeline_.size;
+    if (!loops_->pipeline.size) raise(PyExc_TypeError, "the size of this pipeline is not known without reading it");
+    return *loops_->pipeline.size;
   }
   [[nodiscard]] nb::object shown() const {
-    return text_to_python(join('<', origin_.function.c_str(), ": ", pipeline_.size ? join(*pipeline_.size, " of ") : "",
-                               pipeline_.element, '>'));
+    return text_to_python(join('<', origin_.function.c_str(), ": ",
+                               loops_->pipeline.size ? join(*loops_->pipeline.size, " of ") : "",
+                               loops_->pipeline.element, '>'));
   }
 
 private:
-  static bool is_further_worker() {
-    const nb::object torch = torch_data();
-    const nb::object worker = torch.is_valid() ? torch.attr("get_worker_info")() : nb::none();
-    return !worker.is_none() && nb::cast<int>(worker.attr("id")) > 0;
-  }
-
-  static nb::dict make_state(const std::string& checkpoint, bool is_running) {
-    nb::dict state;
-    state["checkpoint"] = nb::bytes(checkpoint.data(), checkpoint.size());
-    state["running"] = is_running;
-    return state;
-  }
-
-  [[nodiscard]] index_t begun_elsewhere() const { return nb::cast<index_t>(all_begun_.attr("value")) - begun_; }
-
-  any_pipeline pipeline_;
+  std::shared_ptr<loop_keeper> loops_;
   origin origin_;
-  /// The passes that this copy knows of, and in shared memory those of all its workers.
-  index_t begun_ = 0;
-  nb::object all_begun_;
-  /// A checkpoint from the middle of a pass, for the next `begin`.
-  std::optional<std::string> loaded_;
-  nb::object latest_;
+  bool gives_torch_ = false;
 };
 
 /// A DataLoader asks `isinstance`, which looks at `__class__`. So torch hears of the class then, and is never imported.
@@ -149,7 +140,13 @@ inline void define_classes(nb::module_& module) {
       .def("__bool__", [](const iterable&) { return true; })
       .def("__repr__", &iterable::shown)
       .def("state_dict", &iterable::state, "The position of the latest loop.")
-      .def("load_state_dict", &iterable::load, "Makes the next loop go on from that position.")
+      .def("load_state_dict", &iterable::load, nb::arg("state"),
+           "Makes the next loop go on from that position, or from those of all ranks of a job.")
+      .def("set_epoch", &iterable::set_epoch, nb::arg("epoch"), "Names the next loop.")
+      .def_prop_ro("epoch", &iterable::epoch, "The number of the next loop.")
+      .def_prop_ro(
+          "sampler", [](const iterable& self) { return self; }, "Itself: Lightning looks there for set_epoch.")
+      .def("as_torch", &iterable::as_torch, "The same loops, with torch tensors in place of arrays.")
       .def("__getstate__", &iterable::pickled)
       .def("__setstate__",
            [](iterable* self, const nb::tuple& saved) { new (self) iterable(iterable::unpickled(saved)); });

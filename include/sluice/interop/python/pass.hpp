@@ -2,6 +2,7 @@
 #include <sluice/interop/python/convert.hpp>
 // It brings Python's header, which must come before any other.
 #include <sluice/data/dataset.hpp>
+#include <sluice/data/restore_lanes.hpp>
 
 // A pipeline and a pass over it with their types erased, so that one Python class serves all.
 namespace sluice::inline SLUICE_ABI::detail::python {
@@ -10,7 +11,8 @@ namespace sluice::inline SLUICE_ABI::detail::python {
 template <class Input>
 struct background_node : evaluated_node<Input, element_of<Input>, true> {
   /// Enough that small elements share the cost of a hand-over, and only two of large ones.
-  static constexpr queue_limits limits{.depth = 256, .bytes = std::size_t{8} << 20U, .is_interrupted = has_signal};
+  static constexpr queue_limits limits{
+      .depth = 256, .bytes = std::size_t{8} << 20U, .is_interrupted = is_time_for_signals};
 
   struct cursor : element_reader<Input, element_of<Input>, Input::deferred, true> {
     cursor(const background_node& node, const context& where)
@@ -27,10 +29,14 @@ struct any_pass {
   virtual ~any_pass() = default;
 
   virtual void initialize() = 0;
+  /// Takes the epochs, and reads nothing.
+  virtual void start() = 0;
   /// Null at the end. It gives up the GIL while it waits.
   virtual nb::object next() = 0;
   [[nodiscard]] virtual std::string save() const = 0;
   virtual void restore(std::string_view checkpoint) = 0;
+  /// This rank's checkpoint, from those of all the ranks of a job.
+  [[nodiscard]] virtual std::string deal(const std::vector<named_checkpoint>& saved) const = 0;
 };
 
 template <class Iterator>
@@ -39,9 +45,19 @@ public:
   explicit typed_pass(Iterator iterator) : iterator_(std::move(iterator)) {}
 
   void initialize() override { iterator_.initialize(); }
+  void start() override { start_reading(iterator_); }
   nb::object next() override {
     decltype(iterator_.next()) element;
-    without_gil([&] { element = iterator_.next(); });
+    for (bool is_read = false; !is_read;) {
+      without_gil([&] {
+        try {
+          element = iterator_.next();
+          is_read = true;
+        } catch (const interrupted&) {  // NOLINT(bugprone-empty-catch): the loop waits again
+        }
+      });
+      if (!is_read && PyErr_CheckSignals() != 0) throw nb::python_error();
+    }
     return element ? to_python(*element) : nb::object();
   }
   [[nodiscard]] std::string save() const override {
@@ -51,6 +67,10 @@ public:
   void restore([[maybe_unused]] std::string_view checkpoint) override {
     if constexpr (saveable<Iterator>) return decode_checkpoint(checkpoint, iterator_);
     refuse_to_save();
+  }
+
+  [[nodiscard]] std::string deal(const std::vector<named_checkpoint>& saved) const override {
+    return checkpoint_for_rank(saved, {source_with_lanes(iterator_)});
   }
 
 private:
@@ -66,44 +86,25 @@ struct any_pipeline {
       return std::make_unique<typed_pass<decltype(ahead.create_initializable_iterator())>>(
           ahead.create_initializable_iterator());
     };
-    return {make_pass, given.size(), type_name<element_t<D>, true>(),
+    const auto name_loop = [ahead](index_t epoch, bool follows_early_stop) {
+      ahead.set_epoch(epoch);
+      if (follows_early_stop) note_early_stop(outline_of(node_of(ahead)));
+    };
+    return {make_pass,
+            name_loop,
+            [ahead] { return ahead.epoch(); },
+            given.size(),
+            type_name<element_t<D>, true>(),
             !any_stage(outline_of(node_of(given)), [](const stage_info& each) { return !each.is_resumable; })};
   }
 
   /// One that has not begun.
   std::function<std::unique_ptr<any_pass>()> make_pass;
+  std::function<void(index_t epoch, bool follows_early_stop)> name_loop;
+  std::function<index_t()> epoch;
   std::optional<index_t> size;
   std::string element;
   bool is_resumable = false;
-};
-
-/// Python's iterator.
-class iterator {
-public:
-  /// With no pass, it has no elements.
-  explicit iterator(std::unique_ptr<any_pass> pass) : pass_(std::move(pass)) {}
-  iterator(const iterator&) = delete;
-  iterator& operator=(const iterator&) = delete;
-  /// It waits for the calls under way, which may need the GIL.
-  ~iterator() {
-    released_state = PyEval_SaveThread();
-    pass_.reset();
-    take_gil();
-  }
-
-  nb::object next() {
-    nb::object element = pass_ ? pass_->next() : nb::object();
-    if (element.is_valid()) return element;
-    has_ended_ = true;
-    throw nb::stop_iteration();
-  }
-
-  [[nodiscard]] const any_pass* pass() const { return pass_.get(); }
-  [[nodiscard]] bool has_ended() const { return has_ended_; }
-
-private:
-  std::unique_ptr<any_pass> pass_;
-  bool has_ended_ = false;
 };
 
 }  // namespace sluice::inline SLUICE_ABI::detail::python

@@ -3,6 +3,7 @@
 
 #include <sluice/core/error_kinds.hpp>
 #include <sluice/core/threads/stop_signal.hpp>
+#include <sluice/core/threads/task_sizer.hpp>
 
 #include <unistd.h>
 
@@ -23,12 +24,14 @@ inline void take_gil() {
   }
 }
 
-/// For a thread that has given up the GIL. If so, Python's exception is set.
-inline bool has_signal() {
-  take_gil();
-  const bool has_raised = PyErr_CheckSignals() != 0;
-  released_state = PyEval_SaveThread();
-  return has_raised;
+/// Whether a reader has waited long enough to let go of its pass and run Python's signal handlers. They may want that
+/// pass, to save it.
+inline bool is_time_for_signals() {
+  static thread_local double due = 0;
+  const double now = clock_now();
+  if (now < due) return false;
+  due = now + 2e7;
+  return true;
 }
 
 [[noreturn]] inline void raise(PyObject* type, std::string_view message) {
@@ -39,8 +42,7 @@ inline bool has_signal() {
 [[noreturn]] SLUICE_COLD inline void raise(const std::exception_ptr& thrown) {
   try {
     std::rethrow_exception(thrown);
-  } catch (const interrupted&) {
-    throw nb::python_error();
+
   } catch (const invalid_argument& fault) {
     raise(PyExc_ValueError, fault.what());
   } catch (const out_of_range& fault) {

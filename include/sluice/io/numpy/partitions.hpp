@@ -70,13 +70,13 @@ struct npy_part_node : producer_node<owned_t<slice_t<Whole>>> {
   void describe(stage_info& out) const {
     out.set("npy_part", {rows, type_name<Whole>()});
     out.reads_files = true;
-    out.addresses.push_back(files.names.data());
+    out.addresses.push_back(files.names().data());
   }
-  void digest(digester& out) const { out.add_files(files.names, parts); }
+  void digest(digester& out) const { out.add_files(files.names(), parts); }
 
   [[nodiscard]] Whole load() const {
-    any_tensor whole = read_joined(files.names, axis);
-    const std::string where = "open_npy_stack: " + files.names[0];
+    any_tensor whole = read_joined(files.names(), axis);
+    const std::string where = "open_npy_stack: " + files.names()[0];
     if (row_count(where.c_str(), whole) != rows)
       fail<data_loss>(where, ": it had ", rows, " rows when opened, but now has ", whole.extent(0));
     if constexpr (untyped<Whole>) {
@@ -157,8 +157,8 @@ template <std::same_as<any_tensor> Whole = any_tensor>
 template <std::invocable<const std::string&> Open>
 [[nodiscard]] auto open_parts(const detail::file_list& files, const Open& open) {
   std::vector<std::invoke_result_t<const Open&, const std::string&>> parts;
-  parts.reserve(files.names.size());
-  for (const std::string& name : files.names) {
+  parts.reserve(files.names().size());
+  for (const std::string& name : files.names()) {
     if (!detail::is_marker(name)) parts.push_back(open(name));
   }
   return parts;

@@ -2,6 +2,7 @@
 #include <sluice/core/files/file.hpp>
 #include <sluice/core/integer.hpp>
 #include <sluice/io/stream/decompressor.hpp>
+#include <sluice/io/stream/idle_files.hpp>
 #include <sluice/io/stream/inflater.hpp>
 #include <sluice/io/stream/pipes.hpp>
 
@@ -78,7 +79,14 @@ public:
   [[nodiscard]] bool compressed() const { return inflater_ || decompressor_; }
   /// The number of bytes in all, if that is known without reading them.
   [[nodiscard]] std::optional<std::uint64_t> size() const { return compressed() ? std::nullopt : size_; }
-  [[nodiscard]] const file& source() const { return file_; }
+  [[nodiscard]] const file& source() {
+    share_.wake(file_);
+    return file_;
+  }
+  /// For a reader that may now be idle for long.
+  void rest() {
+    if (!is_pipe()) share_.rest(file_);
+  }
 
   /// As `read_sound`, but waits for a pipe only while it has nothing to give.
   SLUICE_NOINLINE std::size_t read_some(char* out, std::size_t count) {
@@ -122,7 +130,7 @@ public:
   /// Moves to a place in a whole file, if that needs no reading.
   bool seek(std::uint64_t offset) {
     if (!size()) return false;
-    file_.seek(offset);
+    source().seek(offset);
     ahead_ = pending_ = {};
     return true;
   }
@@ -137,7 +145,7 @@ private:
   std::size_t read_stored(char* out, std::size_t count) {
     count = std::min<std::uint64_t>(count, unread_);
     if (count == 0) return 0;
-    const std::size_t got = is_pipe() ? read_arrived(file_, out, count, stop_) : file_.read(out, count);
+    const std::size_t got = is_pipe() ? read_arrived(file_, out, count, stop_) : source().read(out, count);
     unread_ = got == 0 && is_pipe() ? 0 : unread_ - got;  // A terminal says only once that it has ended.
     return got;
   }
@@ -167,6 +175,7 @@ private:
   }
 
   file file_;
+  descriptor_share share_;
   std::string where_;
   std::optional<std::uint64_t> size_;
   const stop_signal* stop_ = nullptr;

@@ -61,7 +61,11 @@ SLUICE_COLD std::shared_ptr<text_source> open_text(const input_settings& setting
 SLUICE_PRECOMPILE(open_text);
 
 SLUICE_ON_DEMAND
-std::size_t read_text(text_source& source, std::span<char> room) { return source.text.read(room.data(), room.size()); }
+std::size_t read_text(text_source& source, std::span<char> room) {
+  const std::size_t count = source.text.read(room.data(), room.size());
+  source.bytes.rest();
+  return count;
+}
 SLUICE_PRECOMPILE(read_text);
 
 /// A file as a window that moves over its bytes. A record that has been cut from one chunk of memory stays
@@ -203,8 +207,12 @@ private:
     storage owner = chunk_;
     if (room_.size() <= 2 * slack) {
       // Small files take little memory, and a long record is copied only a few times.
-      const std::size_t wanted = std::max(std::clamp<std::size_t>(read_, 64U << 10U, 256U << 10U), rest_.size());
-      auto made = allocate<char>(static_cast<index_t>(rest_.size() + wanted + slack), buffers_);
+      std::size_t wanted = std::max(std::clamp<std::size_t>(read_, 64U << 10U, 256U << 10U), rest_.size());
+      // One that nears the limit is copied for the last time while that costs little, and its earlier room is not kept.
+      const bool is_long = rest_.size() > (std::size_t{1} << 20U);
+      const std::size_t limit = to_size(settings_.max_record_bytes);
+      if (is_long && rest_.size() > limit / 8 && rest_.size() < limit) wanted = limit - rest_.size() + (4 * slack);
+      auto made = allocate<char>(static_cast<index_t>(rest_.size() + wanted + slack), is_long ? nullptr : buffers_);
       owner = std::move(made.first);
       start = made.second;
       room_ = {start + rest_.size(), wanted};

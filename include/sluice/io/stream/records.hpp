@@ -50,17 +50,17 @@ struct records_node : root_node {
 
   [[nodiscard]] static index_t size() { return unknown; }
   void describe(stage_info& out) const {
-    out.set(given->settings.operation, {{"% files", std::ssize(given->files.names)},
+    out.set(given->settings.operation, {{"% files", std::ssize(given->files.names())},
                                         its_element_type,
                                         given->format.describe(),
                                         static_cast<int>(given->settings.encoding),
                                         given->skipped.has_value()});
     out.reads_files = true;
-    out.addresses.push_back(given.get());
+    out.addresses.push_back(&given->files.names());
     out.sources.push_back(given->files.hash_of_names());
     if (given->skipped) out.skipper = skipper();
   }
-  void digest(digester& out) const { out.add_files(given->files.names, 1); }
+  void digest(digester& out) const { out.add_files(given->files.names(), 1); }
   /// Two readers of the same columns of the same files skip the same records.
   [[nodiscard]] std::uint64_t skipper() const {
     return combine_hashes(
@@ -98,7 +98,7 @@ struct records_node : root_node {
       if (input_ || resumes_at_) out.write(input_ ? position{input_->offset(), input_->number} : *resumes_at_);
     }
     void restore(stage_reader& in) {
-      begun_ = to_size(read_at_most(in, std::ssize(given_.files.names)));
+      begun_ = to_size(read_at_most(in, std::ssize(given_.files.names())));
       if (!in.read<bool>()) return;
       resumes_at_ = in.read<position>();
       expect_state(begun_ > 0 && resumes_at_->second >= 0 && resumes_at_->second < max_index / 2);
@@ -112,7 +112,7 @@ struct records_node : root_node {
     bool next_record(token& out) {
       std::optional<position> before;
       try {
-        for (; input_ || resumes_at_ || begun_ < given_.files.names.size(); input_.reset(), before.reset()) {
+        for (; input_ || resumes_at_ || begun_ < given_.files.names().size(); input_.reset(), before.reset()) {
           if (!input_) open();
           before.emplace(input_->offset(), input_->number);
           if (const std::optional<framed_record> found = given_.format.frame(*input_, file_->found)) {
@@ -138,7 +138,7 @@ struct records_node : root_node {
 
     /// The file that was being read, or else the next.
     SLUICE_NOINLINE void open() {
-      record_input& input = input_.emplace(given_.settings, given_.files.names[begun_ - (resumes_at_ ? 1U : 0U)],
+      record_input& input = input_.emplace(given_.settings, given_.files.names()[begun_ - (resumes_at_ ? 1U : 0U)],
                                            where_.buffers(), where_.stop);
       file_ =
           std::make_shared<const opened_file>(opened_file{std::string(input.place().where), given_.format.open(input)});
