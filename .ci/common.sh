@@ -29,14 +29,14 @@ require() {
 # require_conda NAME PACKAGE...: installs conda-forge's packages into a folder of their own, and sets `conda_prefix`.
 require_conda() {
   conda_prefix=$root/.build/conda/$1
-  [[ ! -e $conda_prefix/.complete ]] || return 0
+  [[ ! -e $conda_prefix/.complete || $(<"$conda_prefix/.complete") != "$*" ]] || return 0
   if ! command -v micromamba >/dev/null; then
     echo "This needs micromamba, to install from conda-forge: ${*:2}" >&2
     return 1
   fi
   echo "Installing from conda-forge: ${*:2}" >&2
   micromamba create -y -q -p "$conda_prefix" --override-channels -c conda-forge "${@:2}" >&2
-  touch "$conda_prefix/.complete"
+  echo "$*" >"$conda_prefix/.complete"
 }
 
 # conda-forge's libraries need its libstdc++, which is newer than the compiler's and must come first.

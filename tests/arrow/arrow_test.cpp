@@ -191,9 +191,10 @@ TEST_CASE("no value is lost in a conversion") {
                 "5 <*does not fit in int32>");
 }
 
-TEST_CASE("a stream's error ends it, and a stream resumes") {
+TEST_CASE("a stream that fails is opened again, and a stream resumes") {
   const auto failing = sl::from_arrow(batches_of({table_of(numbers(0)), {"+s", "", -1, {}}}), sl::column<"a", int>());
-  CHECK(read_with_errors(failing) == "{a: 0} {a: 1} {a: 2} <io_error: from_arrow: after 3 rows: the query failed>");
+  const std::string fault = " <io_error: from_arrow: after 3 rows: the query failed>";
+  CHECK(test::spaced(test::places(failing.pass(), 5, true)) == "{a: 0} {a: 1} {a: 2}" + fault + fault);
   CHECK_READS("{a: 1} {a: 2} {a: 126} {a: 127} !", counted_rows() | sl::skip(1));
   test::check_source([](const test::setup& given) -> test::text_dataset {
     return counted_rows({.skip_bad = sl::skipped_records()}) | sl::map(test::as_text{}, {.threads = given.threads});

@@ -78,7 +78,7 @@ TEST_CASE("each kind of wrong file is refused by name") {
   }
   CHECK_MATCHES(restoring(whole + "x"), "data_loss: *the file is altered*");
   CHECK_MATCHES(restoring("something else"), "data_loss: *not a sluice checkpoint*");
-  CHECK_MATCHES(restoring(whole.substr(0, 8) + '\3' + whole.substr(9)), "failed_precondition: *version 3 is newer*");
+  CHECK_MATCHES(restoring(whole.substr(0, 8) + '\4' + whole.substr(9)), "failed_precondition: *version 4 is newer*");
   CHECK_FAILS("io_error: restore: none.ckpt: cannot open: No such file*", sl::restore("none.ckpt", it));
 
   auto other_seed = shuffled_rows(8);

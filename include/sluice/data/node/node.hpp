@@ -24,8 +24,8 @@ struct ignore_item {
 };
 
 /// What every source and stage is. The bases below give all but `size`, the cursor and `describe(stage_info&)`, which
-/// sets the stage's kind and every argument that changes its output. A mover with no `describe` is left out of the
-/// tree.
+/// sets the stage's kind and every argument that changes its output. A node that only passes tokens on may have no
+/// `describe`, and then neither printing nor checkpoints know of it.
 template <class Node>
 concept dataset_node = requires(const Node& node, const token_t<Node>& token) {
   typename Node::item;

@@ -18,6 +18,9 @@ struct loaded_group {
   friend std::size_t held_bytes(const loaded_group& group) { return group.bytes; }
 };
 
+template <class Column>
+concept looks_up_values = requires(const Column& column) { column.look_up; };
+
 template <table_column... Columns>
 class parquet_table {
 public:
@@ -45,7 +48,7 @@ public:
 
   /// Lanes that read one group at the same time get one copy, unless a column looks values up in a table of its lane's.
   [[nodiscard]] loaded_group<chunk> load(index_t group, const columns& wanted) const {
-    if constexpr ((requires(const Columns& column) { column.look_up; } || ...)) {
+    if constexpr ((looks_up_values<Columns> || ...)) {
       return convert(groups_[to_size(group)], wanted);
     } else {
       group_in_use& shared = in_use_[to_size(group)];

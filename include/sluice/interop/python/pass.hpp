@@ -48,7 +48,8 @@ public:
   void start() override { start_reading(iterator_); }
   nb::object next() override {
     decltype(iterator_.next()) element;
-    for (bool is_read = false; !is_read;) {
+    bool is_read = false;
+    while (!is_read) {
       without_gil([&] {
         try {
           element = iterator_.next();
