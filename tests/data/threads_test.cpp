@@ -97,6 +97,7 @@ TEST_CASE("all_cores follows the quota of a control group and of its parents") {
   test::write_file("cpu,cpuacct/cpu.cfs_quota_us", "200000\n");
   test::write_file("cpu,cpuacct/cpu.cfs_period_us", "100000\n");
   CHECK(sl::detail::cores_of_cgroups("3:memory:/job\n2:cpu,cpuacct:/elsewhere\n", ".") == 2);
+  CHECK(sl::detail::cores_of_cgroups("2:cpuacct,cpu:/elsewhere\n", ".") == 2);
   CHECK_READS("[0, 1] [2]", sl::range(3) | sl::batch(2, {.threads = sl::all_cores}));
 }
 

@@ -94,3 +94,18 @@ TEST_CASE("Parquet files resume") {
   });
   check_fixtures("parquet", {{"parquet", [] { return iterate(row_ids(parquet_case("pyarrow_snappy"))); }, 2}});
 }
+
+TEST_CASE("a file that is away is tried again, and one that is replaced is refused") {
+  const test::working_folder folder;
+  const std::string bytes = test::read_file(parquet_case("pyarrow_none"));
+  test::write_file("a.parquet", bytes);
+  const auto ids = row_ids("a.parquet") | sl::ignore_errors();
+  const std::string expected = test::read(ids);
+  std::filesystem::rename("a.parquet", "away");
+  auto pass = ids.pass();
+  CHECK_FAILS("io_error: *a.parquet*", pass.next());
+  test::write_file("a.parquet", bytes);
+  CHECK(test::spaced(test::places(pass)) == expected);
+  test::write_file("a.parquet", test::read_file(parquet_case("polars_none")));
+  CHECK_FAILS("failed_precondition: *a.parquet: it has been replaced*", ids.pass().next());
+}

@@ -40,16 +40,12 @@ struct field_name {
 
 }  // namespace sluice
 
-namespace sluice::inline SLUICE_ABI {
-
-inline namespace literals {
+namespace sluice::inline SLUICE_ABI::inline literals {
 template <fixed_string Name>
 [[nodiscard]] constexpr field_name<Name> operator""_f() {
   return {};
 }
-}  // namespace literals
-
-}  // namespace sluice::inline SLUICE_ABI
+}  // namespace sluice::inline SLUICE_ABI::inline literals
 
 namespace sluice::diagnostic {
 template <fixed_string... Names>

@@ -36,7 +36,8 @@ public:
     if (descriptor_ >= 0) ::close(std::exchange(descriptor_, -1));
   }
   void reopen() {
-    if (descriptor_ < 0 && (descriptor_ = ::open(path_.c_str(), O_RDONLY | O_CLOEXEC)) < 0) refuse("open");
+    descriptor_ = ::open(path_.c_str(), O_RDONLY | O_CLOEXEC);
+    if (descriptor_ < 0) refuse("open");
   }
 
   /// Reads until `count` bytes have come or the file ends.

@@ -16,8 +16,9 @@ inline constexpr column_calls holding_calls{
     &close_dense<>, &dense_mismatch<>, &stack_dense<>, [](const column& of) {
       const auto& self = static_cast<const dense_column&>(of);
       std::size_t bytes = dense_bytes(self);
-      for (const T& each : std::span(static_cast<const T*>(self.values),
-                                     self.values != nullptr ? to_size(self.rows * self.count_of(self.extents)) : 0))
+      for (const T& each :
+           std::span(static_cast<const T*>(self.values),
+                     self.values != nullptr ? to_size(self.rows * dense_column::count_of(self.extents)) : 0))
         bytes += bytes_held(each);
       return bytes;
     }};

@@ -18,7 +18,8 @@ struct batching {
   index_t read_ahead_bytes = default_read_ahead_bytes;
 
   [[nodiscard]] index_t size(index_t input) const {
-    return !is_known(input) ? input : drops_remainder ? input / rows : ceil_div(input, rows);
+    if (!is_known(input)) return input;
+    return drops_remainder ? input / rows : ceil_div(input, rows);
   }
 };
 
@@ -151,9 +152,7 @@ public:
       : plan_(plan),
         rule_(rule),
         own_buffers_(rule.memory != nullptr ? new pool(SIZE_MAX, rule.memory) : nullptr),
-        buffers_(own_buffers_                     ? own_buffers_.get()
-                 : where.batch_buffers != nullptr ? where.batch_buffers
-                                                  : where.buffers()),
+        buffers_(own_buffers_ ? own_buffers_.get() : where.buffers_for_batches()),
         reader_(input, for_input(where), reading(input), buffers_, &plan) {}
 
   bool next(std::optional<batch>& out) {
@@ -208,7 +207,7 @@ private:
   }
   SLUICE_NOINLINE job_type* next_job(index_t wanted) { return reader_.next(wanted); }
 
-  loose_row row_of_batch(const batch_t<element>& single) const {
+  [[nodiscard]] loose_row row_of_batch(const batch_t<element>& single) const {
     expect_state(common_row_count("batch", single) == 1);
     const auto columns = std::make_shared<columns_type>();
     const auto& item = slice_element(single, 0);

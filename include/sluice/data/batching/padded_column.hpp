@@ -83,8 +83,9 @@ void pad_rows(dense_column& self, index_t count, const auto& row_at, pool* from)
     self.lengths[to_size(i)] = std::min(extents_of(i)[0], self.extents[0]);
   }
   // Rows that were in their places are still wanted there, if an error elsewhere has them batched again.
-  for (dense_column::stray& each : self.strays)
-    each.owner = each.owner.get() != nullptr ? std::move(each.owner) : earlier;
+  for (dense_column::stray& each : self.strays) {
+    if (each.owner.get() == nullptr) each.owner = earlier;
+  }
 }
 
 SLUICE_ON_DEMAND

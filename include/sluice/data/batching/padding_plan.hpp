@@ -89,7 +89,7 @@ struct padding_plan {
                       SLUICE_INLINE_LAMBDA { leaf.put(into, row, x, is_settled, from); },
                   leaves, columns.leaves, item);
   }
-  auto take(const column_set& columns) const {
+  [[nodiscard]] auto take(const column_set& columns) const {
     return transform_leaves([&](const auto& leaf) { return leaf.take(*columns.all[leaf.ordinal]); }, leaves);
   }
   /// Throws if an item is too long.

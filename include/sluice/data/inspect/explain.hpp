@@ -20,7 +20,8 @@ SLUICE_ON_DEMAND
 pending_rows add_explanation(text_table& table, const stage_info& stage, const std::string& indent, index_t offered) {
   if (stage.own_threads > 1) offered = stage.own_threads;
   // The lanes are alike, so one stands for all.
-  const std::size_t inputs = stage.kind == "any_dataset" ? 0 : stage.kind == "distribute" ? 1 : stage.inputs.size();
+  std::size_t inputs = stage.kind == "distribute" ? 1 : stage.inputs.size();
+  if (stage.kind == "any_dataset") inputs = 0;
   pending_rows waiting;
   index_t threads = stage.own_threads;
   for (const stage_info& input : std::span(stage.inputs).first(inputs)) {

@@ -84,6 +84,7 @@ struct context {
   order_use order{};
 
   [[nodiscard]] pool* buffers() const { return &pass->buffers; }
+  [[nodiscard]] pool* buffers_for_batches() const { return batch_buffers != nullptr ? batch_buffers : buffers(); }
 
   /// For a loop that may never yield, so that dropping the pass does not hang.
   void check_wanted() const {

@@ -94,8 +94,10 @@ SLUICE_ON_DEMAND
 void read_tree(state_reader& in, stage_state& state, int depth = 0) {
   expect_state(depth < max_stage_depth);
   in.read(state.kind);
-  for (std::size_t left = read_length(in); left > 0; --left)
-    state.arguments.push_back({in.read<std::string>(), in.read<std::optional<index_t>>()});
+  for (std::size_t left = read_length(in); left > 0; --left) {
+    argument& each = state.arguments.emplace_back("", std::nullopt);
+    in.read(each.words, each.number);
+  }
   in.read(state.rows, state.digest, state_access::bytes(state.carried), state.is_open);
   if (state.is_open) {
     in.read(state.version, state.places, state.owed, state.counted, state_access::bytes(state.branch_epochs));

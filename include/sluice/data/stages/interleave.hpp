@@ -47,7 +47,7 @@ struct interleave_node : producer_node<item_t<Cycle>, Input> {
              std::invocable<const F&, const element_of<Input>&>
   {
     try {
-      const element_of<Input> element(name);
+      const element_of<Input> element(name);  // NOLINT(performance-unnecessary-copy-initialization): or a path
       return any_stage(outline_of(node_of((*cycle.maker->function)(element))),
                        [](const stage_info& each) { return each.reads_files; });
     } catch (const io_error&) {

@@ -29,7 +29,8 @@ public:
     left_.insert(left_.end(), tokens.begin(), tokens.end());
     std::erase_if(moments_, [](const auto& each) { return each.expired(); });
     const std::shared_ptr<const moment> oldest = moments_.empty() ? nullptr : moments_.front().lock();
-    const std::size_t unwanted = oldest ? oldest->drawn - first_ : moments_.empty() ? left_.size() : 0;
+    std::size_t unwanted = moments_.empty() ? left_.size() : 0;
+    if (oldest) unwanted = oldest->drawn - first_;
     if (2 * unwanted < left_.size()) return;
     left_.erase(left_.begin(), left_.begin() + static_cast<std::ptrdiff_t>(unwanted));
     first_ += unwanted;

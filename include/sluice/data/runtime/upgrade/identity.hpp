@@ -57,7 +57,7 @@ public:
   }
 
 private:
-  stage_info as_it_was(stage_info stage) const {
+  [[nodiscard]] stage_info as_it_was(stage_info stage) const {
     for (stage_info& input : stage.inputs) input = as_it_was(std::move(input));
     if ((stage.kind == "numpy_shuffle" && !stage.carries) ||
         (format_ == 1 && stage.kind == "take" && stage.number(0) < 0))

@@ -173,7 +173,7 @@ private:
     if (of.kind == "zip") return zip(of, out);
     if (of.kind == "permute") return numbers(out, 3);
     if (of.kind == "repeat" || of.kind == "concatenate" || of.kind == "sample_from_datasets") {
-      numbers(out, of.kind == "repeat" ? 2 : of.kind == "concatenate" ? 0 : 3);
+      if (of.kind != "concatenate") numbers(out, of.kind == "repeat" ? 2 : 3);
       for (std::size_t i = 0; i < of.inputs.size(); ++i) optional_input(of, out, i);
     } else if (!producer(of, out)) {
       own_values(of, out);
