@@ -26,6 +26,19 @@ struct SLUICE_ABI_TAG field {
   T value;
 };
 
+/// A field that was copied from a variable, and knows which, so that `restore` can set that variable.
+template <fixed_string Name, class Variable>
+struct SLUICE_ABI_TAG field_from : field<Name, std::remove_const_t<Variable>> {
+  Variable* variable;
+};
+
+/// A name for a variable that cannot be copied. Only `save` and `restore` take one.
+template <fixed_string Name, class Variable>
+struct SLUICE_ABI_TAG named_variable {
+  static constexpr auto name = Name;
+  Variable* variable;
+};
+
 template <fixed_string Name>
 struct SLUICE_ABI_TAG field_name;  // clang-format misreads the definition with the tag on it.
 
@@ -34,7 +47,14 @@ template <fixed_string Name>
 struct field_name {
   template <class T>
   [[nodiscard]] constexpr auto operator=(T&& value) const {  // NOLINT(misc-unconventional-assign-operator)
-    return field<Name, std::decay_t<T>>{std::forward<T>(value)};
+    using given = std::remove_reference_t<T>;
+    if constexpr (!std::is_lvalue_reference_v<T> || !std::is_same_v<std::decay_t<T>, std::remove_const_t<given>>) {
+      return field<Name, std::decay_t<T>>{std::forward<T>(value)};
+    } else if constexpr (std::is_copy_constructible_v<given>) {
+      return field_from<Name, given>{{value}, &value};
+    } else {
+      return named_variable<Name, given>{&value};
+    }
   }
 };
 

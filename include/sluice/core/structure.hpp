@@ -174,6 +174,13 @@ piece member_label() {
   }
 }
 
+/// Puts a member's label in front of a path such as `a.b`.
+SLUICE_ON_DEMAND
+SLUICE_COLD void prepend_label(piece label, std::string& path) {
+  join_pieces({label, path.empty() ? "" : ".", path}).swap(path);
+}
+SLUICE_PRECOMPILE(prepend_label);
+
 /// Counts down through the leaves, and builds the path of the one at 0 on the way back up.
 struct leaf_finder {
   std::size_t ordinal;
@@ -189,12 +196,7 @@ struct leaf_finder {
   }
   template <class T, std::size_t... I>
   bool find_among(std::index_sequence<I...>) {
-    return ((find<member_t<I, T>>() && prepend(member_label<I, T>())) || ...);
-  }
-  SLUICE_ON_DEMAND
-  SLUICE_COLD bool prepend(piece label) {
-    join_pieces({label, path.empty() ? "" : ".", path}).swap(path);
-    return true;
+    return ((find<member_t<I, T>>() && (prepend_label(member_label<I, T>(), path), true)) || ...);
   }
 };
 

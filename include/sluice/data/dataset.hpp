@@ -39,7 +39,7 @@ namespace detail {
 
 struct dataset_access {
   template <class Node>
-  static const std::shared_ptr<const dataset_body<Node>>& body(const pipeline<Node>& from) {
+  static const shared_dataset& body(const pipeline<Node>& from) {
     if (!from.body_) fail<failed_precondition>("dataset: it is default-constructed and describes nothing");
     return from.body_;
   }
@@ -51,7 +51,7 @@ struct dataset_access {
 
 template <dataset D>
 const auto& node_of(const D& from) {
-  return dataset_access::body(from)->node;
+  return node_in<node_t<D>>(dataset_access::body(from));
 }
 template <dataset_node Node>
 pipeline<Node> make_dataset(Node node) {
@@ -99,8 +99,7 @@ public:
   /// gives.
   [[nodiscard]] dataset_iterator<element, Node::resumable> create_initializable_iterator(
       const std::string& shared_name = "", const std::string& label = "") const {
-    return {detail::make_iterator_source(body(), detail::erase_types<element>(node())), shared_name,
-            label.empty() ? name() : label};
+    return {{body(), detail::erase_types<element>(node())}, shared_name, label.empty() ? name() : label};
   }
   /// This dataset with its type erased. Reads no element.
   [[nodiscard]] any_dataset<element> create_handle() const { return *this; }
@@ -144,7 +143,7 @@ public:
 
 protected:
   explicit pipeline(Node node, std::shared_ptr<const std::string> label = {})
-      : body_(std::make_shared<const detail::dataset_body<Node>>(std::move(node))), name_(std::move(label)) {}
+      : body_(detail::share_dataset(new detail::dataset_body<Node>(std::move(node)))), name_(std::move(label)) {}
   [[nodiscard]] const Node& node() const { return detail::node_of(*this); }
 
 private:
@@ -154,7 +153,7 @@ private:
 
   [[nodiscard]] const auto& body() const { return detail::dataset_access::body(*this); }
 
-  std::shared_ptr<const detail::dataset_body<Node>> body_;
+  detail::shared_dataset body_;
   std::shared_ptr<const std::string> name_;
 };
 

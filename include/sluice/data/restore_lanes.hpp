@@ -52,9 +52,9 @@ const iterator_source* source_with_lanes([[maybe_unused]] const T& object) {
   return nullptr;
 }
 
-/// The checkpoint that this rank would have saved. `targets` has an entry for each object.
+/// The checkpoint that this rank would have saved. `names` and `targets` have an entry for each object.
 template <class Later = void>
-std::string checkpoint_for_rank(const std::vector<named_checkpoint>& files,
+std::string checkpoint_for_rank(const std::vector<named_checkpoint>& files, object_names names,
                                 const std::vector<const iterator_source*>& targets) {
   if (files.empty()) fail("expected the files of a job, got none");
   if (std::count(targets.begin(), targets.end(), nullptr) == std::ssize(targets))
@@ -66,10 +66,9 @@ std::string checkpoint_for_rank(const std::vector<named_checkpoint>& files,
   std::vector<job_state<Later>> jobs(targets.size());
   for (const auto& [name, bytes] : files) {
     try {
-      state_reader in = open_objects(bytes, targets.size());
+      const auto& objects = saved[name] = read_objects(bytes, names);
       for (std::size_t i = 0; i < targets.size(); ++i) {
-        const saved_object& object = saved[name].emplace_back(saved_object::read(in));
-        state_reader state = state_access::reader(object.state, object.format);
+        state_reader state = state_access::reader(objects[i].state, objects[i].format);
         if (targets[i] != nullptr) jobs[i].add(name, read_iterator_state(state, pipelines[i], true));
       }
     } catch (...) {
@@ -85,21 +84,27 @@ std::string checkpoint_for_rank(const std::vector<named_checkpoint>& files,
   }
   auto& objects = saved[first_file];
   for (std::size_t i = 0; i < targets.size(); ++i) {
-    if (targets[i] != nullptr) objects[i] = {objects[i].type, objects[i].version, checkpoint_version, states[i]};
+    if (targets[i] != nullptr)
+      objects[i] = {objects[i].name, objects[i].type, objects[i].version, checkpoint_version, states[i]};
   }
   return encode_objects(objects);
 }
 SLUICE_PRECOMPILE(checkpoint_for_rank);
 
+template <class... Objects>
+std::string checkpoint_for(const std::vector<named_checkpoint>& files, const Objects&... objects) {
+  return checkpoint_for_rank(files, {object_name<Objects>()...}, {source_with_lanes(object_in(objects))...});
+}
+
 }  // namespace detail
 
 /// As `restore`, from the files that all ranks of a job saved at one step. An iterator over `distribute` gets its own
 /// lanes from them, on any number of ranks that divides the lanes. Other objects are read from the file of rank 0.
-template <saveable... Objects>
-void restore_lanes(const std::vector<std::string>& files, Objects&... objects) {
+template <detail::restore_argument... Objects>
+void restore_lanes(const std::vector<std::string>& files, Objects&&... objects) {
   const std::vector<detail::named_checkpoint> saved = detail::read_job_files(files);
   try {
-    detail::decode_checkpoint(detail::checkpoint_for_rank(saved, {detail::source_with_lanes(objects)...}), objects...);
+    detail::decode_checkpoint(detail::checkpoint_for(saved, objects...), objects...);
   } catch (...) {
     detail::rethrow_with("restore_lanes: ");
   }

@@ -67,20 +67,20 @@ public:
   void all_reduce(quantile_sketch& sketch) { all_reduce(std::span(&sketch, 1)); }
 
   /// As `sluice::save`, to the file `<path>.<rank>`. Wherever the job dies, one save is whole on all ranks.
-  template <saveable... Objects>
+  template <detail::save_argument... Objects>
   void save(const detail::path& path, const Objects&... objects) {
     detail::rank_files(ranks_, path).save([&] { return detail::encode_checkpoint(objects...); });
   }
   /// As `sluice::restore`, on as many ranks as saved: all objects on all ranks, or none.
-  template <saveable... Objects>
-  void restore(const detail::path& path, Objects&... objects) {
+  template <detail::restore_argument... Objects>
+  void restore(const detail::path& path, Objects&&... objects) {
     const detail::rank_files files(ranks_, path);
     std::string bytes = files.read();
     restore_everywhere("restore", files.where(), [&] { return std::move(bytes); }, objects...);
   }
   /// As `sluice::restore_lanes`, from what `save` wrote on any number of ranks. Each rank must see all the files.
-  template <saveable... Objects>
-  void restore_lanes(const detail::path& path, Objects&... objects) {
+  template <detail::restore_argument... Objects>
+  void restore_lanes(const detail::path& path, Objects&&... objects) {
     const detail::rank_files files(ranks_, path);
     std::vector<detail::named_checkpoint> saved;
     ranks_.attempt("restore_lanes", [&] { saved = files.read_all(); });
@@ -88,8 +88,8 @@ public:
     restore_from_job(saved, objects...);
   }
   /// The same from a list of the files, which each rank wrote with `save` or with `sluice::save`.
-  template <saveable... Objects>
-  void restore_lanes(const std::vector<std::string>& files, Objects&... objects) {
+  template <detail::restore_argument... Objects>
+  void restore_lanes(const std::vector<std::string>& files, Objects&&... objects) {
     std::vector<detail::named_checkpoint> saved;
     ranks_.attempt("restore_lanes", [&] { saved = detail::read_job_files(files); });
     restore_from_job(saved, objects...);
@@ -97,9 +97,7 @@ public:
 
 private:
   void restore_from_job(const std::vector<detail::named_checkpoint>& saved, auto&... objects) {
-    const auto for_this_rank = [&] {
-      return detail::checkpoint_for_rank(saved, {detail::source_with_lanes(objects)...});
-    };
+    const auto for_this_rank = [&] { return detail::checkpoint_for(saved, objects...); };
     restore_everywhere("restore_lanes", "restore_lanes: ", for_this_rank, objects...);
   }
   void restore_everywhere(const char* operation, const std::string& where, const auto& checkpoint, auto&... objects) {
@@ -107,8 +105,8 @@ private:
     std::optional<detail::restoration<>> all;
     ranks_.attempt(operation, [&] {
       try {
-        all.emplace(bytes = checkpoint(), sizeof...(objects));
-        (all->add(objects), ...);
+        all.emplace(bytes = checkpoint(), detail::object_names{detail::object_name<decltype(objects)>()...});
+        (all->add(detail::object_in(objects)), ...);
       } catch (...) {
         detail::rethrow_with(where);
       }

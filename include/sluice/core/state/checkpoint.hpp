@@ -21,14 +21,13 @@ SLUICE_ON_DEMAND
 }
 
 template <class... Objects>
-using saving_check = check_all<check<saveable<Objects>, diagnostic::cannot_be_saved<Objects>>...>;
+using saving_check = check_all<check<save_argument<Objects>, diagnostic::cannot_be_saved<plain<object_t<Objects>>>>...>;
 
 }  // namespace detail
 
 /// Writes iterators, other stateful objects and plain values to one file. If the call fails or the
-/// process dies, an earlier file at `path` stays whole.
-template <class... Objects>
-  requires(saveable<Objects> && ...)
+/// process dies, an earlier file at `path` stays whole. An object may have a name, as in `"cities"_f = table`.
+template <detail::save_argument... Objects>
 void save(const detail::path& path, const Objects&... objects) {
   const std::string bytes = detail::encode_checkpoint(objects...);
   detail::replacement_file out("save", path);
@@ -40,10 +39,9 @@ template <class... Objects>
   requires(!detail::passes<detail::saving_check<Objects...>>)
 auto save(const detail::path&, const Objects&...) -> detail::saving_check<Objects...>;
 
-/// Reads what `save` wrote into the same kinds of object, in the same order: all of them or none.
-template <class... Objects>
-  requires(saveable<Objects> && ...)
-void restore(const detail::path& path, Objects&... objects) {
+/// Reads what `save` wrote into the same kinds of object, by name or else in the same order: all of them or none.
+template <detail::restore_argument... Objects>
+void restore(const detail::path& path, Objects&&... objects) {
   const detail::file source("restore", path);
   try {
     detail::decode_checkpoint(detail::read_checkpoint(source), objects...);
@@ -53,6 +51,6 @@ void restore(const detail::path& path, Objects&... objects) {
 }
 template <class... Objects>
   requires(!detail::passes<detail::saving_check<Objects...>>)
-auto restore(const detail::path&, Objects&...) -> detail::saving_check<Objects...>;
+auto restore(const detail::path&, Objects&&...) -> detail::saving_check<Objects...>;
 
 }  // namespace sluice::inline SLUICE_ABI

@@ -44,6 +44,7 @@ struct pad_rule {
     return axis >= ruled_axes && lengths[axis] == dyn && static_extents[axis] == dyn ? boundary : lengths[axis];
   }
   /// Throws if a row of these extents is too long.
+  SLUICE_ON_DEMAND
   void check(const index_t* found, index_t boundary) const {
     for (std::size_t axis = 0; axis < lengths.size() && !truncates; ++axis) {
       if (limit(axis, boundary) != dyn && found[axis] > limit(axis, boundary)) refuse(found, boundary);

@@ -14,13 +14,16 @@ SLUICE_INLINE decltype(auto) row_of(const X& x, index_t i) {
   return row_at(read_only_view(x), i);
 }
 
-inline index_t row_count(const char* operation, const any_tensor& x) {
+SLUICE_ON_DEMAND
+index_t row_count(const char* operation, const any_tensor& x) {
   if (x.rank() == 0) fail(operation, ": expected at least one axis, got ", describe(x));
   return x.extent(0);
 }
-inline any_tensor row_of(const any_tensor& x, index_t i) { return any_access::frozen(x[i]); }
+SLUICE_ON_DEMAND
+any_tensor row_of(const any_tensor& x, index_t i) { return any_access::frozen(x[i]); }
 
-inline index_t row_count(const char* operation, const tensor_map& all) {
+SLUICE_ON_DEMAND
+index_t row_count(const char* operation, const tensor_map& all) {
   if (all.empty()) fail(operation, ": expected at least one tensor, got an empty map");
   const index_t count = row_count(operation, all.begin()->second);
   for (const auto& [name, x] : all) {
@@ -31,7 +34,8 @@ inline index_t row_count(const char* operation, const tensor_map& all) {
   }
   return count;
 }
-inline tensor_map row_of(const tensor_map& all, index_t i) {
+SLUICE_ON_DEMAND
+tensor_map row_of(const tensor_map& all, index_t i) {
   tensor_map row;
   for (const auto& [name, x] : all) row.emplace_hint(row.end(), name, row_of(x, i));
   return row;

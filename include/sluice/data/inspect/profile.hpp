@@ -25,6 +25,7 @@ struct profiled_node;
 class profiler {
 public:
   /// In the order in which the stages were added.
+  SLUICE_ON_DEMAND
   [[nodiscard]] std::vector<stage_profile> stages() const {
     std::vector<stage_profile> all;
     const std::lock_guard lock(ledger_->mutex);

@@ -68,6 +68,7 @@ private:
     return (whole < 3600 ? join(whole / 60) : join(whole / 3600, two_digits(whole / 60 % 60))) + two_digits(whole % 60);
   }
 
+  SLUICE_ON_DEMAND
   [[nodiscard]] std::string text(bool is_last) const {
     const double elapsed = seconds_since(began_);
     std::string line = join(options_.label, options_.label.empty() ? "" : "  ", done_);

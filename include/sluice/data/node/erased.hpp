@@ -13,7 +13,10 @@ struct element_cursor : saveable_cursor {
 template <class Node, class Element>
 class held_node final : public any_node {
 public:
-  explicit held_node(Node node) : node_(std::move(node)) { has_lanes = detail::has_lanes(node_); }
+  explicit held_node(Node node) : node_(std::move(node)) {
+    has_lanes = detail::has_lanes(node_);
+    has_saveable_cursor = detail::has_saveable_cursor(node_);
+  }
 
   [[nodiscard]] std::unique_ptr<saveable_cursor> open(const context& where) const override {
     return std::unique_ptr<saveable_cursor>(new cursor(node_, where));

@@ -16,11 +16,16 @@ namespace detail {
 
 /// What the copies of a dataset point to.
 template <class Node>
-struct dataset_body : dataset_core {
+struct dataset_body final : dataset_core {
   explicit dataset_body(Node last) : node(std::move(last)) {}
 
   Node node;
 };
+
+template <class Node>
+const Node& node_in(const shared_dataset& dataset) {
+  return static_cast<const dataset_body<Node>&>(*dataset).node;
+}
 
 /// A pass, and the element that it has read but not yet handed out.
 template <class Node>
@@ -28,8 +33,8 @@ class running_pass {
 public:
   using element = element_of<Node>;
 
-  explicit running_pass(const std::shared_ptr<const dataset_core>& dataset, const Node& node)
-      : pass_(make_pass({dataset, &node, &find, &open}, false)) {}
+  explicit running_pass(const shared_dataset& dataset)
+      : pass_(make_pass({dataset, &node_in<Node>(dataset), &find, &open}, false)) {}
 
   [[nodiscard]] pass& untyped() { return *pass_; }
 
@@ -103,14 +108,13 @@ private:
 template <class Node>
 class pass_handle {
 public:
-  explicit pass_handle(const std::shared_ptr<const dataset_body<Node>>& dataset)
-      : pass_(std::make_shared<running_pass<Node>>(dataset, dataset->node)) {}
-  pass_handle(const std::shared_ptr<const dataset_body<Node>>& dataset, const pass_options& options)
-      : pass_handle(dataset) {
+  explicit pass_handle(const shared_dataset& dataset) : pass_(std::make_shared<running_pass<Node>>(dataset)) {}
+  pass_handle(const shared_dataset& dataset, const pass_options& options) : pass_handle(dataset) {
     if (!options.epoch) return;
     if (*options.epoch < 0) fail("pass: expected an epoch of 0 or more, got ", *options.epoch);
     pass_->untyped().copy_epochs();
-    if constexpr (Node::carries_over) name_epochs(outline_of(dataset->node), *options.epoch, pass_->untyped().epochs);
+    if constexpr (Node::carries_over)
+      name_epochs(outline_of(node_in<Node>(dataset)), *options.epoch, pass_->untyped().epochs);
   }
 
   /// Nothing at the end, and ever after.

@@ -58,6 +58,19 @@ bool has_lanes([[maybe_unused]] const Node& node) {
   return is_found;
 }
 
+/// `Node::resumable`, but also looks behind each `any_dataset`.
+template <class Node>
+bool has_saveable_cursor([[maybe_unused]] const Node& node) {
+  bool is_saveable = Node::resumable;
+  if constexpr (erases_types<Node>) {
+    is_saveable = node.erased().has_saveable_cursor;
+  } else if constexpr (Node::resumable && Node::may_have_lanes) {
+    for_each_input(node, -1,
+                   [&](const auto& input, index_t) { is_saveable = is_saveable && has_saveable_cursor(input); });
+  }
+  return is_saveable;
+}
+
 template <class Node>
 typed_calls typed_calls_of(const Node& node) {
   typed_calls calls{&node};

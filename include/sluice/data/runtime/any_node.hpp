@@ -25,6 +25,7 @@ struct any_node {
 
   /// It has a `distribute`.
   bool has_lanes = false;
+  bool has_saveable_cursor = false;
 };
 
 /// Takes the node over. A `make_shared` would be compiled again for each type of node.

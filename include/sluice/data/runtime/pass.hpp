@@ -15,13 +15,25 @@ struct any_cursor {
 
 /// What the copies of one dataset share, beside its stages.
 struct dataset_core {
+  dataset_core() = default;
+  dataset_core(const dataset_core&) = delete;
+  dataset_core& operator=(const dataset_core&) = delete;
+  virtual ~dataset_core() = default;
+
   /// The loops begun. Random stages keep their own count, which datasets that are built on them share.
   mutable std::atomic<index_t> loops = 0;
 };
 
+using shared_dataset = std::shared_ptr<const dataset_core>;
+
+/// Takes the dataset over. A `make_shared` would be compiled again for each stage.
+SLUICE_ON_DEMAND
+shared_dataset share_dataset(const dataset_core* made) { return shared_dataset(made); }
+SLUICE_PRECOMPILE(share_dataset);
+
 /// How a pass gets at its pipeline.
 struct pass_source {
-  std::shared_ptr<const dataset_core> dataset;
+  shared_dataset dataset;
   const void* node;
   void (*find_carryovers)(const void* node, carryover_uses&);
   any_cursor* (*open)(const void* node, const context&);
@@ -36,6 +48,7 @@ public:
   epoch_table epochs;
 
   /// The first call takes the pass's epochs.
+  SLUICE_ON_DEMAND
   any_cursor& cursor();
   [[nodiscard]] bool is_started() const { return cursor_ != nullptr; }
 
@@ -109,7 +122,8 @@ SLUICE_ON_DEMAND
 void finish_pass(pass& reading) { reading.finish(); }
 SLUICE_PRECOMPILE(finish_pass);
 
-inline any_cursor& pass::cursor() {
+template <class>
+any_cursor& pass::cursor() {
   if (!is_ready_ || state.is_forked()) [[unlikely]]
     prepare_pass(*this);
   return *cursor_;

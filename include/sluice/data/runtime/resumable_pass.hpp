@@ -8,10 +8,8 @@ namespace sluice::inline SLUICE_ABI::detail {
 
 /// The dataset that an iterator was made from.
 struct iterator_source {
-  std::shared_ptr<const dataset_core> dataset;
+  shared_dataset dataset;
   std::shared_ptr<const any_node> node;
-  /// Whether no generator hides behind an `any_dataset` in it.
-  bool is_resumable;
 
   [[nodiscard]] stage_info describe() const { return node->describe(detail_level::whole, -1); }
 };
@@ -31,15 +29,6 @@ struct iterator_cursor {
 };
 
 SLUICE_ON_DEMAND
-iterator_source make_iterator_source(std::shared_ptr<const dataset_core> dataset,
-                                     std::shared_ptr<const any_node> node) {
-  const stage_info last = node->describe(detail_level::outline, -1);
-  return {std::move(dataset), std::move(node),
-          !any_stage(last, [](const stage_info& each) { return !each.is_resumable; })};
-}
-SLUICE_PRECOMPILE(make_iterator_source);
-
-SLUICE_ON_DEMAND
 iterator_position new_position(const iterator_source& source) {
   const pass_source from{
       source.dataset, source.node.get(),
@@ -47,7 +36,7 @@ iterator_position new_position(const iterator_source& source) {
       [](const void* node, const context& where) -> any_cursor* {
         return static_cast<const any_node*>(node)->open(where).release();
       }};
-  return {source, make_pass(from, source.is_resumable), {}, {}};
+  return {source, make_pass(from, source.node->has_saveable_cursor), {}, {}};
 }
 
 SLUICE_ON_DEMAND
@@ -87,8 +76,8 @@ void save_iterator(iterator_cursor& cursor, const iterator_source& own, state_wr
   const std::lock_guard lock(cursor.mutex);
   iterator_position& at = cursor.position;
   const iterator_source& source = at.reading ? at.source : own;
-  if (!source.is_resumable) refuse_to_save();
   if (!at.reading || !at.stages) at.stages = source.describe();
+  if (any_stage(*at.stages, [](const stage_info& each) { return !each.is_resumable; })) refuse_to_save();
   iterator_state saved{at.count, at.reading != nullptr, {}};
   const bool is_started = at.reading && at.reading->is_started();
   if (is_started) static_cast<saveable_cursor&>(at.reading->cursor()).save(saved.last);

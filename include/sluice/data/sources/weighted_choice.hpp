@@ -12,6 +12,7 @@ namespace sluice::inline SLUICE_ABI::detail {
 class weighted_choice {
 public:
   /// As in TensorFlow, weights pass through float logarithms.
+  SLUICE_ON_DEMAND
   explicit weighted_choice(const std::vector<double>& weights)
       : live_(weights.size()), leaves_(std::bit_ceil(live_)), sums_(2 * leaves_) {
     const auto logit = [](double weight) { return static_cast<double>(static_cast<float>(std::log(weight))); };
@@ -33,6 +34,7 @@ public:
 
   /// TensorFlow may draw one that has ended, and then draws again. Once nearly all draws would be of those, they are
   /// left out instead.
+  SLUICE_ON_DEMAND
   std::size_t draw(philox& random) const {
     if (live_ == 1) return find_live(0);
     // Two words of the stream seed a stateless draw.

@@ -35,12 +35,11 @@ struct interleave_node : producer_node<item_t<Cycle>, Input> {
     out.draws = random_use::inner_datasets;
   }
   stage_info describe_part(state_reader& in, std::shared_ptr<const void>& owner) const {
-    const auto made =
-        std::make_shared<std::pair<held, std::shared_ptr<const dataset_body<inner>>>>(in.read<held>(), nullptr);
+    const auto made = std::make_shared<std::pair<held, shared_dataset>>(in.read<held>(), nullptr);
     if constexpr (instance_of<held, std::optional>) expect_state(made->first.has_value());
     made->second = cycle.maker->make(made->first);
     owner = made;
-    return description_of(made->second->node);
+    return description_of(node_in<inner>(made->second));
   }
   [[nodiscard]] bool opens_file(const std::string& name) const
     requires inner::carries_over && std::constructible_from<element_of<Input>, std::string> &&

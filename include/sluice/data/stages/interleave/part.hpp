@@ -14,8 +14,8 @@ struct part_maker {
   box<F> function;
 
   /// The token must outlive the dataset, which may hold views of its item.
-  [[nodiscard]] std::shared_ptr<const dataset_body<inner>> make(const token_t<Input>& held) const {
-    std::shared_ptr<const dataset_body<inner>> made;
+  [[nodiscard]] shared_dataset make(const token_t<Input>& held) const {
+    shared_dataset made;
     input.visit(held, [&](const auto& item) {
       call_into(*function, item, [&](const auto& part) { made = dataset_access::body(part); });
     });
@@ -43,7 +43,7 @@ public:
   part(const part_maker<Input, F>& maker, const part_setting& setting, token_t<Input> origin, index_t ordinal)
       : maker_(maker), setting_(setting), origin_(std::move(origin)), ordinal_(ordinal) {}
 
-  [[nodiscard]] const inner& node() const { return body_->node; }
+  [[nodiscard]] const inner& node() const { return node_in<inner>(body_); }
 
   /// Calls the function, unless that has succeeded before. True if the part captures nothing, and so may begin at any
   /// time and on any thread.
@@ -111,7 +111,7 @@ private:
   token_t<Input> origin_;
   index_t ordinal_;
   std::shared_ptr<const part_keys> keys_;
-  std::shared_ptr<const dataset_body<inner>> body_;
+  shared_dataset body_;
   std::unique_ptr<stage_info> stages_;
   epoch_table epochs_;
   bool captures_ = false;
