@@ -91,7 +91,7 @@ require_for() {
   components=
   for name in "$@"; do
     case $name in
-      archive) require libarchive-dev ;;
+      archive) require libarchive-dev libzstd-dev liblzma-dev libbz2-dev liblz4-dev ;;
       arrow) ;;
       cuda) require_cuda ;;
       dlpack) require libdlpack-dev ;;

@@ -1,5 +1,5 @@
-// photos [FOLDER]: augments the photographs in a folder of class folders, writes one batch to photos.png, and resumes
-// in mid-epoch.
+// photos [FOLDER [VALIDATION_FOLDER]]: augments the photographs in a folder of class folders, writes one batch to
+// photos.png, and resumes in mid-epoch.
 #include <sluice/image.hpp>
 
 #include <cstdio>
@@ -23,11 +23,26 @@ auto training_batches(const std::string& folder, const sl::skipped_records& skip
          sl::ignore_errors(skipped) | sl::batch(12, {.threads = sl::all_cores});
 }
 
+/// Its labels are the training folder's, even if it lacks a class.
+auto validation_batches(const std::string& folder, const std::vector<std::string>& classes) {
+  const auto prepare = [](const auto& row) {
+    return sl::record{"x"_f = sl::center_crop<224, 224>(sl::resize_shorter(sl::decode_image<3>(row["image"_f]), 256)),
+                      "y"_f = row["label"_f]};
+  };
+  return sl::image_folder_dataset(folder, {.classes = classes}) | sl::map(prepare) |
+         sl::batch(12, {.threads = sl::all_cores});
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
   const std::string folder = argc > 1 ? argv[1] : "/usr/share/backgrounds/mate";
-  std::printf("classes: %s\n", sl::to_string(sl::image_folder_classes(folder)).c_str());
+  const std::vector<std::string> classes = sl::image_folder_classes(folder);
+  std::printf("classes: %s\n", sl::to_string(classes).c_str());
+  if (argc > 2) {
+    for (const auto& batch : validation_batches(argv[2], classes))
+      std::printf("validation labels: %s\n", sl::to_string(batch["y"_f]).c_str());
+  }
 
   const sl::skipped_records skipped;
   auto batches = training_batches(folder, skipped).create_initializable_iterator();

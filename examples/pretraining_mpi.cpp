@@ -41,7 +41,8 @@ int main(int argc, char** argv) try {
   const std::string run = std::string(argv[1]) + '/' + argv[3];
   const sl::index_t killed_at = argc > 4 ? std::stoi(argv[4]) : -1;
 
-  auto batches = training_batches(argv[1], sl::bpe_tokenizer(argv[2]), ranks).create_initializable_iterator();
+  auto batches = training_batches(argv[1], sl::bpe_tokenizer(argv[2], {.special_tokens_as_text = true}), ranks)
+                     .create_initializable_iterator();
   sl::index_t step = 0;
   if (std::filesystem::exists(run + ".ckpt.0")) {
     ranks.restore_lanes(run + ".ckpt", batches, step);

@@ -10,6 +10,7 @@
 #include <filesystem>
 
 namespace sl = sluice;
+using namespace sl::literals;
 namespace fs = std::filesystem;
 
 namespace {
@@ -37,7 +38,7 @@ sl::tensor<float, 784, 10> train(const fs::path& folder, const fs::path& checkpo
   sl::tensor<float, 784, 10> weights;
   int step = 0;
   if (fs::exists(checkpoint)) {
-    sl::restore(checkpoint, batches, standardize, weights, step);
+    sl::restore(checkpoint, "batches"_f = batches, "scale"_f = standardize, "weights"_f = weights, "step"_f = step);
     std::printf("resuming at step %d\n", step);
   } else {
     standardize.fit(sl::setup_train_data_feeder(x, {.batch_size = 1000, .shuffle = false, .epochs = 1}));
@@ -49,7 +50,8 @@ sl::tensor<float, 784, 10> train(const fs::path& folder, const fs::path& checkpo
     const auto inputs = sl::eval(standardize(pixels));
     sl::assign(weights,
                weights - sl::matmul(sl::transpose(inputs), sl::softmax(sl::matmul(inputs, weights)) - labels) * 2e-4f);
-    if (++step % 100 == 0) sl::save(checkpoint, batches, standardize, weights, step);
+    if (++step % 100 == 0)
+      sl::save(checkpoint, "batches"_f = batches, "scale"_f = standardize, "weights"_f = weights, "step"_f = step);
     if (step == killed_at) (void)std::raise(SIGKILL);
   }
   return weights;

@@ -61,12 +61,14 @@ void train(const std::string& table, const std::string& saved) {
                                   .patience = 20});
   std::cout << fitted.model.trees() << " rounds, held-out accuracy "
             << sl::mean(sl::cast<float>(sl::argmax<1>(fitted.model(other_x)) == other_y)) << '\n';
-  sl::save(saved, fitted.islands, fitted.sexes, fitted.species, fitted.model);
+  sl::save(saved, "islands"_f = fitted.islands, "sexes"_f = fitted.sexes, "species"_f = fitted.species,
+           "model"_f = fitted.model);
 }
 
 void serve(const std::string& saved) {
   predictor fitted;
-  sl::restore(saved, fitted.islands, fitted.sexes, fitted.species, fitted.model);
+  sl::restore(saved, "islands"_f = fitted.islands, "sexes"_f = fitted.sexes, "species"_f = fitted.species,
+              "model"_f = fitted.model);
   std::string island;
   std::string sex;
   for (std::array<float, 4> sizes{}; std::cin >> island >> sex >> sizes[0] >> sizes[1] >> sizes[2] >> sizes[3];) {

@@ -12,7 +12,7 @@ namespace sl = sluice;
 using namespace sl::literals;
 
 void bench::define_workload() {
-  const sl::bpe_tokenizer tokenizer(input_folder() + "/tokenizer.json");
+  const sl::bpe_tokenizer tokenizer(input_folder() + "/tokenizer.json", {.special_tokens_as_text = false});
   const auto rows = sl::jsonl_dataset(input_folder() + "/part-*.jsonl.zst", sl::column<"text", std::string>());
   sl::index_t bytes = 0;
   for (const auto& row : rows) bytes += std::ssize(row["text"_f]);

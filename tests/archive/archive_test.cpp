@@ -100,3 +100,31 @@ TEST_CASE("tar files resume") {
                               },
                               2}});
 }
+
+TEST_CASE("joined frames give every line, or an error") {
+  const test::working_folder folder;
+  const auto lines = [](const std::string& bytes) {
+    test::write_file("joined", bytes);
+    return sl::count(sl::text_line_dataset("joined"));
+  };
+  for (const std::string extension : compressions) {
+    INFO(extension);
+    const std::string rows = test::read_file(archive_case("rows.csv" + extension));
+    const std::string empty = test::read_file(archive_case("empty" + extension));
+    CHECK(lines(sl::detail::join(empty, rows, empty, std::string(8, '\0'), rows)) == 200'002);
+    for (const std::string& second : {'X' + rows.substr(1), rows.substr(0, 3), rows.substr(0, 12)})
+      CHECK_FAILS("data_loss: text_line_dataset: joined: *", lines(rows + second));
+  }
+  for (const char* name : {"long_window.zst", "old_format.lz4"}) {
+    const std::string rows = test::read_file(archive_case(name));
+    CHECK(lines(rows + rows) == 200'002);
+    CHECK_FAILS("data_loss: *cut*", lines(rows.substr(0, rows.size() - 1)));
+  }
+}
+
+TEST_CASE("a tar file whose members lie apart is refused") {
+  const auto halves =
+      sl::tar_dataset(archive_case("apart.tar"), {.skip_bad = sl::skipped_records()},
+                      sl::column<"jpg", std::optional<std::string>>(), sl::column<"cls", std::optional<int>>());
+  CHECK_FAILS("data_loss: *the members of a lie apart*sort the members*", sl::count(halves));
+}

@@ -48,6 +48,7 @@ def main() -> None:
     write_tar("pax.tar", list(MEMBERS.items()))
     faults = [("a.cls", b"1"), ("b.cls", b"cat"), ("c.txt", b""), ("d.cls", None)]
     write_tar("faults.tar", [*faults, ("e.cls", b"1"), ("e.CLS", b"2"), ("f.cls", b"6")])
+    write_tar("apart.tar", [("a.jpg", b"a"), ("b.jpg", b"b"), ("a.cls", b"1"), ("b.cls", b"2")])
     with tempfile.TemporaryDirectory() as folder:
         for name, data in MEMBERS.items():
             (Path(folder) / name).parent.mkdir(exist_ok=True)
@@ -56,7 +57,11 @@ def main() -> None:
         command = ["tar", "-cf", str(CASES / "gnu.tar"), *fixed, "v1.0", *MEMBERS]
         subprocess.check_call(command, cwd=folder)
     compress("gnu.tar", (CASES / "gnu.tar").read_bytes())
-    compress("rows.csv", b"id\n" + b"".join(b"%d\n" % (i % 7) for i in range(100_000)))
+    rows = b"id\n" + b"".join(b"%d\n" % (i % 7) for i in range(100_000))
+    compress("rows.csv", rows)
+    odd = {"long_window.zst": ["zstd", "--long=31"], "old_format.lz4": ["lz4", "-l"]}
+    for name, program in odd.items():
+        (CASES / name).write_bytes(subprocess.check_output([*program, "-c"], input=rows))
     compress("empty", b"")
 
 

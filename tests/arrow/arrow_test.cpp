@@ -180,8 +180,11 @@ TEST_CASE("no value is lost in a conversion") {
   const auto as_int = sl::column<"a", int>(0);
   CHECK_MATCHES(read_column(numbers(1 << 24), as_float),
                 "16777216 <*row 1: column a: its value does not fit in float32> 16777218");
-  CHECK_MATCHES(read_column({"g", "a", 1, {"", buffer({0.5})}}, as_float),
-                "<*column a is float64, which cannot be read as float32*>");
+  CHECK_MATCHES(read_column({"g", "a", 2, {"", buffer({0.1, 1e300})}}, as_float), "0.1 <*does not fit in float32>");
+  const auto as_time = sl::column<"a", std::chrono::sys_seconds>(0);
+  CHECK(read_column({"tsm:UTC", "a", 1, {"", buffer({std::int64_t{-1}})}}, as_time) == "1969-12-31T23:59:59Z");
+  CHECK(read_column({"tdD", "a", 1, {"", buffer({1})}}, as_time) == "1970-01-02T00:00:00Z");
+  CHECK_MATCHES(read_column(numbers(1), as_time), "<*which cannot be read as time<s>>");
   CHECK_MATCHES(read_column({"f", "a", 1, {"", buffer({1.f})}}, as_int),
                 "<*column a is float32, which cannot be read as int32>");
   CHECK_MATCHES(read_column({"d:5,2", "a", 0, {"", ""}}, as_float), "<*column a is decimal*>");

@@ -183,3 +183,35 @@ TEST_CASE("vocabularies and a standardizer are fitted in one pass, and saved wit
   CHECK((model.outputs() == 3 && ids("Oslo") == 0 && ids("Bern") == 1));
   CHECK_SHOWS("[2]", restored(std::array{7.f}));
 }
+
+TEST_CASE("any number of categories is learnt, and saved") {
+  const test::working_folder folder;
+  for (const int items : {300, 12'000}) {
+    matrix x = sl::zeros<float, dyn, dyn>(items * 25, 1);
+    for (int row = 0; row < x.extent(0); ++row) x(row, 0) = static_cast<float>(row % items);
+    const vector y = labels_of(x, [&](const float* row) { return static_cast<int>(row[0]) % (items / 20) == 7; });
+    sl::save("a.ckpt", sl::train_trees(x, y, {.trees = 3, .depth = 2, .categorical = {0}, .learning_rate = 1}));
+    sl::tree_model model;
+    sl::restore("a.ckpt", model);
+    CHECK(sl::max(sl::abs(sl::squeeze<1>(model(x)) - y)) < 0.1f);
+  }
+}
+
+TEST_CASE("a flag that a sample of the rows would miss is learnt") {
+  matrix x = sl::zeros<float, dyn, dyn>(1'000'000, 1);
+  for (const int value : {1, 2, 3}) x(1000 * value, 0) = static_cast<float>(value);
+  const sl::binned_rows binned(x);
+  for (const int value : {1, 2, 3}) CHECK(binned.buckets(0)(1000 * value) == value);
+}
+
+TEST_CASE("rows of weight 0 change nothing") {
+  matrix x = random_rows(4000, 2);
+  for (index_t row = 0; row < x.extent(0); ++row) x(row, 1) = static_cast<float>(row % (row < 400 ? 20 : 50));
+  const vector y = labels_of(x, [](const float* row) { return (row[0] > 0.5f ? 1.f : 0.f) + std::sin(row[1]); });
+  const auto train = [&](index_t rows) {
+    return sl::train_trees(
+        sl::slice<0>(x, 0, rows), sl::slice<0>(y, 0, rows),
+        {.trees = 5, .categorical = {1}, .weights = sl::cast<float>(sl::arange(rows) < 400), .row_share = 0.8});
+  };
+  CHECK(sl::all(train(400)(x) == train(4000)(x)));
+}

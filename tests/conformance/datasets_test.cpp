@@ -44,7 +44,7 @@ any own_step(const sl::any_dataset<scalar>& in, const json& step, const std::str
     return erased(in | sl::window(step["size"].integer(),
                                   {step["shift"].integer(), step["stride"].integer(), step["drop_remainder"].flag()}));
   }
-  if (op == "zip") return erased(sl::zip(in, std::get<0>(build(step["other"]))));
+  if (op == "zip") return erased(sl::zip_shortest(in, std::get<0>(build(step["other"]))));
   if (op == "enumerate") return erased(in | sl::enumerate(step["start"].integer()));
   if (op == "unique") return erased(in | sl::unique());
   if (fn == "count_up" || fn == "twice") {

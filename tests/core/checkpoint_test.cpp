@@ -115,3 +115,25 @@ TEST_CASE("a save that fails leaves nothing behind") {
   CHECK_FAILS("io_error: save: none/a.ckpt*No such file*", sl::save("none/a.ckpt", 1));
   CHECK(std::distance(std::filesystem::directory_iterator("."), {}) == 1);
 }
+
+TEST_CASE("objects with names are restored by name") {
+  const test::working_folder folder;
+  const auto cities = sl::index_table_from_tensor(std::array{"Oslo"});
+  sl::save("a.ckpt", "cities"_f = cities, 7, "items"_f = sl::index_table_from_tensor(std::array{"tea", "Oslo"}),
+           "step"_f = 3);
+
+  sl::hash_table<std::string, std::int64_t> first(-1);
+  sl::hash_table<std::string, std::int64_t> second(-1);
+  int step = 0;
+  int other = 0;
+  sl::restore("a.ckpt", "step"_f = step, "items"_f = first, other, "cities"_f = second);
+  CHECK_SHOWS("(1, 0, 3, 7)", std::tuple(first("Oslo"), second("Oslo"), step, other));
+  CHECK_FAILS("invalid_argument: *expected an object called towns, but the file has cities, items, step*",
+              sl::restore("a.ckpt", "step"_f = step, "items"_f = first, other, "towns"_f = second));
+  CHECK_FAILS("*expected an object without a name*", sl::restore("a.ckpt", first, other, second, step));
+  CHECK_FAILS("invalid_argument: save: two objects are called a", sl::save("a.ckpt", "a"_f = 1, "a"_f = 2));
+
+  sl::save("b.ckpt", 1, 2);
+  sl::restore("b.ckpt", "step"_f = step, "other"_f = other);
+  CHECK((step == 1 && other == 2));
+}

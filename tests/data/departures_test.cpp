@@ -41,7 +41,7 @@ TEST_CASE("a finite repeat skips no epoch, and initialising again takes the next
 }
 
 TEST_CASE("a cache fills only on seeing the end") {
-  const auto cached = sl::range(8) | sl::shuffle(5, {.seed = 7}) | sl::cache();
+  const auto cached = sl::range(8) | sl::shuffle(5, {.seed = 7, .reshuffle = true}) | sl::cache();
   CHECK_READS("2 4 0 3 5 6 1 7", cached | sl::take(8));
   CHECK_READS("4 0 3 7 6 2 5 1", cached);
   CHECK_READS("4 0 3 7 6 2 5 1", cached);

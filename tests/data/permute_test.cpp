@@ -63,7 +63,7 @@ TEST_CASE("an element says nothing of its place or of the next") {
 
 TEST_CASE("a permutation of 2^40 rows skips, shards and resumes by position") {
   const auto open = [] {
-    return (sl::range(index_t{1} << 40) | sl::permute({.seed = 7}) | sl::skip(index_t{1} << 39) |
+    return (sl::range(index_t{1} << 40) | sl::permute({.seed = 7, .reshuffle = true}) | sl::skip(index_t{1} << 39) |
             sl::shard(1 << 20, 5) | sl::batch(64))
         .create_initializable_iterator();
   };

@@ -31,9 +31,9 @@ private:
       case 0: return input | sl::map(spoil, {.threads = threads()});
       case 1: return input | sl::map(spoil) | sl::ignore_errors();
       case 2: return input | sl::filter([](std::int64_t x) { return x % 3 != 0; });
-      case 3: return input | sl::shuffle(2 * n, {.seed = n});
-      case 4: return input | sl::shuffle(2 * n, {.seed = n}) | sl::repeat(2);
-      case 5: return input | sl::random_map(draw, {.seed = n, .threads = threads()});
+      case 3: return input | sl::shuffle(2 * n, {.seed = n, .reshuffle = true});
+      case 4: return input | sl::shuffle(2 * n, {.seed = n, .reshuffle = true}) | sl::repeat(2);
+      case 5: return input | sl::random_map(draw, {.seed = n, .threads = threads(), .redraw = n > 1});
       case 6: return input | sl::map(spoil) | sl::batch(n, {.threads = threads()}) | sl::unbatch();
       case 7: return input | sl::cache();
       case 8: return input | sl::take(3 * n);

@@ -167,14 +167,3 @@ TEST_CASE("a restored progress goes on from its count") {
       }),
       "3/4  75%  *left\n4/4  100%  *\n");
 }
-
-TEST_CASE("explain warns of what is allowed but rarely meant") {
-  const auto rows = sl::range(8) | sl::shuffle(8, {.seed = 1});
-  CHECK_MATCHES(sl::explain(rows | sl::skip(2)), "*\nwarning: skip follows a shuffle*use split.\n");
-  CHECK_MATCHES(sl::explain(rows | sl::cache()), "*\nwarning: cache follows a shuffle*");
-  CHECK_MATCHES(sl::explain(sl::range(8) | sl::random_map([](auto x, auto&) { return x; }) | sl::cache()),
-                "*\nwarning: cache follows a random_map*");
-
-  const auto fixed = sl::range(8) | sl::shuffle(8, {.seed = 1, .reshuffle = false});
-  CHECK(!test::matches(sl::explain(sl::zip(rows, fixed | sl::skip(2) | sl::shard(2, 0) | sl::cache())), "*warning*"));
-}

@@ -22,7 +22,9 @@ TEST_CASE("suite: unique") {
   check_both_paths(sl::map([](auto x) { return x / 2; }) | sl::unique());
 }
 TEST_CASE("suite: enumerate") { check_both_paths(sl::enumerate(5)); }
-TEST_CASE("suite: cache") { check_both_paths(sl::shuffle(4, {.seed = 3}) | sl::cache() | sl::repeat(2)); }
+TEST_CASE("suite: cache") {
+  check_both_paths(sl::shuffle(4, {.seed = 3, .reshuffle = true}) | sl::cache() | sl::repeat(2));
+}
 TEST_CASE("suite: prefetch") { check_both_paths(sl::shuffle(4, {.seed = 3}) | sl::prefetch(3) | sl::repeat(2)); }
 TEST_CASE("suite: scan") {
   check_both_paths(sl::scan(0, [](auto sum, auto x) { return std::pair(sum + x, sum); }));

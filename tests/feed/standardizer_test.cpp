@@ -29,3 +29,18 @@ TEST_CASE("a served row has the bits of a training batch") {
   for (index_t row = 0; row < 50; ++row) CHECK(sl::all(served(x[row]) == batch[row]));
   CHECK_FAILS("invalid_argument: *[3] and [37] differ", served(std::vector<float>(3)));
 }
+
+TEST_CASE("values are centred before they are rounded") {
+  const auto check = [](const auto& x) {
+    sl::feature_moments<> moments;
+    moments.add(x);
+    sl::standardizer<float> standardize;
+    standardize.fit(moments);
+    const auto scaled = sl::eval(standardize(x));
+    CHECK(std::abs(sl::mean(scaled)) < 1e-5);
+    CHECK(std::abs(sl::variance(scaled) - 1) < 1e-5);
+  };
+  check(sl::eval(sl::arange(60) + 1'704'067'200));
+  check(sl::eval(sl::cast<double>(sl::arange(60)) + 1'704'067'200));
+  check(sl::tensor<float, 2>{16'777'216, 16'777'218});
+}

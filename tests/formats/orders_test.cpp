@@ -4,7 +4,8 @@ TEST_CASE("checkpoints of shuffles, epochs, caches and read-ahead resume") {
   const std::vector<formats::named_pipeline> list{
       {"shuffle_replayed", [] { return iterate(sl::range(12) | sl::shuffle(4, {.seed = 1})); }},
       // After 64 draws for each slot, the positions are saved instead.
-      {"shuffle_long_run", [] { return iterate(sl::range(272) | sl::shuffle(3, {.seed = 1}) | sl::skip(260)); }},
+      {"shuffle_long_run",
+       [] { return iterate(sl::range(272) | sl::shuffle(3, {.seed = 1, .reshuffle = true}) | sl::skip(260)); }},
       {"shuffle_twice", [] { return iterate(shuffled(12) | sl::shuffle(4, {.seed = 2})); }},
       {"shuffle_once",
        [] { return iterate(sl::range(8) | sl::shuffle(sl::everything, {.seed = 1, .reshuffle = false})); }},

@@ -25,7 +25,9 @@ inline auto stream(std::int64_t count) { return sl::from_source(counter{count});
 /// state, and the count of places read since.
 inline auto large_state() { return stream(200) | sl::shuffle(150, {.seed = 1}) | sl::take(16); }
 
-inline auto shuffled(std::int64_t count) { return sl::range(count) | sl::shuffle(count, {.seed = 1}); }
+inline auto shuffled(std::int64_t count) {
+  return sl::range(count) | sl::shuffle(count, {.seed = 1, .reshuffle = true});
+}
 
 /// Throws at the numbers in `bad`.
 struct times_ten {

@@ -33,7 +33,7 @@ TEST_CASE("checkpoints of sources resume") {
       {"from_range_streamed", [] { return iterate(sl::from_range(std::list<std::int64_t>{3, 1, 4, 1, 5})); }},
       {"from_source_indexed", [] { return iterate(sl::from_source(squares{})); }},
       {"from_source_streamed", [] { return iterate(stream(6)); }},
-      {"zip", [] { return iterate(sl::zip(shuffled(8), stream(6))); }},
+      {"zip", [] { return iterate(sl::zip_shortest(shuffled(8), stream(6))); }},
       {"sample", [] { return iterate(sampled({.seed = 1})); }},
       {"sample_reshuffled", [] { return iterate(sampled({.seed = 1, .reshuffle = true})); }},
       {"sample_until_empty", [] { return iterate(sampled({.seed = 1, .stop_on_empty_dataset = true})); }},

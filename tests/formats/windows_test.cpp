@@ -26,7 +26,7 @@ TEST_CASE("checkpoints of windows resume") {
       {"too_short", [] { return iterate(sl::range(2) | sl::window(4, sl::drop_remainder)); }},
       {"after_skip", [] { return iterate(sl::range(16) | sl::skip(3) | overlapping()); }},
       {"after_take", [] { return iterate(sl::range(16) | sl::take(11) | overlapping()); }},
-      {"after_zip", [] { return iterate(sl::zip(sl::range(10), sl::range(20, 40)) | overlapping()); }},
+      {"after_zip", [] { return iterate(sl::zip_shortest(sl::range(10), sl::range(20, 40)) | overlapping()); }},
       {"after_map", [] { return iterate(sl::range(12) | sl::map(times_ten{{5}}) | overlapping()); }},
       {"after_shuffle", [] { return iterate(shuffled(12) | overlapping()); }},
       {"after_stream", [] { return iterate(stream(12) | overlapping()); }},

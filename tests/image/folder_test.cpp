@@ -81,3 +81,12 @@ TEST_CASE("checkpoints of an image folder resume, wherever it has moved, but not
   auto other = sl::image_folder_dataset("moved").create_initializable_iterator();
   CHECK_FAILS("*image_folder_dataset*", sl::restore("it.ckpt", other));
 }
+
+TEST_CASE("a folder that lacks a class takes its labels from another") {
+  const test::working_folder folder;
+  write_files({"train/a/1.png", "train/b/1.png", "train/c/1.png", "val/c/2.png"});
+  CHECK_READS(R"({image: "2.png", label: 2})",
+              sl::image_folder_dataset("val", {.classes = sl::image_folder_classes("train")}));
+  CHECK_FAILS("invalid_argument: *train/a is not among .classes*",
+              sl::image_folder_dataset("train", {.classes = sl::image_folder_classes("val")}));
+}

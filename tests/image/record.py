@@ -64,6 +64,8 @@ def write_files(pixels: np.ndarray) -> None:
     rgb.quantize(40).save(CASES / "palette_alpha.png", transparency=bytes(range(0, 200, 5)))
     write_png("interlaced.png", pixels[..., :3], 2, True)
     write_png("deep.png", (pixels.astype(np.uint16) * 256 + 200).astype(">u2"), 6, False)
+    depths = np.arange(HEIGHT * WIDTH).reshape(HEIGHT, WIDTH) * 1000
+    write_png("depth.png", depths.astype(">u2"), 0, False)
     for orientation in range(1, 9):
         exif = Image.Exif()
         exif[0x0112] = orientation
@@ -72,7 +74,8 @@ def write_files(pixels: np.ndarray) -> None:
 
 
 def record_decoding(expected: dict[str, np.ndarray]) -> None:
-    for path in sorted([*CASES.glob("*.jpg"), *CASES.glob("*.png")]):
+    expected["indices"] = np.atleast_3d(np.asarray(Image.open(CASES / "palette.png")))
+    for path in sorted({*CASES.glob("*.jpg"), *CASES.glob("*.png")} - {CASES / "depth.png"}):
         image = ImageOps.exif_transpose(Image.open(path))
         for channels, mode in MODES.items():
             converted = image.convert("RGBA").convert(mode)

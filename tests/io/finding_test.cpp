@@ -62,7 +62,7 @@ TEST_CASE("braces give choices") {
   CHECK_FAILS("io_error: no file matches a/9.jpg, of a/{1,9}.jpg", sl::list_files("a/{1,9}.jpg"));
   std::string many = "*";
   for (int pair = 0; pair < 40; ++pair) many += "{a,b}";
-  CHECK_FAILS("invalid_argument: list_files: *over 10000 patterns", sl::list_files(many));
+  CHECK_FAILS("invalid_argument: list_files: *over 1000000 patterns", sl::list_files(many));
 }
 
 TEST_CASE("a folder that cannot be read is an error") {
@@ -109,4 +109,14 @@ TEST_CASE("a shard that is still being written is not read") {
   for (const char* pattern : {".", "part-*", "**"}) CHECK_READS(R"("old")", sl::tfrecord_dataset(pattern));
   for (const auto& entry : std::filesystem::directory_iterator("."))
     CHECK((entry.path() == "./part-0" || entry.path().string().starts_with("./.")));
+}
+
+TEST_CASE("braces may hold a range of numbers") {
+  const test::working_folder folder;
+  for (const char* name : {"s-008.tar", "s-009.tar", "s-010.tar", "s-011.tar", "s-9.tar", "s-10.tar"})
+    test::write_file(name, "x");
+  CHECK(test::spaced(sl::list_files("s-{008..010}.tar")) == "s-008.tar s-009.tar s-010.tar");
+  CHECK(test::spaced(sl::list_files("s-{9..10}.{tar,t*}")) == "s-9.tar s-10.tar");
+  CHECK_FAILS("io_error: no file matches s-012.tar, of *", sl::list_files("s-{008..012}.tar"));
+  CHECK_FAILS("invalid_argument: *over 1000000 patterns", sl::list_files("s-{0..99999999999}.tar"));
 }

@@ -73,7 +73,8 @@ TEST_CASE("a bad line names its file, line and field, and costs only itself") {
       {R"([{"id": 1}])", "*expected an object*got an array"},
       {R"({"id": 1}{"id": 2})", "*is not JSON*"},
       {R"({"id": 1, "text": "cut)", "*is not JSON*"},
-      {R"({"id": 1, "x": NaN})", "*JSON has no NaN*"},
+      {R"({"id": NaN})", "*expected int32, got NaN"},
+      {R"({"id": 1, "x": NaNa})", "*is not JSON*"},
       {R"({"id": 1},)", "*Each line must be one whole value."},
       {"{\"id\": 1, \"x\": \"\xE9\"}", "*UTF-8*"},
       {std::string(1024, '[') + '1' + std::string(1024, ']'), "it is nested more than 1023 levels deep"},
@@ -108,4 +109,34 @@ TEST_CASE("JSON lines resume") {
     return line_ids("*.jsonl", {.skip_bad = sl::skipped_records()}) |
            sl::map(test::as_text{}, {.threads = given.threads});
   });
+}
+
+TEST_CASE("what Python writes matters only in a field that is wanted") {
+  const std::string line =
+      R"({"a": NaN, "b": [-Infinity], "\udc00": 1267650600228229401496703205376, "c": "\\\ud83d", "d": "NaN \\ud83d \ud83d\ude00"})";
+  CHECK(read_jsonl(line, sl::column<"d", std::string>()) == R"({d: "NaN \ud83d 😀"})");
+  CHECK(read_jsonl(line, sl::column<"a", float>(), sl::columns<"b", double, dyn>()) == "{a: nan, b: [-inf]}");
+  CHECK_MATCHES(read_jsonl(line, sl::column<"c", std::string>()), "<*got a string with half of a surrogate pair>");
+  CHECK(read_jsonl(R"({"a": 1267650600228229401496703205376})", sl::column<"a", float>()) == "{a: 1.2676506e+30}");
+  CHECK(read_jsonl(R"({"a": "2024-03-04"})", sl::column<"a", std::chrono::sys_days>()) == "{a: 2024-03-04}");
+}
+
+TEST_CASE("a file that is one array is read row by row") {
+  const auto id = sl::column<"id", int>();
+  const std::string rows = "[\n {\"id\": 1, \"x\": \"],\\\"\"},\n {\"x\": [{}, 2],\n  \"id\": 2}\n]\n";
+  CHECK(read_jsonl(rows, id) == "{id: 1} {id: 2}");
+  CHECK(read_jsonl("[]" + rows + " [ ]" + rows, id) == "{id: 1} {id: 2} {id: 1} {id: 2}");
+  CHECK(read_jsonl("[]", id).empty());
+  CHECK_MATCHES(read_jsonl("[{\"id\": 1},\n7,\n{\"id\": 3}]", id), "{id: 1} <*line 2: *expected an object*> {id: 3}");
+  for (std::size_t size = 4; size < rows.size() - 1; ++size)
+    CHECK_MATCHES(read_jsonl(rows.substr(0, size), id), "*the file is cut*");
+
+  const test::working_folder folder;
+  test::write_file("a.json", rows);
+  auto it = sl::jsonl_dataset("a.json", id).create_initializable_iterator();
+  it.initialize();
+  (void)it.next();
+  sl::save("a.ckpt", it);
+  sl::restore("a.ckpt", it);
+  CHECK(test::spaced(test::places(it)) == "{id: 2}");
 }

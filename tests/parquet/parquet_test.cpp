@@ -13,12 +13,12 @@ auto row_ids(const sl::detail::file_list& files, const sl::parquet_options& opti
 }
 
 auto every_kind(const std::string& file) {
-  return sl::parquet_dataset(file, sl::column<"bytes", std::string>("/image/bytes").or_default("-"),
-                             sl::columns<"x", float, 2>("x0").or_default(9),
-                             sl::column<"price", std::optional<double>>(),
-                             sl::column<"city", std::optional<std::string>>(), sl::column<"kind", std::string>(),
-                             sl::column<"sold", bool>(), sl::column<"day", int>(), sl::column<"time", std::int64_t>(),
-                             sl::columns<"ids", int, dyn>(), sl::columns<"point", double, 2>());
+  return sl::parquet_dataset(
+      file, sl::column<"bytes", std::string>("/image/bytes").or_default("-"),
+      sl::columns<"x", float, 2>("x0").or_default(9), sl::column<"price", std::optional<double>>(),
+      sl::column<"city", std::optional<std::string>>(), sl::column<"kind", std::string>(), sl::column<"sold", bool>(),
+      sl::column<"day", std::chrono::sys_days>(), sl::column<"time", std::chrono::sys_seconds>(),
+      sl::columns<"ids", int, dyn>(), sl::columns<"point", double, 2>());
 }
 
 }  // namespace
@@ -28,7 +28,7 @@ TEST_CASE("every kind of column reads the same from pyarrow and Polars, in each 
   REQUIRE(expected.size() == 10);
   CHECK(expected[1] ==
         R"({bytes: "-", x: [0.5, -1], price: 1.1, city: "Llanfairpwllgwyngyll", kind: "b", sold: false, )"
-        "day: 1, time: 1000, ids: [0], point: [1, 2]}");
+        "day: 1970-01-02, time: 1970-01-01T00:00:01Z, ids: [0], point: [1, 2]}");
   CHECK_MATCHES(expected[2], "*price: missing, city: missing*");
   CHECK_MATCHES(expected[9], R"(*x: [9, -9], price: 9.1, city: "Oslo", kind: "b", sold: false, day: 9*)");
   CHECK((*every_kind(parquet_case("polars_none")).begin())["bytes"_f] == std::string("\xFF\0", 2));
@@ -60,8 +60,8 @@ TEST_CASE("a wrong column or schema is refused at once, with its file") {
   const std::string file = parquet_case("pyarrow_none");
   CHECK_FAILS("data_loss: parquet_dataset: *none.parquet: no column is called \"ID\". There are: id, x0, *",
               sl::parquet_dataset(file, sl::column<"ID", int>()));
-  CHECK_FAILS("*column \"price\" is float64, which cannot be read as float32 without loss*",
-              sl::parquet_dataset(file, sl::column<"price", float>()));
+  CHECK_FAILS("*column \"time\" is timestamp, which cannot be read as int64: ask for a sys_time*",
+              sl::parquet_dataset(file, sl::column<"time", std::int64_t>()));
   CHECK_FAILS("*column \"cost\" is decimal*", sl::parquet_dataset(file, sl::column<"cost", double>()));
   CHECK_FAILS("*other.parquet: column \"id\" is float64*", row_ids({file, parquet_case("other")}));
   CHECK_FAILS(
@@ -108,4 +108,17 @@ TEST_CASE("a file that is away is tried again, and one that is replaced is refus
   CHECK(test::spaced(test::places(pass)) == expected);
   test::write_file("a.parquet", test::read_file(parquet_case("polars_none")));
   CHECK_FAILS("failed_precondition: *a.parquet: it has been replaced*", ids.pass().next());
+}
+
+TEST_CASE("Spark's far times, and nulls in lists of one length, are read") {
+  using namespace std::chrono;
+  const auto read = [](const auto& column) {
+    return read_with_errors(sl::parquet_dataset(parquet_case("quirks"), column));
+  };
+  CHECK(read(sl::column<"far", sys_days>()) == "{far: 2020-01-01} {far: 9999-12-31} {far: 0001-01-01}");
+  CHECK_MATCHES(read(sl::column<"far", sys_time<nanoseconds>>()), "<data_loss: *too far from 1970*");
+  CHECK_MATCHES(read(sl::column<"fine", sys_time<nanoseconds>>()), "{fine: 1970-01-01T00:00:00.000000001Z} *");
+  CHECK_MATCHES(read(sl::column<"wait", seconds>()), "{wait: 90 s} *");
+  CHECK_READS("{point: [1, 2]} {point: [0, 0]} {point: [3, 4]}",
+              sl::parquet_dataset(parquet_case("null_list"), sl::columns<"point", float, 2>().or_default(0)));
 }

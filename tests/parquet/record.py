@@ -41,6 +41,19 @@ def table() -> pa.Table:
     )
 
 
+def write_quirks() -> None:
+    far = [datetime.datetime(*day) for day in [(2020, 1, 1), (9999, 12, 31), (1, 1, 1)]]
+    columns = {
+        "far": pa.array(far, pa.timestamp("us")),
+        "fine": pa.array([1, 2, 3], pa.timestamp("ns")),
+        "wait": pa.array([90_000, 0, 1], pa.duration("ms")),
+    }
+    path = CASES / "quirks.parquet"
+    parquet.write_table(pa.table(columns), path, use_deprecated_int96_timestamps=True)
+    points = pl.Series("point", [[1, 2], None, [3, 4]], pl.Array(pl.Float64, 2))
+    points.to_frame().write_parquet(CASES / "null_list.parquet")
+
+
 def main() -> None:
     CASES.mkdir(exist_ok=True)
     rows = table()
@@ -54,6 +67,7 @@ def main() -> None:
     parquet.write_table(pa.table({"price": ["1"], "id": [1.5]}), CASES / "other.parquet")
     parquet.write_table(pa.table({"id": pa.array([1], pa.int32())}), CASES / "narrow.parquet")
     parquet.write_table(rows.select(["id"]).slice(0, 0), CASES / "empty.parquet")
+    write_quirks()
 
 
 if __name__ == "__main__":

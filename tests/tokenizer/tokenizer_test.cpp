@@ -136,3 +136,23 @@ TEST_CASE("whatever else the file holds is refused by name") {
   CHECK_FAILS("io_error: bpe_tokenizer: missing.json: *", sl::bpe_tokenizer("missing.json"));
   CHECK_FAILS("invalid_argument: *no token for the byte 126", edited("qwen", R"("~":)", R"("~~~":)")("a~"));
 }
+
+TEST_CASE("a special token's spelling is refused, unless its meaning is stated") {
+  const sl::bpe_tokenizer tokenizer(tokenizer_case("qwen"));
+  CHECK_FAILS("invalid_argument: *holds <|end|>*.special_tokens_as_text*", tokenizer("the <|end|>"));
+  CHECK(ids_of(tokenizer, "<think>") == ints{708});
+}
+
+TEST_CASE("tokens are found in the white space that another takes in, and a repeated group may be long") {
+  const test::working_folder folder;
+  test::write_file("a.json", R"json({"added_tokens": [
+    {"id": 2, "content": "<b>", "rstrip": true, "normalized": false}, {"id": 3, "content": "  ", "normalized": false}],
+    "pre_tokenizer": {"type": "Sequence", "pretokenizers": [
+      {"type": "Split", "pattern": {"Regex": "(?:\\r?\\n)+|."}, "behavior": "Isolated"},
+      {"type": "ByteLevel", "add_prefix_space": false, "use_regex": false}]},
+    "model": {"type": "BPE", "vocab": {"Ċ": 0, "Ġ": 1}, "merges": []}})json");
+  const sl::bpe_tokenizer tokenizer("a.json");
+  CHECK(ids_of(tokenizer, "<b> ") == ints{2});
+  CHECK(ids_of(tokenizer, "<b>   ") == ints{2, 3, 1});
+  CHECK(tokenizer(std::string(1'000'000, '\n')).size() == 1'000'000);
+}

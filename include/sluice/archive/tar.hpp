@@ -4,6 +4,9 @@
 #include <sluice/core/files/file_bytes.hpp>
 #include <sluice/io/columns.hpp>
 #include <sluice/io/stream/records.hpp>
+#include <sluice/io/text/time.hpp>
+
+#include <boost/unordered/unordered_flat_set.hpp>
 
 // WebDataset shards: tar files in which neighbouring members with one key make a sample.
 namespace sluice::inline SLUICE_ABI {
@@ -47,7 +50,9 @@ public:
     } else {
       if (found) return *std::move(found);
       if (!column.fallback())
-        place_.refuse({key_, " has no member that ends in .", wanted, ": ask for a std::optional, or give or_default"});
+        place_.refuse({key_, " has no member that ends in .", wanted,
+                       ": ask for a std::optional, or give or_default. If it lies elsewhere in the file, sort the "
+                       "members, as tar --sort=name does"});
       if constexpr (text<value>) {
         return file_bytes{*column.fallback(), {}};
       } else {
@@ -86,22 +91,52 @@ private:
     if (fault != std::errc{}) place_.refuse({from.name, ": ", number_fault<T>(fault, from.bytes)});
   }
 
+  template <time_value T>
+  void convert(const member& from, T& out) const {
+    if (const std::string fault = parse_time(from.bytes, out); !fault.empty()) place_.refuse({from.name, ": ", fault});
+  }
+
   const record_place& place_;
   std::string key_;
   std::map<std::string, member> members_;
 };
 
+/// Notices a sample whose members lie apart. A key may come twice, as in joined files, if its members do too.
+class tar_keys {
+public:
+  void add(const tar_member& member) {
+    has_old_member_ = !seen_.insert(fingerprint64(member.name)).second || has_old_member_;
+  }
+
+  void end_sample(const std::string& key, const record_place& place) {
+    const bool is_old = !seen_.insert(fingerprint64(key)).second;
+    if (std::exchange(has_old_member_, false) || !is_old) return;
+    fail<unskippable<data_loss>>(
+        place.where, "the members of ", key,
+        " lie apart, so its samples would be halves: sort the members, as tar --sort=name does");
+  }
+
+private:
+  boost::unordered_flat_set<std::uint64_t> seen_;
+  bool has_old_member_ = false;
+};
+using tar_layout = std::shared_ptr<tar_keys>;
+
 /// Finds where each sample lies.
 struct tar_framing {
-  static no_layout open(record_input& in) {
+  static tar_layout open(record_input& in) {
     const std::string_view start = in.peek(tar_block);
     const std::string reason = foreign_format(start);
     if (!reason.empty() && !starts_like_tar(start)) in.place().refuse({reason});
-    return {};
+    return std::make_shared<tar_keys>();
   }
 
-  static std::optional<framed_record> frame(record_input& in, no_layout) {
+  static std::optional<framed_record> frame(record_input& in, const tar_layout& keys) {
     std::string key;
+    const auto take_sample = [&](std::size_t size) {
+      keys->end_sample(key, in.place());
+      return framed_record{in.take(size), in.number++};
+    };
     for (std::size_t size = 0;;) {
       if (key.empty()) {
         in.take(std::exchange(size, 0));
@@ -109,10 +144,11 @@ struct tar_framing {
       }
       // Without the blocks that end it, a file that was cut between two members would seem whole.
       require(in, size + tar_block);
-      if (is_end_block(in.rest().substr(size))) return framed_record{in.take(size), in.number++};
+      if (is_end_block(in.rest().substr(size))) return take_sample(size);
       const tar_member next = header_at(in, size);
-      if (!key.empty() && !next.key().empty() && next.key() != key) return framed_record{in.take(size), in.number++};
+      if (!key.empty() && !next.key().empty() && next.key() != key) return take_sample(size);
       if (key.empty()) key = next.key();
+      if (!next.key().empty()) keys->add(next);
       in.check_record_size(next.size);
       in.check_record_size(size += next.stored_size());
       require(in, size);
@@ -153,7 +189,7 @@ struct tar_format : tar_framing {
   std::tuple<Columns...> columns;
 
   [[nodiscard]] std::string describe() const { return describe_columns(columns); }
-  [[nodiscard]] auto parse(std::string_view bytes, no_layout, const record_place& place, storage&) const {
+  [[nodiscard]] auto parse(std::string_view bytes, const tar_layout&, const record_place& place, storage&) const {
     const tar_sample sample(bytes, place);
     return std::apply(
         [&](const Columns&... each) {

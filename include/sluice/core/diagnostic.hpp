@@ -82,6 +82,10 @@ template <class... Arguments>
 struct sampler_cannot_be_initialized_with;
 template <class Shape>
 struct image_needs_height_width_and_channels;
+template <class Shape>
+struct image_has_channels_first_transpose_it_last;
+template <class Element>
+struct cast_to_float_before_dividing_or_use_quotient;
 template <long long Channels, long long... Wanted>
 struct wrong_number_of_channels;
 template <long long... Extents>
@@ -104,6 +108,7 @@ struct integer;
 struct floating_point;
 struct integer_or_string;
 struct uint8_or_float;
+struct uint8_or_uint16;
 struct bytes;
 struct dense_tensor;
 struct an_element;

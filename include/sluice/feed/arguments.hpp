@@ -77,8 +77,7 @@ auto examples_of(X&& x) {
 /// Tuples `(x, y)` from two datasets that must end together.
 template <dataset X, dataset Y>
 auto paired(const X& x, const Y& y, const char* mismatch) {
-  if (x.size() && y.size() && x.size() != y.size()) fail(mismatch, ": ", *x.size(), " and ", *y.size());
-  return make_dataset(zip_node<std::index_sequence<0, 1>, node_t<X>, node_t<Y>>(node_of(x), node_of(y), mismatch));
+  return zip_by({mismatch}, x, y);
 }
 
 /// Epochs as `repeat` takes them.

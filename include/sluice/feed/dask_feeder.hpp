@@ -7,7 +7,7 @@ namespace sluice::inline SLUICE_ABI {
 
 struct dask_feeder_options {
   detail::integer batch_size = 1;
-  bool shuffle = true;
+  detail::stated_bool<true> shuffle{};
   /// By default, endless.
   std::optional<index_t> epochs{};
   std::int64_t seed = 42;

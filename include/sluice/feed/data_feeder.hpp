@@ -8,7 +8,7 @@ namespace sluice::inline SLUICE_ABI {
 struct feeder_options {
   /// By default, all the rows.
   std::optional<index_t> batch_size{};
-  bool shuffle = true;
+  detail::stated_bool<true> shuffle{};
   /// By default, endless.
   std::optional<index_t> epochs{};
   /// As for `numpy.random.RandomState`: from 0 to 2^32 - 1.
@@ -121,7 +121,7 @@ auto feed_arrays(const Arrays& arrays, const example_feeder<Rule>& feed, const f
   const index_t size =
       positive("data_feeder", "a batch size", options.batch_size.value_or(std::max<index_t>(rows.size(), 1)));
   return make_dataset(permutation_node<plain<decltype(rows)>>{
-             {rows}, orders, orders ? make_carryover(options.seed.value) : nullptr}) |
+             {rows}, orders, orders ? make_carryover(options.seed.value) : nullptr, options.shuffle}) |
          map(feed) | batch_stage<leading_name<Arrays>(), false>(size, {}) |
          repeat(repeat_count("data_feeder", options.epochs));
 }

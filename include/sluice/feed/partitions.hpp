@@ -91,7 +91,7 @@ struct partitions_node : root_node {
     /// This worker's, each with its number among all.
     std::vector<std::pair<pipeline<Input>, index_t>> partitions;
     example_feeder<Rule> feed;
-    bool shuffle;
+    stated_bool<true> shuffle;
     std::size_t mix;
   };
 
@@ -115,8 +115,8 @@ struct partitions_node : root_node {
       out.is_resumable = out.is_resumable && !has_unseeded_order(last) &&
                          !any_stage(last, [](const stage_info& each) { return !each.is_resumable; });
     }
-    out.set("partitions", {given->partitions.size(), hash, given->shuffle, given->mix});
-    out.add_seed(carries, random_use::order, given->shuffle);
+    out.set("partitions", {given->partitions.size(), hash, given->shuffle.value, given->mix});
+    out.add_seed(carries, random_use::order, given->shuffle, ".shuffle");
     out.add_source(given.get());
   }
   void digest(digester& out) const {

@@ -61,10 +61,11 @@ struct permutation_node : adaptor_node<Input> {
 
   std::shared_ptr<numpy_orders> orders;
   std::shared_ptr<carryover> carries;
+  stated_bool<true> shuffle;
 
   void describe(stage_info& out) const {
     out.set("numpy_shuffle");
-    if (carries) out.add_seed(carries, random_use::order, true);
+    if (carries) out.add_seed(carries, random_use::order, shuffle, ".shuffle");
   }
 
   class cursor {

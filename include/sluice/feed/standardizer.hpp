@@ -91,10 +91,12 @@ public:
   /// A feature that never varies is only centred.
   void fit(const feature_moments<Extents...>& seen) {
     if (seen.rows_ == 0) detail::fail("standardizer: expected at least one row to fit, got none");
-    const fitted made{detail::tensor_access::allocate<T>(seen.shape_), detail::tensor_access::allocate<T>(seen.shape_)};
+    const auto blank = [&] { return detail::tensor_access::allocate<T>(seen.shape_); };
+    const fitted made{blank(), blank(), blank()};
     for (std::size_t i = 0; i < seen.features_.size(); ++i) {
       const auto scale = static_cast<T>(std::sqrt(seen.features_[i].count / seen.features_[i].squares));
       made.mean.data()[i] = static_cast<T>(seen.features_[i].mean);
+      made.rest.data()[i] = static_cast<T>(seen.features_[i].mean - static_cast<double>(made.mean.data()[i]));
       made.scale.data()[i] = std::isfinite(scale) ? scale : T{1};
     }
     *state_ = made;
@@ -115,7 +117,12 @@ public:
   template <tensor_like X>
     requires detail::passes<rows_check<X>>
   [[nodiscard]] SLUICE_INLINE auto operator()(X&& x) const {
-    return (cast<T>(std::forward<X>(x)) - held().mean) * held().scale;
+    // Values that `T` would round, such as times, are centred first.
+    if constexpr (std::numeric_limits<detail::input_value<X>>::digits > std::numeric_limits<T>::digits) {
+      return (cast<T>(cast<double>(std::forward<X>(x)) - cast<double>(held().mean)) - held().rest) * held().scale;
+    } else {
+      return (cast<T>(std::forward<X>(x)) - held().mean - held().rest) * held().scale;
+    }
   }
   template <tensor_like X>
     requires(!detail::passes<rows_check<X>>)
@@ -127,13 +134,14 @@ public:
 
   void save(state_writer& out) const {
     if (detail::state_access::is_backup(out)) out.write(state_->has_value());
-    if (*state_ || !detail::state_access::is_backup(out)) out.write(label(), held().mean, held().scale);
+    if (*state_ || !detail::state_access::is_backup(out)) out.write(label(), held().mean, held().scale, held().rest);
   }
   void restore(state_reader& in) {
     std::optional<fitted> read;
     if (!detail::state_access::is_backup(in) || in.read<bool>()) {
       detail::expect_label(in, label());
-      read = {in.read<row>(), in.read<row>()};
+      read = {in.read<row>(), in.read<row>(), {}};
+      read->rest = detail::state_access::format(in) < 3 ? zeros_like(read->mean) : in.read<row>();
     }
     detail::state_access::defer(in, [to = state_, read] { *to = read; });
   }
@@ -142,6 +150,8 @@ private:
   struct fitted {
     row mean;
     row scale;
+    /// What rounding took off the mean. Formats 1 and 2 lack it.
+    row rest;
   };
 
   static std::string label() { return "standardizer of " + detail::type_name<row>(); }

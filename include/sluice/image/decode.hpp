@@ -8,7 +8,7 @@ namespace sluice::inline SLUICE_ABI {
 
 struct decode_image_options {
   /// Turns the image as its EXIF orientation says.
-  bool apply_exif_orientation = false;
+  bool apply_exif_orientation = true;
   /// A larger image is refused from its header.
   detail::integer max_pixels = index_t{1} << 28U;
   /// Decodes the rows below a crop too. JPEG has no checksum, so damage above a crop may show only at the file's end.
@@ -49,6 +49,28 @@ public:
           file_, {"its ", header_.width, " by ", header_.height, " pixels are more than max_pixels, which is ", most});
     }
     if (!options.apply_exif_orientation) header_.orientation = 1;
+    if (std::uint8_t corner = 0; header_.may_be_cut) decode({{{0, 0}, {1, 1}}, 1, true}, &corner);
+  }
+
+  /// One channel of such a file is usually a mask or a measurement, which would come out as other numbers.
+  void check_grey(bool has_16_bits) const {
+    if (header_.has_palette) {
+      refuse_request("decode_image",
+                     "it has a palette, so one channel would be the brightness of its colours. For class ids use "
+                     "decode_mask, and for grey decode three channels and call grayscale");
+    }
+    if (header_.has_16_bits && !has_16_bits) {
+      refuse_request(
+          "decode_image",
+          "it has 16 bits, so one channel would lose its low byte. Use decode_image<C, std::uint16_t>, or decode_mask");
+    }
+  }
+
+  void check_mask() const {
+    if (header_.has_colours)
+      refuse_request(
+          "decode_mask",
+          "it holds colours, and no palette indices or grey values. Use decode_image<3>, and look the colours up");
   }
 
   /// The height and the width, once it is turned.
@@ -56,9 +78,12 @@ public:
     return is_transposed() ? extents<2>{header_.width, header_.height} : extents<2>{header_.height, header_.width};
   }
 
-  SLUICE_NOINLINE void write(const region<3>& part, std::uint8_t* out) const {
+  /// `T` is `uint8` or `uint16` for pixels, and `int32` for the numbers that the file stores.
+  template <class T>
+  SLUICE_NOINLINE void write(const region<3>& part, T* out) const {
     const index_t channels = part.count[2];
-    wanted_pixels wanted{{{part.start[0], part.start[1]}, {part.count[0], part.count[1]}}, channels, to_the_end_};
+    wanted_pixels wanted{
+        {{part.start[0], part.start[1]}, {part.count[0], part.count[1]}}, channels, to_the_end_, std::is_signed_v<T>};
     if (header_.orientation == 1) return decode(wanted, out);
 
     // For each orientation, whether the stored rows and the stored columns are read backwards.
@@ -73,8 +98,8 @@ public:
     auto& [start, count] = wanted.part;
     if (is_transposed()) wanted.part = {{start[1], start[0]}, {count[1], count[0]}};
     scratch_space space;
-    auto* const stored = space.take<std::uint8_t>(product_of(part.count));
-    strided<const std::uint8_t, 3> turned{stored, {count[1] * channels, channels, 1}};
+    auto* const stored = space.take<T>(product_of(part.count));
+    strided<const T, 3> turned{stored, {count[1] * channels, channels, 1}};
     for (const std::size_t axis : {0U, 1U}) {
       if (!backwards[to_size(header_.orientation - 1)][axis]) continue;
       start[axis] = (axis == 0 ? header_.height : header_.width) - start[axis] - count[axis];
@@ -93,6 +118,27 @@ private:
     is_jpeg() ? jpeg_reader(file_).decode(wanted, out) : png_reader(file_).decode(wanted, out);
   }
 
+  void decode(const wanted_pixels& wanted, std::uint16_t* out) const {
+    constexpr int to_full_range = 257;
+    is_jpeg() ? decode_and_widen<std::uint8_t>(wanted, out, to_full_range) : png_reader(file_).decode(wanted, out);
+  }
+  void decode(const wanted_pixels& wanted, std::int32_t* out) const {
+    header_.has_16_bits ? decode_and_widen<std::uint16_t>(wanted, out, 1)
+                        : decode_and_widen<std::uint8_t>(wanted, out, 1);
+  }
+  template <class Narrow, class T>
+  void decode_and_widen(const wanted_pixels& wanted, T* out, int factor) const {
+    scratch_space space;
+    const index_t count = product_of(wanted.part.count) * wanted.channels;
+    auto* const narrow = space.take<Narrow>(count);
+    decode(wanted, narrow);
+    std::transform(narrow, narrow + count, out, [&](Narrow value) { return static_cast<T>(value * factor); });
+  }
+
+  [[noreturn]] SLUICE_COLD void refuse_request(const char* operation, const char* reason) const {
+    fail(operation, ": ", file_.path, file_.path.empty() ? "" : ": ", reason);
+  }
+
   file_bytes file_;
   bool to_the_end_;
   image_header header_{};
@@ -101,7 +147,10 @@ private:
 struct decode_op : pixel_kernel {
   std::shared_ptr<const encoded_image> image;
 
-  SLUICE_INLINE void write(const region<3>& part, std::uint8_t* out, const auto&) const { image->write(part, out); }
+  SLUICE_INLINE void write(const region<3>& part, auto* out, const auto&) const { image->write(part, out); }
+  SLUICE_INLINE void write(const region<2>& part, auto* out, const auto&) const {
+    image->write({{part.start[0], part.start[1], 0}, {part.count[0], part.count[1], 1}}, out);
+  }
 };
 
 template <class Bytes>
@@ -120,8 +169,10 @@ file_bytes keep_bytes(Bytes&& bytes) {
   }
 }
 
-template <index_t Channels, class Bytes>
+template <index_t Channels, class T, class Bytes>
 using decode_check = check_all<
+    check<std::same_as<T, std::uint8_t> || std::same_as<T, std::uint16_t>,
+          diagnostic::wrong_element_type<T, diagnostic::uint8_or_uint16>>,
     check<(Channels >= 1 && Channels <= 4), diagnostic::wrong_number_of_channels<Channels, 1, 2, 3, 4>>,
     check<text<Bytes> || byte_vector<Bytes>, diagnostic::wrong_element_type<plain<Bytes>, diagnostic::bytes>>>;
 
@@ -129,17 +180,31 @@ using decode_check = check_all<
 
 namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 
-/// The bytes of a JPEG or PNG file as a lazy `uint8[dyn, dyn, Channels]`: grey, grey with alpha, RGB or RGBA. The
+/// The bytes of a JPEG or PNG file as a lazy `T[dyn, dyn, Channels]`: grey, grey with alpha, RGB or RGBA. The
 /// header is read at once. A cut or damaged file throws `data_loss`, here or when the pixels are computed.
-template <index_t Channels = 3, class Bytes>
-  requires detail::passes<detail::decode_check<Channels, Bytes>>
+template <index_t Channels = 3, class T = std::uint8_t, class Bytes>
+  requires detail::passes<detail::decode_check<Channels, T, Bytes>>
 [[nodiscard]] auto decode_image(Bytes&& bytes, const decode_image_options& options = {}) {
   auto image = std::make_shared<const detail::encoded_image>(detail::keep_bytes(std::forward<Bytes>(bytes)), options);
+  if constexpr (Channels < 3) image->check_grey(sizeof(T) > 1);
   const shape<dyn, dyn, Channels> size(image->size()[0], image->size()[1]);
-  return detail::make_expression<std::uint8_t>(size, detail::decode_op{{}, std::move(image)});
+  return detail::make_expression<T>(size, detail::decode_op{{}, std::move(image)});
 }
-template <index_t Channels = 3, class Bytes>
-  requires(!detail::passes<detail::decode_check<Channels, Bytes>>)
-auto decode_image(Bytes&&, const decode_image_options& = {}) -> detail::decode_check<Channels, Bytes>;
+template <index_t Channels = 3, class T = std::uint8_t, class Bytes>
+  requires(!detail::passes<detail::decode_check<Channels, T, Bytes>>)
+auto decode_image(Bytes&&, const decode_image_options& = {}) -> detail::decode_check<Channels, T, Bytes>;
+
+/// The palette indices or grey values of a file, as they are stored: a lazy `int32[dyn, dyn]`.
+template <class Bytes>
+  requires detail::passes<detail::decode_check<1, std::uint8_t, Bytes>>
+[[nodiscard]] auto decode_mask(Bytes&& bytes, const decode_image_options& options = {}) {
+  auto image = std::make_shared<const detail::encoded_image>(detail::keep_bytes(std::forward<Bytes>(bytes)), options);
+  image->check_mask();
+  const shape<dyn, dyn> size(image->size()[0], image->size()[1]);
+  return detail::make_expression<std::int32_t>(size, detail::decode_op{{}, std::move(image)});
+}
+template <class Bytes>
+  requires(!detail::passes<detail::decode_check<1, std::uint8_t, Bytes>>)
+auto decode_mask(Bytes&&, const decode_image_options& = {}) -> detail::decode_check<1, std::uint8_t, Bytes>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -12,6 +12,12 @@ struct image_header {
   index_t width;
   /// EXIF's number for how the stored pixels are turned, from 1 to 8.
   int orientation = 1;
+  bool has_colours = true;
+  /// Its values are places in a palette, and differ from the greys there.
+  bool has_palette = false;
+  bool has_16_bits = false;
+  /// Only decoding all of it can tell.
+  bool may_be_cut = false;
 };
 
 [[noreturn]] SLUICE_COLD inline void refuse_image(const file_bytes& file, std::initializer_list<piece> reason) {
@@ -46,16 +52,17 @@ inline int exif_orientation(std::string_view tiff) {
 }
 
 /// Between grey, grey with alpha, RGB and RGBA, by their numbers of channels, as Pillow converts them.
-inline void convert_channels(const std::uint8_t* in, index_t from, std::uint8_t* out, index_t to, index_t pixels) {
-  if (from == to) return (void)std::memcpy(out, in, to_size(pixels * to));
+template <std::unsigned_integral T>
+void convert_channels(const T* in, index_t from, T* out, index_t to, index_t pixels) {
+  if (from == to) return (void)std::memcpy(out, in, to_size(pixels * to) * sizeof(T));
   for (; pixels > 0; --pixels, in += from, out += to) {
     if (to < 3) {
-      out[0] = from < 3 ? in[0]
-                        : static_cast<std::uint8_t>(((in[0] * 19595) + (in[1] * 38470) + (in[2] * 7471) + 32768) >> 16);
+      out[0] =
+          from < 3 ? in[0] : static_cast<T>(((in[0] * 19595U) + (in[1] * 38470U) + (in[2] * 7471U) + 32768U) >> 16U);
     } else {
       for (index_t channel = 0; channel < 3; ++channel) out[channel] = in[from < 3 ? 0 : channel];
     }
-    if (to % 2 == 0) out[to - 1] = from % 2 == 0 ? in[from - 1] : 255;
+    if (to % 2 == 0) out[to - 1] = from % 2 == 0 ? in[from - 1] : std::numeric_limits<T>::max();
   }
 }
 
@@ -65,6 +72,8 @@ struct wanted_pixels {
   index_t channels;
   /// Whether to read on to the end of the file, where some damage first shows.
   bool to_the_end;
+  /// The numbers in the file, with no palette applied and not scaled to the range of their type.
+  bool as_stored = false;
 };
 
 }  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA

@@ -15,6 +15,8 @@ struct image_folder_options {
   bool allow_empty = false;
   /// Of one file.
   detail::integer max_bytes = read_file_options{}.max_bytes;
+  /// The names that labels stand for, such as a training folder's. This folder may lack some. By default, its own.
+  std::vector<std::string> classes{};
 };
 
 namespace detail {
@@ -40,13 +42,15 @@ public:
     endings.reserve(options.extensions.size());
     for (const std::string& each : options.extensions)
       endings.push_back(lower_case(each.starts_with('.') ? each : '.' + each));
-    for (const std::string& name : find_classes(operation, root_)) {
+    const std::vector<std::string> present = find_classes(operation, root_);
+    if (!options.classes.empty()) check_classes(present, options.classes);
+    for (const std::string& name : options.classes.empty() ? present : options.classes) {
       const index_t before = size();
       for (const std::string& found : images_under(root_ + name, endings)) {
         names_.append(found, root_.size());
         starts_.push_back(names_.size());
       }
-      if (size() == before && !options.allow_empty)
+      if (size() == before && !options.allow_empty && options.classes.empty())
         fail<io_error>(operation, ": ", root_, name, " holds no image: remove it, or see .extensions and .allow_empty");
       class_ends_.push_back(size());
     }
@@ -67,6 +71,16 @@ public:
   static constexpr const char* operation = "image_folder_dataset";
 
 private:
+  void check_classes(const std::vector<std::string>& present, std::vector<std::string> given) const {
+    std::sort(given.begin(), given.end());
+    const auto twice = std::adjacent_find(given.begin(), given.end());
+    if (twice != given.end()) fail(operation, ": .classes has ", *twice, " twice");
+    for (const std::string& name : present) {
+      if (!std::binary_search(given.begin(), given.end(), name))
+        fail(operation, ": ", root_, name, " is not among .classes, so its images would have no label");
+    }
+  }
+
   /// At any depth, sorted by their folders and then by their names.
   static std::vector<std::string> images_under(const std::string& folder, const std::vector<std::string>& endings) {
     std::vector<std::string> found = file_finder(false).find(escape_glob(folder) + "/**/*");

@@ -16,8 +16,6 @@ struct image_grid_options {
 
 namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
-constexpr bool may_be_channels(index_t extent) { return extent >= 1 && extent <= 4; }
-
 /// The axis of a batch that holds the channels: the last if it can, else the one before the height, else none.
 constexpr std::size_t channel_axis(const extents<4>& all) {
   if (may_be_channels(all[3])) return 3;

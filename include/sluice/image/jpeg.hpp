@@ -35,7 +35,8 @@ public:
     constexpr std::string_view end_marker = "\xFF\xD9";
     if (!scans.ends_with(end_marker) && scans.find(end_marker) == std::string_view::npos)
       refuse_image(file_, {"the JPEG file is cut"});
-    image_header found{info_.image_height, info_.image_width};
+    image_header found{
+        .height = info_.image_height, .width = info_.image_width, .has_colours = info_.num_components > 1};
     for (jpeg_saved_marker_ptr marker = info_.marker_list; marker != nullptr; marker = marker->next) {
       const std::string_view data(reinterpret_cast<const char*>(marker->data), marker->data_length);
       if (data.size() < 6 || !data.starts_with("Exif")) continue;
@@ -54,6 +55,7 @@ public:
     guarded([&] {
       open(false);
       jpeg_start_decompress(&info_);
+      if (smooths_blocks()) return void(first = 0);
       JDIMENSION width = std::min(static_cast<JDIMENSION>(left + columns + margin), info_.output_width) - first;
       jpeg_crop_scanline(&info_, &first, &width);
       if (top > 0) jpeg_skip_scanlines(&info_, static_cast<JDIMENSION>(top));
@@ -66,6 +68,7 @@ public:
     auto* line = space.take<std::uint8_t>((info_.output_width * stored) + misalignment) + misalignment;
     std::uint8_t* const pixels = line + ((left - first) * stored);
     guarded([&] {
+      while (info_.output_scanline < top) jpeg_read_scanlines(&info_, &line, 1);
       for (index_t row = 0; row < rows; ++row) {
         jpeg_read_scanlines(&info_, &line, 1);
         if (stored == 4) cmyk_to_rgb(pixels, columns);
@@ -117,15 +120,21 @@ private:
     if (level < 0 && !owner_of(info).is_harmless_warning()) leave(info);
   }
 
-  /// libjpeg only warns of damage, and makes up the pixels. These warnings are of what sound cameras write.
+  /// libjpeg only warns of damage, and makes up the pixels. After these warnings, it has had every pixel from the file.
   [[nodiscard]] bool is_harmless_warning() const {
-    if (errors_.msg_code != JWRN_EXTRANEOUS_DATA)
-      return errors_.msg_code == JWRN_JFIF_MAJOR || errors_.msg_code == JWRN_NOT_SEQUENTIAL;
-    // After a scan, bytes other than padding mean that the decoder lost its place.
-    const std::string_view read = std::string_view(file_).substr(0, file_.size() - info_.src->bytes_in_buffer);
-    const std::size_t zeros = read.size() - (read.find_last_not_of('\0') + 1);
-    constexpr std::size_t fetched_ahead = 8;
-    return info_.input_scan_number == 0 || (zeros > 0 && zeros + fetched_ahead >= to_size(errors_.msg_parm.i[0]));
+    const int code = errors_.msg_code;
+    return code == JWRN_EXTRANEOUS_DATA || code == JWRN_JFIF_MAJOR || code == JWRN_NOT_SEQUENTIAL ||
+           code == JWRN_ADOBE_XFORM;
+  }
+
+  /// Where a progressive file lacks its last scans, libjpeg estimates a block from those around it, if it has them.
+  [[nodiscard]] bool smooths_blocks() const {
+    constexpr int estimated = 10;
+    for (int component = 0; info_.coef_bits != nullptr && component < info_.num_components; ++component) {
+      const int* const missing_bits = info_.coef_bits[component];
+      if (std::any_of(missing_bits + 1, missing_bits + estimated, [](int bits) { return bits != 0; })) return true;
+    }
+    return false;
   }
 
   /// In place. Like Pillow, it takes the inks to be stored inverted, as Adobe's programs store them.

@@ -4,12 +4,23 @@
 // What counts as an image, and what the operations on one share.
 namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
+constexpr bool may_be_channels(index_t extent) { return extent >= 1 && extent <= 4; }
+
+/// Whether a shape is far more likely torchvision's `[channels, height, width]` than ours.
+template <std::size_t Rank>
+constexpr bool has_channels_first([[maybe_unused]] const extents<Rank>& all) {
+  if constexpr (Rank == 3) return may_be_channels(all[0]) && !may_be_channels(all[1]) && !may_be_channels(all[2]);
+  return false;
+}
+
 /// An image is `[height, width, channels]`, or like a mask `[height, width]`.
 template <class X>
 using image_check =
     check_all<typed_check<X>,
               check<input_shape<X>::rank == 2 || input_shape<X>::rank == 3,
                     diagnostic::image_needs_height_width_and_channels<shown_shape<input_shape<X>>>>,
+              check<!has_channels_first(input_shape<X>::static_extents),
+                    diagnostic::image_has_channels_first_transpose_it_last<shown_shape<input_shape<X>>>>,
               check<arithmetic<input_value<X>>, diagnostic::wrong_element_type<input_value<X>, diagnostic::number>>>;
 
 template <index_t Height, index_t Width, class X>
@@ -26,9 +37,19 @@ constexpr index_t channels_of([[maybe_unused]] const extents<Rank>& all) {
   return 1;
 }
 
+/// For what the types cannot show. A few rows of an image with many bands are not mistaken, if that count is static.
+template <class Shape>
+void require_channels_last([[maybe_unused]] const char* operation, [[maybe_unused]] const Shape& shape) {
+  if constexpr (Shape::rank == 3) {
+    if (Shape::static_extents[2] < 0 && has_channels_first(shape.extents()))
+      fail(operation, ": expected [height, width, channels], got ", shape, ": transpose the channels to the end");
+  }
+}
+
 /// With another height and width. The template arguments are those, or `dyn`.
 template <index_t Height, index_t Width, class Shape>
 auto image_shape(const char* operation, const Shape& from, index_t height, index_t width) {
+  require_channels_last(operation, from);
   const auto made = resize_shape<1, Width>(resize_shape<0, Height>(from, positive(operation, "a height", height)),
                                            positive(operation, "a width", width));
   (void)checked_size(operation, made.extents());

@@ -27,31 +27,32 @@ public:
 
   /// The checksums are compared here, so that damage is an error whichever part is decoded later.
   image_header read_header() {
-    int orientation = 1;
-    std::string_view rest = unread_.substr(signature.size());
-    for (std::string_view kind; kind != "IEND";) {
-      const std::size_t size = number_at(rest, 0, 4);
-      if (rest.size() < size + 12) refuse_image(file_, {"the PNG file is cut"});
-      kind = rest.substr(4, 4);
-      const bool makes_pixels = (kind[0] & 0x20) == 0 || kind == "tRNS";
-      if (makes_pixels &&
-          crc32_z(0, reinterpret_cast<const Bytef*>(&rest[4]), size + 4) != number_at(rest, size + 8, 4))
-        refuse_image(file_, {"the PNG file is damaged: a checksum does not match"});
-      if (kind == "eXIf") orientation = exif_orientation(rest.substr(8, size));
-      rest.remove_prefix(size + 12);
-    }
+    image_header found{};
+    const bool has_end = check_chunks(found.orientation);
     guarded([&] { open(); });
-    return {png_get_image_height(png_, info_), png_get_image_width(png_, info_), orientation};
+    found.height = png_get_image_height(png_, info_);
+    found.width = png_get_image_width(png_, info_);
+    found.has_colours = png_get_channels(png_, info_) >= 3;
+    found.has_palette = has_own_palette();
+    found.has_16_bits = png_get_bit_depth(png_, info_) == 16;
+    found.may_be_cut = !has_end;
+    return found;
   }
 
-  void decode(const wanted_pixels& wanted, std::uint8_t* out) {
+  template <std::unsigned_integral T>
+  void decode(const wanted_pixels& wanted, T* out) {
     const auto [top, left] = wanted.part.start;
     const auto [rows, columns] = wanted.part.count;
     int passes = 1;
     guarded([&] {
       open();
-      png_set_expand(png_);
-      png_set_strip_16(png_);
+      wanted.as_stored ? png_set_packing(png_) : png_set_expand(png_);
+      if constexpr (sizeof(T) == 1) {
+        png_set_strip_16(png_);
+      } else {
+        if (!wanted.as_stored) png_set_expand_16(png_);
+        png_set_swap(png_);
+      }
       passes = png_set_interlace_handling(png_);
       png_read_update_info(png_, info_);
     });
@@ -61,13 +62,13 @@ public:
     const index_t stored = png_get_channels(png_, info_);
     const index_t height = png_get_image_height(png_, info_);
     const index_t length = stored * png_get_image_width(png_, info_);
-    auto* const lines = space.take<std::uint8_t>(length * (passes > 1 ? rows + 1 : 1));
+    T* const lines = space.take<T>(length * (passes > 1 ? rows + 1 : 1));
     guarded([&] {
       for (int pass = 1; pass <= passes; ++pass) {
         for (index_t row = -top; row < (pass < passes || wanted.to_the_end ? height - top : rows); ++row) {
           const bool is_wanted = row >= 0 && row < rows;
-          std::uint8_t* const line = lines + (is_wanted && passes > 1 ? (row + 1) * length : 0);
-          png_read_row(png_, line, nullptr);
+          T* const line = lines + (is_wanted && passes > 1 ? (row + 1) * length : 0);
+          png_read_row(png_, reinterpret_cast<png_bytep>(line), nullptr);
           if (is_wanted && pass == passes) {
             convert_channels(line + (left * stored), stored, out + (row * columns * wanted.channels), wanted.channels,
                              columns);
@@ -79,6 +80,37 @@ public:
 
 private:
   static constexpr std::string_view signature = "\x89PNG\r\n\x1A\n";
+
+  /// False if the file lacks the chunk that ends it, which some writers leave out.
+  bool check_chunks(int& orientation) const {
+    const auto is_letter = [](char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; };
+    bool has_pixels = false;
+    std::string_view rest = unread_.substr(signature.size());
+    for (std::string_view kind; kind != "IEND";) {
+      const std::size_t size = number_at(rest, 0, 4);
+      kind = rest.substr(std::min<std::size_t>(rest.size(), 4), 4);
+      if (has_pixels && (rest.empty() || !std::all_of(kind.begin(), kind.end(), is_letter))) return false;
+      if (rest.size() < size + 12) refuse_image(file_, {"the PNG file is cut"});
+      const bool makes_pixels = ((kind[0] & 0x20) == 0 && kind != "IEND") || kind == "tRNS";
+      if (makes_pixels &&
+          crc32_z(0, reinterpret_cast<const Bytef*>(&rest[4]), size + 4) != number_at(rest, size + 8, 4))
+        refuse_image(file_, {"the PNG file is damaged: a checksum does not match"});
+      if (kind == "eXIf") orientation = exif_orientation(rest.substr(8, size));
+      has_pixels = has_pixels || kind == "IDAT";
+      rest.remove_prefix(size + 12);
+    }
+    return true;
+  }
+
+  [[nodiscard]] bool has_own_palette() const {
+    png_colorp colours = nullptr;
+    int count = 0;
+    if (png_get_color_type(png_, info_) == PNG_COLOR_TYPE_PALETTE) png_get_PLTE(png_, info_, &colours, &count);
+    for (int i = 0; i < count; ++i) {
+      if (colours[i].red != i || colours[i].green != i || colours[i].blue != i) return true;
+    }
+    return false;
+  }
 
   /// libpng leaves by a jump, which runs no destructor, so `calls` must own nothing.
   template <class Calls>
@@ -98,7 +130,7 @@ private:
 
   static void supply(png_structp png, png_bytep out, std::size_t count) {
     std::string_view& unread = static_cast<png_reader*>(png_get_io_ptr(png))->unread_;
-    if (unread.copy(reinterpret_cast<char*>(out), count) < count) png_error(png, "it ends early");
+    if (unread.copy(reinterpret_cast<char*>(out), count) < count) png_error(png, "it is cut");
     unread.remove_prefix(count);
   }
 

@@ -5,8 +5,8 @@
 namespace sluice::inline SLUICE_ABI {
 
 struct resize_options {
-  /// Bilinear and bicubic are antialiased. Use `nearest` for a mask of classes.
-  resampling filter = resampling::bilinear;
+  /// By default bilinear, which like bicubic is antialiased. It must be stated for what may be a mask of classes.
+  std::optional<resampling> filter{};
 };
 
 }  // namespace sluice::inline SLUICE_ABI
@@ -55,10 +55,13 @@ struct resize_op : pixel_kernel {
 };
 
 template <index_t Height, index_t Width, class X>
-auto make_resize(X x, index_t height, index_t width, resampling filter) {
+auto make_resize(X x, index_t height, index_t width, std::optional<resampling> filter) {
+  if (!filter && std::integral<value_of<X>> && (sizeof(value_of<X>) >= 4 || std::same_as<value_of<X>, bool>))
+    fail("resize: ", type_name<value_of<X>>(),
+         " may be ids of classes, and blending would make up others: set .filter to nearest, or else to bilinear");
   require_pixels("resize", x.shape());
   const auto resized = image_shape<Height, Width>("resize", x.shape(), height, width);
-  return make_expression<value_of<X>>(resized, resize_op{{}, filter}, std::move(x));
+  return make_expression<value_of<X>>(resized, resize_op{{}, filter.value_or(resampling::bilinear)}, std::move(x));
 }
 
 }  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA

@@ -10,7 +10,8 @@ struct resized_crop_options {
   std::array<double, 2> scale{0.08, 1.0};
   /// The least and the most of its width over its height.
   std::array<double, 2> ratio{3.0 / 4, 4.0 / 3};
-  resampling filter = resampling::bilinear;
+  /// As for `resize`.
+  std::optional<resampling> filter{};
 };
 
 }  // namespace sluice::inline SLUICE_ABI

@@ -42,7 +42,7 @@ std::vector<std::string> pointer_steps(std::string_view name) {
 }
 
 template <class T>
-concept cell_value = arithmetic<T> || std::same_as<T, std::string>;
+concept cell_value = arithmetic<T> || time_value<T> || std::same_as<T, std::string>;
 
 /// A field of a schema: one value if `Shape` has no axes, else a tensor. If it is `Ragged`, each row has its own
 /// `dyn` extents.
@@ -106,7 +106,8 @@ void require_named_columns(const char* operation, const Columns&... columns) {
 }  // namespace detail
 
 /// One column: the one whose header is the field's name, or another header, or a position from 0. `T` is a number,
-/// `bool` or `std::string`. A missing cell throws, unless `T` is an optional or there is `.or_default(value)`.
+/// `bool`, `std::string`, or a `sys_time` or `duration` of `std::chrono`. A missing cell throws, unless `T` is an
+/// optional or there is `.or_default(value)`.
 template <fixed_string Name, class T>
   requires detail::cell_value<typename detail::without_optional<T>::type>
 [[nodiscard]] auto column(detail::column_source source = Name.view()) {

@@ -1,5 +1,6 @@
 #pragma once
 #include <sluice/core/files/replacement_file.hpp>
+#include <sluice/io/text/number.hpp>
 
 #include <dirent.h>
 #include <fnmatch.h>
@@ -38,7 +39,30 @@ inline std::size_t find_mark(std::string_view pattern, std::string_view marks, s
 
 inline bool has_wildcard(std::string_view pattern) { return find_mark(pattern, "*?[") < pattern.size(); }
 
-/// The pattern with each choice of one pair of braces. Nothing if no pair holds a comma.
+inline constexpr std::size_t most_patterns = 1'000'000;
+
+/// The numbers that `000..146` stands for, with any zeros in front. Nothing if the text is no such range.
+SLUICE_ON_DEMAND
+std::vector<std::string> numbers_in(std::string_view range) {
+  const std::size_t dots = range.find("..");
+  if (dots == std::string_view::npos || range.find_first_not_of("0123456789.") != std::string_view::npos) return {};
+  const std::array ends{range.substr(0, dots), range.substr(dots + 2)};
+  index_t first = 0;
+  index_t last = 0;
+  if (!parse_short_number(ends[0], first) || !parse_short_number(ends[1], last)) return {};
+  if (last < first) std::swap(first, last);
+  if (to_size(last - first) >= most_patterns) fail("list_files: {", range, "} gives over ", most_patterns, " patterns");
+  const auto is_padded = [](std::string_view end) { return end.size() > 1 && end[0] == '0'; };
+  const std::size_t width = is_padded(ends[0]) || is_padded(ends[1]) ? std::max(ends[0].size(), ends[1].size()) : 0;
+  std::vector<std::string> numbers;
+  for (; first <= last; ++first) {
+    std::string& digits = numbers.emplace_back(join(first));
+    digits.insert(0, width - std::min(width, digits.size()), '0');
+  }
+  return numbers;
+}
+
+/// The pattern with each choice of one pair of braces. Nothing if no pair holds a comma or a range.
 SLUICE_ON_DEMAND
 std::vector<std::string> choices_of(const std::string& pattern) {
   std::vector<std::vector<std::size_t>> open;  // Where each brace opened, and its commas.
@@ -49,10 +73,10 @@ std::vector<std::string> choices_of(const std::string& pattern) {
     cuts.push_back(at);
     if (pattern[at] != '}') continue;
     std::vector<std::string> choices;
-    for (std::size_t i = 1; i < cuts.size() && cuts.size() > 2; ++i) {
-      choices.push_back(pattern.substr(0, cuts[0]) + pattern.substr(cuts[i - 1] + 1, cuts[i] - cuts[i - 1] - 1) +
-                        pattern.substr(at + 1));
-    }
+    for (std::size_t i = 1; i < cuts.size(); ++i)
+      choices.push_back(pattern.substr(cuts[i - 1] + 1, cuts[i] - cuts[i - 1] - 1));
+    if (choices.size() == 1) choices = numbers_in(choices[0]);
+    for (std::string& each : choices) each = join(pattern.substr(0, cuts[0]), each, pattern.substr(at + 1));
     if (!choices.empty()) return choices;
     open.pop_back();
   }
@@ -62,15 +86,16 @@ std::vector<std::string> choices_of(const std::string& pattern) {
 /// The patterns that one with braces stands for.
 SLUICE_ON_DEMAND
 std::vector<std::string> expand_braces(const std::string& pattern) {
-  constexpr std::size_t most = 10'000;
   std::vector<std::string> done;
-  for (std::vector left{pattern}; !left.empty();) {
-    std::string next = std::move(left.back());
+  // Each with the product of the choices that led to it, which shows early that there will be too many.
+  for (std::vector left{std::pair(pattern, std::size_t{1})}; !left.empty();) {
+    auto [next, ways] = std::move(left.back());
     left.pop_back();
     const std::vector<std::string> choices = choices_of(next);
-    for (std::size_t i = choices.size(); i-- > 0;) left.push_back(choices[i]);
+    for (std::size_t i = choices.size(); i-- > 0;) left.emplace_back(choices[i], ways * choices.size());
     if (choices.empty()) done.push_back(std::move(next));
-    if (done.size() + left.size() > most) fail("list_files: ", pattern, ": its braces give over ", most, " patterns");
+    if (std::max(ways, done.size() + left.size()) > most_patterns)
+      fail("list_files: ", pattern, ": its braces give over ", most_patterns, " patterns");
   }
   return done;
 }

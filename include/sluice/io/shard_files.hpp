@@ -13,7 +13,7 @@ struct shard_files_options {
   /// All lanes must have the same.
   std::int64_t seed = 0;
   /// Whether each epoch has its own order of the files.
-  bool reshuffle = true;
+  detail::stated_bool<true> reshuffle{};
   /// How many of its files a lane reads at once, an element from each in turn.
   detail::integer cycle = 1;
 };
@@ -52,9 +52,12 @@ template <file_function Open>
   const index_t shares = std::clamp<index_t>(std::ssize(list->names), 1, lanes);
   const auto turns = shard(detail::ceil_div(lanes - (lane % shares), shares), lane / shares);
   const auto read = [open = std::move(open), turns](const std::string& name) { return open(name) | turns; };
-  return detail::make_dataset(detail::indexed_range_node<names>{{}, {list, &list->names}}) |
-         permute({.seed = options.seed, .reshuffle = options.reshuffle}) | shard(shares, lane % shares) |
-         interleave(read, options.cycle);
+  const detail::permute_node<detail::indexed_range_node<names>> dealt{
+      {detail::indexed_range_node<names>{{}, {list, &list->names}}},
+      options.reshuffle,
+      detail::make_carryover(options.seed),
+      true};
+  return detail::make_dataset(dealt) | shard(shares, lane % shares) | interleave(read, options.cycle);
 }
 
 }  // namespace sluice::inline SLUICE_ABI

@@ -18,6 +18,8 @@ class json_location {
 public:
   explicit json_location(const column_source& source) : name_(source.describe()), steps_(pointer_steps(name_)) {}
 
+  [[nodiscard]] bool starts_with_key() const { return !std::all_of(steps_[0].begin(), steps_[0].end(), is_digit); }
+
   /// Nothing if it is absent or null.
   [[nodiscard]] std::optional<json_value> find(const json_line& line) const {
     std::optional<json_value> at = line.root;
@@ -64,6 +66,8 @@ public:
   using result = field<Column::name, std::conditional_t<rank == 0, element, tensor_of<element, shape_type>>>;
 
   explicit json_field(Column column) : column_(std::move(column)), location_(column_.source()) {}
+
+  [[nodiscard]] bool starts_with_key() const { return location_.starts_with_key(); }
 
   [[nodiscard]] result read(const json_line& line) const {
     const std::optional<json_value> found = location_.find(line);

@@ -1,5 +1,6 @@
 #pragma once
 #include <sluice/io/text/text_lines.hpp>
+#include <sluice/json/array_rows.hpp>
 #include <sluice/json/field.hpp>
 
 // `jsonl_dataset`: a JSON value on each line.
@@ -15,8 +16,13 @@ namespace detail {
 
 static_assert(record_input::slack >= simdjson::SIMDJSON_PADDING);
 
+struct json_layout {
+  bool is_one_array = false;
+};
+
 struct json_lines : line_format {
-  static std::optional<framed_record> frame(record_input& in, no_layout) {
+  static std::optional<framed_record> frame(record_input& in, json_layout layout) {
+    if (layout.is_one_array) return array_rows(in).next();
     for (;;) {
       std::optional<framed_record> line = in.next_line();
       // Files that were joined with `cat` keep their byte-order marks.
@@ -30,7 +36,12 @@ struct json_lines : line_format {
     // A parser keeps its memory, which is many times a line's size.
     static thread_local simdjson::dom::parser usual;
     json_value root;
-    const auto fault = (line.size() < 1U << 20U ? usual : large).parse(line.data(), line.size(), false).get(root);
+    simdjson::dom::parser& parser = line.size() < 1U << 20U ? usual : large;
+    auto fault = parser.parse(line.data(), line.size(), false).get(root);
+    if (fault != simdjson::SUCCESS) [[unlikely]] {
+      const std::string wrapped = wrap_python_values(line);
+      fault = parser.parse(wrapped.data(), wrapped.size()).get(root);
+    }
     if (fault != simdjson::SUCCESS) refuse(line, place, fault);
     return root;
   }
@@ -38,12 +49,10 @@ struct json_lines : line_format {
 private:
   [[noreturn]] SLUICE_COLD static void refuse(std::string_view line, const record_place& place,
                                               simdjson::error_code fault) {
-    const auto holds = [&](const char* word) { return line.find(word) != std::string_view::npos; };
     if (fault == simdjson::MEMALLOC) throw std::bad_alloc();
     if (fault == simdjson::DEPTH_ERROR)
       place.refuse({"it is nested more than ", simdjson::DEFAULT_MAX_DEPTH - 1, " levels deep"});
     const char* hint = "";
-    if (holds("NaN") || holds("Infinity")) hint = " JSON has no NaN or Infinity: write null.";
     if (is_one_of(trimmed(line), {"[", "{"}) || trimmed(line).ends_with(','))
       hint = " Each line must be one whole value.";
     place.refuse({excerpt(line), " is not JSON. ", simdjson::error_message(fault), hint});
@@ -55,8 +64,14 @@ struct jsonl_format : json_lines {
   explicit jsonl_format(const Columns&... columns)
       : fields(json_field<Columns>(columns)...), schema(describe_columns(std::tuple(columns...))) {}
 
+  /// A line may be an array itself, if the columns ask for its items.
+  json_layout open(record_input& in) const {
+    const bool has_keys = std::apply([](const auto&... each) { return (each.starts_with_key() && ...); }, fields);
+    return {has_keys && array_rows(in).begins()};
+  }
+
   [[nodiscard]] const std::string& describe() const { return schema; }
-  [[nodiscard]] auto parse(std::string_view bytes, no_layout, const record_place& place, storage&) const {
+  [[nodiscard]] auto parse(std::string_view bytes, json_layout, const record_place& place, storage&) const {
     simdjson::dom::parser large;
     const json_line line{parse_line(bytes, place, large), bytes.size(), place};
     return std::apply(
@@ -70,8 +85,8 @@ struct jsonl_format : json_lines {
 
 }  // namespace detail
 
-/// A record for each line that is not blank. A column names a key, or with a leading `/` a JSON pointer. `columns`
-/// reads an array as a tensor.
+/// A record for each line that is not blank, or each item of a file that is one array. A column names a key, or with a
+/// leading `/` a JSON pointer. `columns` reads an array as a tensor.
 template <detail::any_column First, detail::any_column... Rest>
 [[nodiscard]] auto jsonl_dataset(detail::file_list files, const jsonl_options& options, const First& first,
                                  const Rest&... rest) {

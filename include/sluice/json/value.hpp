@@ -1,5 +1,6 @@
 #pragma once
-#include <sluice/io/text/number.hpp>
+#include <sluice/io/text/time.hpp>
+#include <sluice/json/python_values.hpp>
 
 #include <simdjson.h>
 
@@ -11,6 +12,7 @@ namespace sluice::inline SLUICE_ABI::detail {
 using json_value = simdjson::dom::element;
 
 SLUICE_COLD inline std::string shown_json(json_value value) {
+  if (const auto words = python_value(value)) return std::string(words->substr(0, 60));
   if (value.is_array()) return "an array";
   if (value.is_object()) return "an object";
   return value.is_string() ? excerpt(value.get_string().value_unsafe()) : simdjson::minify(value);
@@ -23,9 +25,12 @@ SLUICE_INLINE bool convert_json(json_value value, T& out) {
   if constexpr (text<T>) {
     if (value.is_string()) out = value.get_string().value_unsafe();
     return value.is_string();
+  } else if constexpr (time_value<T>) {
+    return value.is_string() && parse_time(value.get_string().value_unsafe(), out).empty();
   } else if constexpr (std::floating_point<T>) {
     double real = 0;
-    if (value.get(real) != simdjson::SUCCESS) return false;
+    if (value.get(real) != simdjson::SUCCESS)
+      return parse_any_number(python_value(value).value_or(""), out) == std::errc{};
     out = static_cast<T>(real);
     return std::isfinite(out);
   } else {

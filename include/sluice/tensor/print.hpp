@@ -69,6 +69,8 @@ void print(std::string& out, const X& x) {
     out += join(+x);
   } else if constexpr (number<X>) {
     out += join(static_cast<float>(x));
+  } else if constexpr (time_value<X>) {
+    out += time_text(x);
   } else if constexpr (sparse<X>) {
     print_entries(out, x);
   } else if constexpr (untyped<X>) {

@@ -11,10 +11,12 @@
 // Finds the tokens that are matched in the text before it is split, such as `<|endoftext|>`.
 namespace sluice::inline SLUICE_ABI::detail {
 
+/// What becomes of an added token's spelling in a text.
+enum class spelling_use : std::uint8_t { token, text, refused };
+
 struct added_token {
   std::int32_t id;
-  /// If so, a match stays in the text.
-  bool is_text;
+  spelling_use use;
   /// Whether it takes in the white space on that side.
   bool strips_left;
   bool strips_right;
@@ -33,21 +35,32 @@ public:
   /// Calls `on_token(id)` for the longest match at each place, from the left, and `on_text` for what lies between.
   void split(std::string_view text, const auto& on_text, const auto& on_token) const {
     std::size_t done = 0;
+    std::size_t spaces_end = 0;
     for (std::size_t at = 0; !ends_.empty() && (at = next_start(text, at)) < text.size();) {
       const auto [token, length] = longest_at(text.substr(at));
-      std::string_view before = text.substr(done, at - done);
+      std::string_view before = text.substr(done, at - std::min(at, done));
       at += length;
-      if (token == nullptr || token->is_text) continue;
+      if (token == nullptr || token->use == spelling_use::text) continue;
+      if (token->use == spelling_use::refused) refuse(text.substr(at - length, length));
       if (token->strips_left) before = without_last_spaces(before);
       if (!before.empty()) on_text(before);
       on_token(token->id);
-      while (token->strips_right && space_length(text.substr(at)) > 0) at += space_length(text.substr(at));
-      done = at;
+      // As in Hugging Face, the search goes on in the white space that a token has taken in.
+      spaces_end = std::max(spaces_end, at);
+      while (token->strips_right && space_length(text.substr(spaces_end)) > 0)
+        spaces_end += space_length(text.substr(spaces_end));
+      done = token->strips_right ? spaces_end : at;
     }
     if (done < text.size()) on_text(text.substr(done));
   }
 
 private:
+  [[noreturn]] SLUICE_COLD static void refuse(std::string_view spelling) {
+    fail("bpe_tokenizer: the text holds ", spelling,
+         ", which spells a special token. Make the tokenizer with "
+         ".special_tokens_as_text = true to encode it as any text, or false to give it that token's id");
+  }
+
   static std::size_t edge(std::size_t node, char c) { return (node << 8U) | static_cast<unsigned char>(c); }
 
   [[nodiscard]] std::size_t next_start(std::string_view text, std::size_t at) const {

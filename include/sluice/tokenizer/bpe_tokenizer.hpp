@@ -1,5 +1,6 @@
 #pragma once
 #include <sluice/core/error_kinds.hpp>
+#include <sluice/core/stated_bool.hpp>
 #include <sluice/io/read_file.hpp>
 #include <sluice/tensor/expr/elementwise.hpp>
 #include <sluice/tokenizer/encoder.hpp>
@@ -9,8 +10,9 @@
 namespace sluice::inline SLUICE_ABI {
 
 struct bpe_tokenizer_options {
-  /// Encodes a special token that occurs in the text, such as `<|endoftext|>`, like any other text.
-  bool special_tokens_as_text = false;
+  /// Whether a special token's spelling, such as `<|endoftext|>`, is encoded like any other text or gets that token's
+  /// id. Unless this is stated, a text that holds one is an error.
+  detail::stated_bool<false> special_tokens_as_text{};
 };
 
 struct decode_text_options {
@@ -32,8 +34,10 @@ public:
   /// Throws `data_loss`, with its name, for anything in the file that is not supported.
   explicit bpe_tokenizer(const detail::path& tokenizer_json, const bpe_tokenizer_options& options = {}) {
     const file_bytes json = detail::read_whole("bpe_tokenizer", tokenizer_json, max_file_bytes);
+    auto use = options.special_tokens_as_text ? detail::spelling_use::text : detail::spelling_use::token;
+    if (!options.special_tokens_as_text.is_stated) use = detail::spelling_use::refused;
     try {
-      state_ = std::make_shared<state>(detail::tokenizer_reader::read(json, options.special_tokens_as_text));
+      state_ = std::make_shared<state>(detail::tokenizer_reader::read(json, use));
     } catch (...) {
       detail::rethrow_with(detail::join("bpe_tokenizer: ", json.path, ": "));
     }

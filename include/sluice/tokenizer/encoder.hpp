@@ -28,6 +28,7 @@ public:
   /// Gives back what a long text needed.
   void trim() {
     constexpr std::size_t kept = std::size_t{1} << 20U;
+    matching_.release_stack();
     if (ids_.size() > kept) std::vector<std::int32_t>().swap(ids_);
     for (std::string* room : {&normalized_, &spaced_}) {
       if (room->capacity() > kept) std::string().swap(*room);

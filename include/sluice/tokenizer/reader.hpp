@@ -12,7 +12,7 @@ namespace sluice::inline SLUICE_ABI::detail {
 class tokenizer_reader {
 public:
   /// Throws `data_loss`.
-  SLUICE_COLD static tokenizer_model read(const std::string& json, bool special_tokens_as_text) {
+  SLUICE_COLD static tokenizer_model read(const std::string& json, spelling_use special_use) {
     simdjson::dom::parser parser;
     json_value root;
     if (const auto fault = parser.parse(json).get(root); fault != simdjson::SUCCESS)
@@ -31,7 +31,7 @@ public:
     check_later_steps(file);
     if (file.find("added_tokens")) {
       for (const json_value each : file.get<simdjson::dom::array>("added_tokens"))
-        reader.read_added_token({"added_tokens", each}, special_tokens_as_text);
+        reader.read_added_token({"added_tokens", each}, special_use);
     }
     return std::move(reader.model_);
   }
@@ -127,7 +127,7 @@ private:
       step.expect<std::string_view>("type", "ByteLevel");
   }
 
-  void read_added_token(const json_section& added, bool special_tokens_as_text) {
+  void read_added_token(const json_section& added, spelling_use special_use) {
     added.allow({"id", "content", "single_word", "lstrip", "rstrip", "normalized", "special"});
     added.expect("single_word", false);
     const auto content = added.get<std::string_view>("content");
@@ -142,7 +142,7 @@ private:
     if (token_at(id).bytes.empty()) token_at(id).bytes = content;
     token_at(id).is_special = is_special;
     model_.ids_of_names.emplace(content, static_cast<std::int32_t>(id));
-    const added_token rule{static_cast<std::int32_t>(id), is_special && special_tokens_as_text,
+    const added_token rule{static_cast<std::int32_t>(id), is_special ? special_use : spelling_use::token,
                            added.get<bool>("lstrip", false), added.get<bool>("rstrip", false)};
     if (!added.get<bool>("normalized", !is_special)) return model_.raw_tokens.add(content, rule);
     std::string room;

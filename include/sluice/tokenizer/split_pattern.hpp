@@ -57,6 +57,19 @@ struct match_state {
     pcre2_set_match_limit(limits.get(), UINT32_MAX);  // The usual limit is below the length of a long word.
   }
 
+  /// A repeated group takes room for each repetition, and PCRE2's own stack has 32 kB. False if this was done before.
+  bool enlarge_stack() {
+    if (stack) return false;
+    stack.reset(pcre2_jit_stack_create(std::size_t{1} << 20U, std::size_t{1} << 31U, nullptr));
+    pcre2_jit_stack_assign(limits.get(), nullptr, stack.get());
+    return stack != nullptr;
+  }
+  void release_stack() {
+    if (stack) pcre2_jit_stack_assign(limits.get(), nullptr, nullptr);
+    stack.reset();
+  }
+
+  std::unique_ptr<pcre2_jit_stack, freed_by<pcre2_jit_stack_free>> stack;
   std::unique_ptr<pcre2_match_data, freed_by<pcre2_match_data_free>> found{pcre2_match_data_create(1, nullptr)};
   std::unique_ptr<pcre2_match_context, freed_by<pcre2_match_context_free>> limits{pcre2_match_context_create(nullptr)};
 };
@@ -118,6 +131,7 @@ private:
     const int status = pcre2_match(code_.get(), reinterpret_cast<PCRE2_SPTR>(text.data()), text.size(),
                                    static_cast<PCRE2_SIZE>(from - text.data()), PCRE2_NO_UTF_CHECK, state.found.get(),
                                    state.limits.get());
+    if (status == PCRE2_ERROR_JIT_STACKLIMIT && state.enlarge_stack()) return next_match(text, from, state);
     if (status == PCRE2_ERROR_NOMATCH) return {text.data() + text.size(), text.data() + text.size()};
     if (status < 0) fail("bpe_tokenizer: cannot split the text at byte ", from - text.data(), ": ", message_of(status));
     const PCRE2_SIZE* const bounds = pcre2_get_ovector_pointer(state.found.get());

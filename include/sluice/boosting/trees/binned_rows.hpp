@@ -11,16 +11,42 @@ struct binned_column {
   /// Of a numeric column.
   tensor<const float, dyn> thresholds;
   std::optional<category_codes> categories;
-  /// Its first column in `bins`. Categories take one for every 255 codes, and are bucket 255 in the others.
+  /// Where its sums start in a histogram.
   index_t first = 0;
   /// Each row's bucket, or its code. They lie together, for sending rows down a tree.
   tensor<std::uint8_t, dyn> buckets;
-  tensor<std::uint16_t, dyn> codes;
+  tensor<std::uint32_t, dyn> codes;
+
+  /// Its codes do not fit in `bins`, so they are added up separately.
+  [[nodiscard]] bool is_wide() const { return categories && categories->size() > 256; }
 };
 
 struct binned_table {
   std::vector<binned_column> columns;
   tensor<std::uint8_t, dyn, dyn> bins;
+  index_t histogram_size = 0;
+};
+
+/// The different values of a column, unless they are more than its buckets.
+class few_values {
+public:
+  few_values() { recent_.fill(std::bit_cast<std::uint32_t>(std::numeric_limits<float>::quiet_NaN())); }
+
+  [[nodiscard]] bool are_many() const { return values_.size() > 255; }
+  [[nodiscard]] const std::vector<float>& values() const { return values_; }
+
+  SLUICE_ON_DEMAND
+  SLUICE_INLINE void add(float value) {
+    const auto bits = std::bit_cast<std::uint32_t>(value);
+    if (std::exchange(recent_[(bits * 0x9E3779B1U) >> 22U], bits) == bits || std::isnan(value)) return;
+    const auto place = std::lower_bound(values_.begin(), values_.end(), value);
+    if (place == values_.end() || *place != value) values_.insert(place, value);
+  }
+
+private:
+  std::vector<float> values_;
+  /// Most values are found here, without a search.
+  std::array<std::uint32_t, 1024> recent_{};
 };
 
 /// A template, so that only its users compile it.
@@ -44,18 +70,33 @@ public:
     if (!options_.categorical.empty()) count_categories();
     auto buckets = deferred<bucketizer<>, Table>(boundaries)(x_, {.threads = options_.threads});
     in_parallel(x_.extent(1), [&](index_t first, index_t end) { gather_columns(buckets, first, end); });
-    auto bins = options_.categorical.empty() ? std::move(buckets) : with_categories();
-    return {std::move(columns_), std::move(bins)};
+    const index_t histogram_size = place_categories(buckets);
+    return {std::move(columns_), std::move(buckets), histogram_size};
   }
 
 private:
   void in_parallel(index_t count, const auto& work) const { parallel_for(count, work, {.threads = options_.threads}); }
   [[nodiscard]] float at(index_t row, index_t column) const { return x_.data()[(row * x_.extent(1)) + column]; }
 
+  /// Rows of weight 0 have no say in the buckets.
+  [[nodiscard]] index_t counted_rows() const {
+    return options_.weights.values ? std::ssize(weighted_rows_) : x_.extent(0);
+  }
+  [[nodiscard]] index_t counted_row(index_t i) const {
+    return options_.weights.values ? weighted_rows_[to_size(i)] : i;
+  }
+
   void check() {
     (void)thread_count("train_trees", options_.threads);
     if (x_.extent(1) == 0 || !fits<std::int32_t>(x_.extent(0)))
       fail("train_trees: expected at least one column and fewer than 2^31 rows, got the shape ", x_.shape());
+    if (const auto& weights = options_.weights.values) {
+      if (weights->size() != x_.extent(0))
+        fail("train_trees: expected ", x_.extent(0), " weights, got ", weights->size());
+      for (index_t row = 0; row < x_.extent(0); ++row) {
+        if (weights->data()[row] != 0) weighted_rows_.push_back(static_cast<std::int32_t>(row));
+      }
+    }
     for (const index_t column : options_.categorical) {
       if (column < 0 || column >= x_.extent(1) || columns_[to_size(column)].categories)
         fail("train_trees: expected different .categorical columns in [0, ", x_.extent(1), "), got ", column);
@@ -71,42 +112,57 @@ private:
 
   /// From 200,000 rows, each drawn from its own stretch so that no period in the data is missed.
   [[nodiscard]] auto sketch() const {
-    const index_t step = 1 + (x_.extent(0) / 200'001);
+    const index_t step = 1 + (counted_rows() / 200'001);
     std::vector<deferred<quantile_sketch, Table>> sketches(columns_.size());
     in_parallel(x_.extent(1), [&](index_t first, index_t end) {
       philox random(1);
-      for (index_t start = 0; start < x_.extent(0); start += step) {
-        const index_t row = std::min(start + uniform(random, 0, step), x_.extent(0) - 1);
+      for (index_t start = 0; start < counted_rows(); start += step) {
+        const index_t row = counted_row(std::min(start + uniform(random, 0, step), counted_rows() - 1));
         for (index_t c = first; c < end; ++c) {
           if (!columns_[to_size(c)].categories) sketches[to_size(c)].add(at(row, c), step);
         }
       }
+      if (step > 1) add_rare_values(sketches, first, end);
     });
     return sketches;
+  }
+
+  /// A sample misses a flag that few rows have. So where each value can have a bucket, all rows are searched for them.
+  void add_rare_values(auto& sketches, index_t first, index_t end) const {
+    std::vector<std::pair<index_t, deferred<few_values, Table>>> open;
+    for (index_t c = first; c < end; ++c) {
+      if (!columns_[to_size(c)].categories) open.emplace_back().first = c;
+    }
+    constexpr index_t block = 256;
+    for (index_t start = 0; start < counted_rows() && !open.empty(); start += block) {
+      for (auto& [column, found] : open) {
+        for (index_t i = start; i < std::min(start + block, counted_rows()); ++i) found.add(at(counted_row(i), column));
+      }
+      std::erase_if(open, [](const auto& each) { return each.second.are_many(); });
+    }
+    for (const auto& [column, found] : open) {
+      for (const float value : found.values()) sketches[to_size(column)].add(value, 1);
+    }
   }
 
   void count_categories() {
     deferred<stats_accumulator<>, Table> counts(0);
     auto& table = stats_access::state(counts).table;
     for (const index_t column : options_.categorical) {
-      const auto key = [&](index_t row) {
-        const float value = at(row, column);
+      const auto key = [&](index_t i) {
+        const float value = at(counted_row(i), column);
         return stats_key{0, static_cast<std::int32_t>(column), value >= 0 ? static_cast<index_t>(value) : -1};
       };
-      table.update(x_.extent(0), key, [](index_t, double* sums) { ++sums[0]; });
+      table.update(counted_rows(), key, [](index_t, double* sums) { ++sums[0]; });
     }
     if (options_.ranks.add_stats) options_.ranks.add_stats(counts);
-    std::vector<std::vector<deferred<std::pair<double, float>, Table>>> ranked(columns_.size());
-    table.for_each([&](const stats_key& key, const double* sums) {
-      if (key.feature >= 0) ranked[to_size(key.dimension)].emplace_back(-sums[0], static_cast<float>(key.feature));
+    std::vector<std::vector<deferred<float, Table>>> ids(columns_.size());
+    table.for_each([&](const stats_key& key, const double*) {
+      if (key.feature >= 0) ids[to_size(key.dimension)].push_back(static_cast<float>(key.feature));
     });
     for (const index_t column : options_.categorical) {
-      auto& found = ranked[to_size(column)];
-      std::sort(found.begin(), found.end());
-      std::vector<float> ids(std::min(found.size(), category_codes::most));
-      for (std::size_t i = 0; i < ids.size(); ++i) ids[i] = found[i].second;
-      std::sort(ids.begin(), ids.end());
-      columns_[to_size(column)].categories.emplace(std::move(ids));
+      std::sort(ids[to_size(column)].begin(), ids[to_size(column)].end());
+      columns_[to_size(column)].categories.emplace(std::move(ids[to_size(column)]));
     }
   }
 
@@ -115,39 +171,33 @@ private:
     const bucket_matrix turned = transpose(slice<1>(buckets, first, end - first));
     for (index_t c = first; c < end; ++c) {
       binned_column& column = columns_[to_size(c)];
-      column.first = c;
+      column.first = 256 * c;
       column.buckets = slice<0>(reshape<dyn>(turned), (c - first) * rows, rows);
       if (!column.categories) continue;
-      column.codes = zeros<std::uint16_t, dyn>(rows);
+      column.codes = zeros<std::uint32_t, dyn>(rows);
       for (index_t row = 0; row < rows; ++row) column.codes.data()[row] = (*column.categories)(at(row, c));
     }
   }
 
-  tensor<std::uint8_t, dyn, dyn> with_categories() {
-    index_t width = 0;
-    for (binned_column& column : columns_) {
-      column.first = width;
-      width += column.categories ? ceil_div(integer(column.categories->size()), 255) : 1;
-    }
-    auto bins = full<std::uint8_t, dyn, dyn>(std::uint8_t{255}, x_.extent(0), width);
-    in_parallel(x_.extent(0), [&](index_t first, index_t end) {
-      for (index_t row = first; row < end; ++row) {
-        for (const binned_column& column : columns_) {
-          std::uint8_t* const out = bins.data() + (row * width) + column.first;
-          if (column.categories) {
-            out[column.codes.data()[row] / 255] = static_cast<std::uint8_t>(column.codes.data()[row] % 255);
-          } else {
-            *out = column.buckets.data()[row];
-          }
-        }
+  /// Writes the codes that fit into `bins`, and gives the others room in the histogram. Returns its size.
+  index_t place_categories(const bucket_matrix& bins) {
+    index_t size = 256 * x_.extent(1);
+    for (const index_t c : options_.categorical) {
+      binned_column& column = columns_[to_size(c)];
+      if (column.is_wide()) {
+        column.first = std::exchange(size, size + integer(column.categories.value().size()));
+        continue;
       }
-    });
-    return bins;
+      for (index_t row = 0; row < x_.extent(0); ++row)
+        bins.data()[(row * x_.extent(1)) + c] = static_cast<std::uint8_t>(column.codes.data()[row]);
+    }
+    return size;
   }
 
   const Table& x_;
   const tree_options& options_;
   std::vector<binned_column> columns_;
+  std::vector<std::int32_t> weighted_rows_;
 };
 
 template <std::same_as<tensor<const float, dyn, dyn>> Table = tensor<const float, dyn, dyn>>
@@ -164,7 +214,7 @@ struct tree_access;
 /// a shared handle.
 class binned_rows {
 public:
-  /// Of the options it uses `.categorical`, `.threads` and `.ranks`.
+  /// Of the options it uses `.categorical`, `.weights`, `.threads` and `.ranks`.
   template <tensor_like X>
     requires detail::passes<detail::numbers_check<X, 2>>
   explicit binned_rows(const X& x, const tree_options& options = {})

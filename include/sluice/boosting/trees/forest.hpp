@@ -15,7 +15,7 @@ struct tree_node {
   float threshold = std::numeric_limits<float>::infinity();
   /// The right child follows it. A leaf is its own left child, and sends everything there.
   std::int32_t left = 0;
-  /// For categories, where its flags start in the forest's `goes_right`.
+  /// For categories, where its flags, or its list of codes, start in the forest's `goes_right`.
   std::int32_t set = missing_left;
 };
 
@@ -39,7 +39,7 @@ struct forest {
 
   SLUICE_ON_DEMAND
   std::int32_t add_leaf() {
-    if (nodes.size() + goes_right.size() >= INT32_MAX - (2 * category_codes::most))
+    if (nodes.size() + goes_right.size() >= INT32_MAX - (2 * category_codes::most_flags))
       fail("train_trees: the model has too many nodes");
     const auto place = static_cast<std::int32_t>(nodes.size());
     nodes.push_back({.left = place});
@@ -55,7 +55,7 @@ struct forest {
     roots.resize(count);
     std::size_t flags = 0;
     for (const tree_node& node : nodes) {
-      if (node.set >= 0) flags = std::max(flags, to_size(node.set) + categories[to_size(node.column)]->size());
+      if (node.set >= 0) flags = std::max(flags, to_size(node.set) + categories[to_size(node.column)]->set_bytes());
     }
     goes_right.resize(flags);
   }
@@ -95,7 +95,7 @@ struct forest {
     for (auto& each : categories) {
       const auto ids = in.read<std::optional<std::vector<float>>>();
       if (!ids) continue;
-      expect_state(ids->size() <= category_codes::most && std::is_sorted(ids->begin(), ids->end()) &&
+      expect_state(std::adjacent_find(ids->begin(), ids->end(), std::greater_equal<>()) == ids->end() &&
                    std::all_of(ids->begin(), ids->end(), category_codes::is_id));
       each.emplace(*ids);
     }
@@ -118,7 +118,7 @@ private:
       return node.set == tree_node::missing_left && node.threshold == tree_node{}.threshold;
     if (to_size(node.left) < place || to_size(node.left) + 1 >= nodes.size()) return false;
     const auto& codes = categories[to_size(node.column)];
-    return node.set < 0 || (codes && to_size(node.set) + codes->size() <= goes_right.size());
+    return node.set < 0 || (codes && to_size(node.set) + codes->set_bytes() <= goes_right.size());
   }
 
   SLUICE_ON_DEMAND
@@ -126,7 +126,7 @@ private:
     std::copy_n(x, rows * columns(), out);
     for (std::size_t column = 0; column < columns(); ++column) {
       for (std::size_t at = column; categories[column] && at < rows * columns(); at += columns())
-        out[at] = (*categories[column])(x[at]);
+        out[at] = static_cast<float>((*categories[column])(x[at]));
     }
   }
 
@@ -139,6 +139,15 @@ private:
         descend<group, HasCategories>(roots[tree], x + (row * columns()), out + (row * outputs()));
       for (; row < rows; ++row) descend<1, HasCategories>(roots[tree], x + (row * columns()), out + (row * outputs()));
     }
+  }
+
+  [[nodiscard]] SLUICE_INLINE bool is_right(const tree_node& node, std::uint32_t code) const {
+    const std::uint8_t* const set = &goes_right[to_size(node.set)];
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): only a categorical column has sets
+    if (categories[to_size(node.column)]->has_flags()) return set[code] != 0;
+    std::array<std::uint32_t, category_codes::most_left> left;
+    std::memcpy(left.data(), set, sizeof left);
+    return std::count(left.begin(), left.end(), code) == 0;
   }
 
   /// With no branch on a number, since that would be mispredicted half of the time.
@@ -155,8 +164,7 @@ private:
         const tree_node& node = all[at[row]];
         const float value = x[(row * width) + to_size(node.column)];
         int right = int{value > node.threshold} | (int{std::isnan(value)} & int{node.set == tree_node::missing_right});
-        if (HasCategories && node.set >= 0)
-          right = int{goes_right[to_size(node.set + static_cast<std::int32_t>(value))] != 0};
+        if (HasCategories && node.set >= 0) right = int{is_right(node, static_cast<std::uint32_t>(value))};
         moved |= node.left ^ at[row];
         at[row] = node.left + right;
       }

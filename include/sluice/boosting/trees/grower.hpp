@@ -21,6 +21,9 @@ public:
         row_draws_(options.seed),
         column_draws_(options.seed) {
     std::iota(columns_.begin(), columns_.end(), 0);
+    for (const std::size_t column : columns_) {
+      if (table.columns[column].is_wide()) wide_columns_.push_back(column);
+    }
     row_draws_.discard(to_size(options.ranks.rank + 1) << 48U);
   }
 
@@ -62,9 +65,13 @@ private:
 
   std::array<row_list, 2> draw_rows() {
     std::iota(rows_.begin(), rows_.end(), 0);
-    if (options_.row_share == 1) return {rows_, {}};
-    const auto limit = static_cast<std::uint32_t>(options_.row_share * 0x1p32);
-    const std::size_t drawn = partition_share(rows_, [&](std::int32_t) { return row_draws_() >= limit; });
+    const float* const weights = options_.weights.values ? options_.weights.values->data() : nullptr;
+    if (options_.row_share == 1 && weights == nullptr) return {rows_, {}};
+    const auto limit = static_cast<std::uint64_t>(options_.row_share * 0x1p32);
+    // A row of weight 0 takes no draw and is not counted, so the tree is the same without it.
+    const std::size_t drawn = partition_share(rows_, [&](std::int32_t row) {
+      return (weights != nullptr && weights[row] == 0) || (options_.row_share < 1 && row_draws_() >= limit);
+    });
     std::copy_n(spare_.begin(), rows_.size() - drawn, row_list(rows_).subspan(drawn).begin());
     return {row_list(rows_).first(drawn), row_list(rows_).subspan(drawn)};
   }
@@ -87,9 +94,31 @@ private:
     rows.size() < rows_.size() ? add({.rows = rows, .threads = options_.threads}) : add({.threads = options_.threads});
     if (options_.ranks.add_stats) options_.ranks.add_stats(stats_);
     const double* cell = stats_access::state(stats_).table.open(0);
-    histogram sums(to_size(256 * table_.bins.extent(1)));
-    for (gradient_sums& each : sums) each = {cell[0], cell[1]}, cell += 2;
+    histogram sums(to_size(table_.histogram_size));
+    const auto binned = to_size(256 * table_.bins.extent(1));
+    for (gradient_sums& each : std::span(sums).first(binned)) each = {cell[0], cell[1]}, cell += 2;
+    if (sums.size() > binned) add_up_wide(rows, sums, binned);
     return sums;
+  }
+
+  /// The columns with too many categories for `bins`, whose sums start at `first`.
+  void add_up_wide(row_list rows, histogram& sums, std::size_t first) const {
+    const auto add = [&](index_t place, index_t end) {
+      for (; place < end; ++place) {
+        const binned_column& column = table_.columns[wide_columns_[to_size(place)]];
+        for (const std::int32_t row : rows) {
+          gradient_sums& cell = sums[to_size(column.first) + column.codes.data()[row]];
+          cell = cell + gradient_sums{gradients_.data()[row], hessians_.data()[row]};
+        }
+      }
+    };
+    parallel_for(wide_columns_.size(), add, {.threads = threads_for(rows)});
+    if (!options_.ranks.add_stats) return;
+    std::vector<double> own;
+    for (const gradient_sums& each : std::span(sums).subspan(first))
+      own.insert(own.end(), {each.gradient, each.hessian});
+    const std::vector<double> all = options_.ranks.sum(std::move(own));
+    for (std::size_t i = 0; i < all.size(); i += 2) sums[first + (i / 2)] = {all[i], all[i + 1]};
   }
 
   /// It calls itself for the lighter child only, so the stack stays shallow.
@@ -143,7 +172,12 @@ private:
     if (column.categories) {
       for (const std::size_t code : split.left_codes) goes_right[code] = 0;
       node.set = static_cast<std::int32_t>(model_.goes_right.size());
-      model_.goes_right.insert(model_.goes_right.end(), goes_right.begin(), goes_right.end());
+      std::array<std::uint32_t, category_codes::most_left> listed{};
+      for (std::size_t i = 0; i < listed.size(); ++i)
+        listed[i] = static_cast<std::uint32_t>(split.left_codes[i % split.left_codes.size()]);
+      const auto* const set =
+          column.categories->has_flags() ? goes_right.data() : reinterpret_cast<const std::uint8_t*>(listed.data());
+      model_.goes_right.insert(model_.goes_right.end(), set, set + column.categories->set_bytes());
     } else {
       std::fill_n(goes_right.begin(), split.last_left_bucket + 1, 0);
       goes_right[255] = split.missing_goes_left ? 0 : 1;
@@ -217,6 +251,7 @@ private:
   /// The first `drawn_columns_` are this tree's.
   std::vector<std::size_t> columns_;
   std::size_t drawn_columns_ = 0;
+  std::vector<std::size_t> wide_columns_;
   philox row_draws_;
   philox column_draws_;
 

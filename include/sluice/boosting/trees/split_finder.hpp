@@ -16,7 +16,7 @@ struct gradient_sums {
   }
 };
 
-/// 256 buckets for each column of the bins.
+/// 256 buckets for each column, and then the codes of those that have more.
 using histogram = std::vector<gradient_sums>;
 
 struct node_split {
@@ -48,7 +48,7 @@ public:
         best_{.gain = gain_of(total, l2_) * (1 + 1e-9)} {}
 
   void consider(std::size_t place, const binned_column& column, const histogram& sums) {
-    const gradient_sums* const cells = sums.data() + (column.first * 256);
+    const gradient_sums* const cells = sums.data() + column.first;
     column.categories ? consider_categories(place, column.categories->size(), cells)
                       : consider_numbers(place, to_size(column.thresholds.size()), cells);
   }
@@ -96,23 +96,22 @@ private:
   /// is held back by LightGBM's default rules, which a small table loosens. Of a few categories, one goes left.
   void consider_categories(std::size_t place, std::size_t codes, const gradient_sums* cells) {
     constexpr std::size_t few = 5;
-    constexpr std::size_t most_left = 32;
+    constexpr std::size_t most_left = category_codes::most_left;
     constexpr double smoothing = 10;
-    const auto cell = [&](std::size_t code) { return cells[code + (code / 255)]; };
     const double least_category = std::clamp(all_rows_ / 100, 0.5, 10.0) * hessian_per_row_;
     const double least_group = std::min(all_rows_ / 20, 100.0) * hessian_per_row_;
     std::vector<deferred<std::pair<double, std::size_t>, Split>> order;
     for (std::size_t code = 0; code < codes; ++code) {
-      if (codes <= few && improves(place, cell(code), l2_)) best_.left_codes = {code};
-      if (codes > few && cell(code).hessian >= least_category)
-        order.emplace_back(cell(code).gradient / (cell(code).hessian + smoothing), code);
+      if (codes <= few && improves(place, cells[code], l2_)) best_.left_codes = {code};
+      if (codes > few && cells[code].hessian >= least_category)
+        order.emplace_back(cells[code].gradient / (cells[code].hessian + smoothing), code);
     }
     std::sort(order.begin(), order.end());
     for (int end = 0; end < 2; ++end, std::reverse(order.begin(), order.end())) {
       gradient_sums left;
       double tried = 0;
       for (std::size_t count = 1; count <= std::min(most_left, (order.size() + 1) / 2); ++count) {
-        left = left + cell(order[count - 1].second);
+        left = left + cells[order[count - 1].second];
         if (left.hessian - tried < least_group || total_.hessian - left.hessian < least_group) continue;
         tried = left.hessian;
         if (!improves(place, left, l2_ + smoothing)) continue;

@@ -1,6 +1,7 @@
 #pragma once
 #include <sluice/core/state/state.hpp>
 #include <sluice/core/structure.hpp>
+#include <sluice/core/time.hpp>
 
 #include <optional>
 #include <string>
@@ -55,6 +56,17 @@ struct codec<T> {
   static std::string name() { return codec<underlying>::name(); }
   static void write(state_writer& out, T value) { out.write(static_cast<underlying>(value)); }
   static T read(state_reader& in) { return static_cast<T>(in.read<underlying>()); }
+};
+
+template <time_value T>
+struct codec<T> {
+  static std::string name() {
+    return join(is_instant<T> ? "time<" : "duration<", unit_name(T::period::num, T::period::den), '>');
+  }
+  static void write(state_writer& out, T value) { out.write(count_of(value)); }
+  static T read(state_reader& in) {
+    return T(std::chrono::duration<typename T::rep, typename T::period>(in.read<typename T::rep>()));
+  }
 };
 
 template <>

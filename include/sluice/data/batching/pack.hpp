@@ -6,15 +6,28 @@
 // `pack`, which fills sequences of one length with documents of any length.
 namespace sluice::inline SLUICE_ABI {
 
+/// What becomes of a document that is longer than a sequence, with its separator.
+enum class too_long : std::uint8_t {
+  /// It goes on in further sequences.
+  cut,
+  /// It loses its end.
+  truncate,
+  drop,
+  /// It is an `invalid_argument`.
+  refuse,
+};
+
 struct pack_options {
-  /// A token to put after each document. Further fields repeat their last value there.
+  /// A token to put after each document.
   std::optional<std::int64_t> separator{};
   /// Above 0, a document goes whole into the fullest of this many open sequences that has room for it.
   detail::integer bins = 0;
   /// Drops the sequences that are still open at the end, instead of padding them.
   bool drop_remainder = false;
-  /// The token in unused places. Further fields are 0 there.
+  /// The token in unused places.
   std::int64_t padding = 0;
+  /// By default `cut`. With bins and further fields it is `refuse`, since the parts would lose what they depend on.
+  std::optional<sluice::too_long> too_long{};
 };
 
 namespace detail {
@@ -26,9 +39,15 @@ struct pack_node : producer_node<typename open_sequence<Document, Length>::seque
   Input input;
   index_t length;
   pack_options options;
+  typename packing<Document>::fillers fillers;
 
+  [[nodiscard]] too_long overlong() const {
+    return options.too_long.value_or(options.bins > 0 && arity<Document>() > 1 ? too_long::refuse : too_long::cut);
+  }
   [[nodiscard]] index_t size() const {
-    return input.size() == 0 || (input.size() == endless && options.separator) ? input.size() : unknown;
+    return input.size() == 0 || (input.size() == endless && options.separator && overlong() != too_long::drop)
+               ? input.size()
+               : unknown;
   }
   using kept = typename packing<Document>::any_length;
 
@@ -38,6 +57,9 @@ struct pack_node : producer_node<typename open_sequence<Document, Length>::seque
                      options.bins.value,
                      options.drop_remainder,
                      options.padding});
+    // The others leave every document that they pack as it is, so one can go on where the other stopped.
+    if (overlong() == too_long::truncate) out.arguments.emplace_back("truncate");
+    if (overlong() == too_long::drop) out.arguments.emplace_back("drop");
   }
   void copy_state(state_reader& in, state_writer&) const {
     for (std::size_t left = read_length(in); left > 0; --left) open_sequence<kept, Length>(length, nullptr).restore(in);
@@ -58,7 +80,7 @@ struct pack_node : producer_node<typename open_sequence<Document, Length>::seque
         if (needs_room && !cuts_anywhere) return emit(best_fit(0), out);
         const auto target = chosen != open_.end() ? chosen : open_.emplace(open_.end(), node_.length, where_.buffers());
         const index_t count = std::min(left, target->room());
-        target->append(document_.value(), placed_, count, node_.options.separator.value_or(0));
+        target->append(document_.value(), placed_, count, node_.options.separator.value_or(0), node_.fillers);
         placed_ += count;
         if (target->room() == 0) return emit(target, out);
       }
@@ -102,8 +124,22 @@ struct pack_node : producer_node<typename open_sequence<Document, Length>::seque
         } else {
           begin({{*element}});
         }
+        if (places_ > node_.length && node_.overlong() != too_long::cut) shorten();
       }
       return true;
+    }
+
+    void shorten() {
+      const index_t needed = std::exchange(places_, 0);
+      if (node_.overlong() == too_long::refuse) {
+        fail("pack: a document needs ", needed, " places, and a sequence has ", node_.length,
+             ": set .too_long to truncate, cut or drop");
+      }
+      if (node_.overlong() == too_long::drop) return;
+      const index_t kept_tokens = node_.length - (node_.options.separator ? 1 : 0);
+      kept start = document_.value();
+      for_each_leaf([&](auto& values) { values = eval(slice<0>(values, 0, kept_tokens)); }, start);
+      begin(std::move(start));
     }
 
     void begin(kept document) {
@@ -128,7 +164,7 @@ struct pack_node : producer_node<typename open_sequence<Document, Length>::seque
     }
 
     bool emit(typename sequences::iterator done, token_t<pack_node>& out) {
-      out = std::move(*done).close(node_.options.padding);
+      out = std::move(*done).close(node_.options.padding, node_.fillers);
       open_.erase(done);
       return true;
     }
@@ -144,18 +180,19 @@ struct pack_node : producer_node<typename open_sequence<Document, Length>::seque
   };
 };
 
-template <index_t Length>
-auto pack_stage(index_t length, const pack_options& options) {
+template <index_t Length, class Fillers>
+auto pack_stage(index_t length, const pack_options& options, const Fillers& fillers) {
   if (length < 1 || length >= INT32_MAX) fail("pack: expected a length in [1, 2^31 - 1), got ", length);
   if (options.bins < 0) fail("pack: expected 0 or more bins, got ", options.bins.value);
-  return node_stage([length, options]<class Input>(const Input& input) {
+  return node_stage([length, options, fillers]<class Input>(const Input& input) {
     using rules = packing<document_t<element_of<Input>>>;
-    if constexpr (passes<typename rules::verdict>) {
+    using verdict = check_all<typename rules::verdict, typename decltype(rules::check_fillers(fillers))::type>;
+    if constexpr (passes<verdict>) {
       for (const std::int64_t token : {options.separator.value_or(0), options.padding})
         (void)scalar_as<typename rules::token>("pack", token);
-      return pack_node<Input, Length>{{}, input, length, options};
+      return pack_node<Input, Length>{{}, input, length, options, rules::find_fillers(fillers)};
     } else {
-      return refusal<typename rules::verdict>{};
+      return refusal<verdict>{};
     }
   });
 }
@@ -165,16 +202,19 @@ auto pack_stage(index_t length, const pack_options& options) {
 /// Sequences of `Length` tokens from documents, which are vectors of integers, or records of "tokens" and further
 /// vectors as long. Each gains "segment_ids", which count its documents from 1 and are 0 in padding, and "positions",
 /// which count from 0 in each segment. By default documents are joined, and cut wherever a sequence ends.
-template <index_t Length>
+/// `fillers` says what further fields hold at a separator and in padding. For "labels" that is -100.
+template <index_t Length, class... Fields>
   requires(Length > 0)
-[[nodiscard]] auto pack(const pack_options& options = {}) {
-  return detail::pack_stage<Length>(Length, options);
+[[nodiscard]] auto pack(const pack_options& options = {}, const record<Fields...>& fillers = {}) {
+  return detail::pack_stage<Length>(Length, options, fillers);
 }
+
 /// With a length that is known at run time, and perhaps a name for the axis: `pack<T>(2048)`.
-template <index_t Name = dyn>
+template <index_t Name = dyn, class... Fields>
   requires(Name == dyn || detail::named<Name>)
-[[nodiscard]] auto pack(detail::integer length, const pack_options& options = {}) {
-  return detail::pack_stage<Name>(length, options);
+[[nodiscard]] auto pack(detail::integer length, const pack_options& options = {},
+                        const record<Fields...>& fillers = {}) {
+  return detail::pack_stage<Name>(length, options, fillers);
 }
 
 }  // namespace sluice::inline SLUICE_ABI

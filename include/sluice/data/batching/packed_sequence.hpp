@@ -11,6 +11,9 @@ namespace sluice::inline SLUICE_ABI::detail {
 template <class Element>
 using document_t = std::conditional_t<instance_of<Element, record>, Element, record<field<"tokens", Element>>>;
 
+/// The label that PyTorch's and Hugging Face's losses pass over.
+inline constexpr int ignored_label = -100;
+
 template <class Document>
 struct packing;
 
@@ -42,6 +45,38 @@ struct packing<record<Fields...>> {
     return {{tensor_access::allocate<input_value<typename Fields::type>>(size, buffers)}..., {ids()}, {ids()}};
   }
 
+  /// For each further field, what it holds at a separator and in padding. Without one, a field repeats its last value
+  /// at a separator, and is 0 in padding.
+  using fillers = std::tuple<std::optional<input_value<typename Fields::type>>...>;
+
+  template <class... Given>
+  static auto check_fillers(const record<Given...>&) -> std::type_identity<
+      check_all<check<document::template contains<Given::name>,
+                      diagnostic::no_such_field<field_name<Given::name>, diagnostic::fields<Fields::name...>>>...>>;
+
+  template <class Given>
+  static fillers find_fillers([[maybe_unused]] const Given& given) {
+    fillers found;
+    for_each_field([&](auto place) {
+      constexpr auto name = member_name<place(), document>;
+      using T = input_value<member_t<place(), document>>;
+      if constexpr (Given::template contains<name>) {
+        const auto value = given[field_name<name>{}];
+        if (place() == tokens) fail("pack: the tokens are filled by .separator and .padding");
+        if constexpr (std::integral<T>) {
+          static_assert(std::integral<decltype(value)>, "a field of integers is filled with an integer");
+          if (!fits<T>(value)) fail("pack: ", +value, " does not fit", in_field<document>(place()));
+        }
+        std::get<place()>(found) = static_cast<T>(value);
+      } else if constexpr (name.view() == "labels" && place() != tokens) {
+        if (!std::is_signed_v<T>)
+          fail("pack: \"labels\" is unsigned, so it cannot hold -100: cast it, or state what fills it");
+        std::get<place()>(found) = static_cast<T>(ignored_label);
+      }
+    });
+    return found;
+  }
+
   /// Calls `visit(field's place)`, as an integral constant.
   static void for_each_field(const auto& visit) {
     [&]<std::size_t... I>(std::index_sequence<I...>) {
@@ -63,7 +98,8 @@ public:
   [[nodiscard]] index_t room() const { return segment_ids().size() - used_; }
 
   /// `count` places of a document from `first` on, as one segment. The place after its last token is the separator.
-  void append(const Document& from, index_t first, index_t count, std::int64_t separator) {
+  void append(const Document& from, index_t first, index_t count, std::int64_t separator,
+              const typename rules::fillers& fillers) {
     rules::for_each_field([&](auto place) {
       const auto& in = from.template get<place()>();
       using T = value_of<decltype(in)>;
@@ -71,7 +107,7 @@ public:
       T* const end = std::copy_n(in.data() + first, copied, values_.template get<place()>().data() + used_);
       if (copied == count) return;
       const T last = in.empty() ? T{} : in.data()[in.size() - 1];
-      *end = place() == rules::tokens ? static_cast<T>(separator) : last;
+      *end = place() == rules::tokens ? static_cast<T>(separator) : std::get<place()>(fillers).value_or(last);
     });
     std::fill_n(segment_ids().data() + used_, count, used_ == 0 ? 1 : segment_ids().data()[used_ - 1] + 1);
     std::int32_t* const positions = values_[field_name<"positions">{}].data() + used_;
@@ -79,14 +115,15 @@ public:
     used_ += count;
   }
 
-  sequence close(std::int64_t padding) && {
-    std::size_t place = 0;
-    for_each_leaf(
-        [&]<class Values>(Values& values) {
-          std::fill(values.begin() + used_, values.end(),
-                    static_cast<value_of<Values>>(place++ == rules::tokens ? padding : 0));
-        },
-        values_);
+  sequence close(std::int64_t padding, const typename rules::fillers& fillers) && {
+    const auto pad = [&](auto& values, auto with) { std::fill(values.begin() + used_, values.end(), with); };
+    rules::for_each_field([&](auto place) {
+      auto& values = values_.template get<place()>();
+      using T = value_of<decltype(values)>;
+      pad(values, place() == rules::tokens ? static_cast<T>(padding) : std::get<place()>(fillers).value_or(T{}));
+    });
+    pad(values_[field_name<"segment_ids">{}], 0);
+    pad(values_[field_name<"positions">{}], 0);
     return std::move(values_);
   }
 

@@ -56,19 +56,7 @@ SLUICE_ON_DEMAND
 std::string explanation_of(const stage_info& last) {
   text_table table{{"stage", "element", "size", "work"}};
   say_where_fused(table, add_explanation(table, last, "", 1), "the reader", last.threads);
-  std::string text = aligned(table);
-  for_each_stage(last, [&](const stage_info& stage) {
-    if (stage.kind == "skip" && stage.number(0) > 0 && has_changing_order(stage)) {
-      text +=
-          "warning: skip follows a shuffle that changes with each pass, so it leaves out other elements each time. If "
-          "those are meant as a test set, they leak into training: use split.\n";
-    }
-    const auto draws_values = [](const stage_info& each) { return each.draws == random_use::values; };
-    if (stage.kind == "cache" && (has_changing_order(stage) || any_stage(stage, draws_values)))
-      text += join("warning: cache follows a ", has_changing_order(stage) ? "shuffle" : "random_map",
-                   ", so every pass repeats the first. Put the cache before it.\n");
-  });
-  return text;
+  return aligned(table);
 }
 SLUICE_PRECOMPILE(explanation_of);
 

@@ -58,6 +58,9 @@ struct order_use {
   /// A `take` keeps its start, or a `skip` its end, with no `repeat` between.
   bool is_taken = false;
   bool is_skipped = false;
+  /// A `skip` or a `cache` follows, which could not check the inner datasets when it was built.
+  bool checks_skip = false;
+  bool checks_cache = false;
   /// Stands for all the stages that may end the pass before this one's end, or is 0.
   std::uint64_t limits = 0;
 };

@@ -30,6 +30,17 @@ epoch_draw take_epoch(carryover& stage, const context& where, order_rule rule) {
 }
 SLUICE_PRECOMPILE(take_epoch);
 
+/// For a stage that draws the same values in every pass. Each inner dataset still has its own.
+SLUICE_ON_DEMAND
+epoch_draw first_epoch(carryover& stage, const context& where) {
+  const epoch_table::entry& found = (*where.epochs)[{&stage, where.lane}];
+  // So that a checkpoint has the seed of a stage that was captured.
+  if (found.captured_as != 0 && !where.pass->is_restoring) where.epochs->apply({found, {}});
+  const bool is_made_for_part = where.part != nullptr && found.captured_as == 0;
+  return {found.value.seed, is_made_for_part ? to_size(where.part->ordinal) : 0};
+}
+SLUICE_PRECOMPILE(first_epoch);
+
 /// Whether the ranks of a job may disagree on the stage's epoch. A loop that read through a `take` has stopped early,
 /// unless this one reads through the same.
 inline bool is_in_doubt(const epoch_table::entry& stage, const context& where) {

@@ -1,5 +1,6 @@
 #pragma once
 #include <sluice/core/deferred.hpp>
+#include <sluice/core/stated_bool.hpp>
 #include <sluice/data/runtime/carryover.hpp>
 
 // A pipeline as a tree of plain values. Printing, equality, checkpoints and the rules about the order of stages all
@@ -96,6 +97,8 @@ struct stage_info {
   bool is_transparent = false;
   /// It yields one element or error for each that it reads, in order.
   bool keeps_places = false;
+  /// It has several inputs, and ends with the first of them to end.
+  bool ends_with_any_input = false;
   /// Its data is in files that it opens by name.
   bool reads_files = false;
   /// How many threads should visit its tokens, and how many it uses itself.
@@ -113,6 +116,10 @@ struct stage_info {
   random_use draws = random_use::none;
   /// Whether it draws anew in each pass.
   bool redraws = false;
+  /// If it redraws only by default, the option that would say so.
+  const char* unstated_option = nullptr;
+  /// It deals files out to workers, and each may as well keep those that it was dealt first.
+  bool may_be_cached = false;
 
   /// The addresses of the data and functions that it uses.
   std::vector<const void*> addresses;
@@ -136,6 +143,12 @@ struct stage_info {
     carries = epochs;
     draws = use;
     redraws = anew;
+  }
+  /// The same, where an option decides and is on by default.
+  SLUICE_ON_DEMAND
+  void add_seed(const std::shared_ptr<carryover>& epochs, random_use use, stated_bool<true> anew, const char* option) {
+    add_seed(epochs, use, anew);
+    if (!anew.is_stated) unstated_option = option;
   }
   SLUICE_ON_DEMAND
   SLUICE_COLD void add_source(const void* data) {

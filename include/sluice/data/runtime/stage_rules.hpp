@@ -37,6 +37,45 @@ void check_can_shard(const char* operation, const stage_info& input) {
 }
 SLUICE_PRECOMPILE(check_can_shard);
 
+/// Whether the input is read as one pass, so that a `skip` after it may be meant to hold data out. If it is, an order
+/// that changes only by default is refused.
+SLUICE_ON_DEMAND
+bool check_can_skip(const stage_info& input) {
+  if (any_stage(input, [](const stage_info& each) { return each.kind == "repeat"; })) return false;
+  for_each_stage(input, [](const stage_info& each) {
+    if (each.draws != random_use::order || each.unstated_option == nullptr) return;
+    fail<unskippable<invalid_argument>>(
+        "skip: the ", each.kind, " before it has another order in each pass, so what it leaves out would leak into ",
+        "the next. To hold data out, use split before the ", each.kind, ". Or state ", each.unstated_option,
+        " either way");
+  });
+  return true;
+}
+SLUICE_PRECOMPILE(check_can_skip);
+
+SLUICE_ON_DEMAND
+void check_can_cache(const stage_info& input) {
+  for_each_stage(input, [](const stage_info& each) {
+    if (each.unstated_option == nullptr || each.may_be_cached) return;
+    fail<unskippable<invalid_argument>>("cache: every pass would repeat the first draws of the ", each.kind,
+                                        " before it. Put the cache before the ", each.kind,
+                                        ", and after any split. Or state ", each.unstated_option, " either way");
+  });
+}
+SLUICE_PRECOMPILE(check_can_cache);
+
+/// Whether a pass ends only if it finds nothing at all, as a filtered endless input does.
+SLUICE_ON_DEMAND
+bool runs_on(const stage_info& last) {
+  if (last.size != unknown) return last.size == endless;
+  if (last.kind == "repeat" && last.number(0) < 0) return true;
+  if (last.inputs.empty() || last.kind == "take_while" || (last.kind == "take" && last.number(0) >= 0)) return false;
+  const auto endless_inputs =
+      std::count_if(last.inputs.begin(), last.inputs.end(), [](const stage_info& each) { return runs_on(each); });
+  return last.ends_with_any_input ? endless_inputs == std::ssize(last.inputs) : endless_inputs > 0;
+}
+SLUICE_PRECOMPILE(runs_on);
+
 /// Whether each pass may yield other elements.
 SLUICE_ON_DEMAND
 bool is_random(const stage_info& input) {

@@ -36,6 +36,7 @@ struct sample_node : mixing_node<Input> {
     out.set("sample_from_datasets");
     for (const double weight : weights) out.arguments.emplace_back(weight);
     out.add_seed(carries, random_use::order, options.reshuffle);
+    out.ends_with_any_input = options.stop_on_empty_dataset;
     out.arguments.emplace_back(options.stop_on_empty_dataset);
     out.arguments.emplace_back(options.reshuffle);
   }

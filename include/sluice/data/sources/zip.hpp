@@ -26,6 +26,13 @@ struct zip_input {
   branch<Input> reader;
 };
 
+/// What a `zip` says if its inputs do not end together.
+struct length_rule {
+  /// Null if they need not.
+  const char* mismatch = nullptr;
+  const char* advice = "";
+};
+
 template <class Indices, class... Inputs>
 struct zip_node;
 
@@ -35,20 +42,33 @@ struct zip_node<std::index_sequence<I...>, Inputs...> : mover_node<Inputs...> {
   using item = std::tuple<item_t<Inputs>...>;
   static constexpr bool indexable = (Inputs::indexable && ...);
 
-  explicit zip_node(const Inputs&... branches, const char* unequal = nullptr) : inputs(branches...), mismatch(unequal) {
+  explicit zip_node(const Inputs&... branches, length_rule given) : inputs(branches...), lengths(given) {
     if constexpr (sizeof...(Inputs) > 1 && (Inputs::carries_over || ...))
       skips = find_uneven_skips({outline_of(branches)...});
+    if (lengths.mismatch == nullptr || sizeof...(Inputs) == 1) return;
+    if constexpr (!indexable) may_go_on = {runs_on(outline_of(branches))...};
+    const index_t most = std::max({branches.size()...});
+    for (const index_t each : {branches.size()...}) {
+      if (is_known(each) && each != most) refuse_sizes({branches.size()...});
+    }
   }
 
   std::tuple<Inputs...> inputs;
-  /// If set, the inputs must end together, and this begins the error if they do not.
-  const char* mismatch;
+  length_rule lengths;
+  /// Which inputs are endless, and so are expected to outlast the others.
+  std::array<bool, sizeof...(Inputs)> may_go_on{};
   std::vector<uneven_skip> skips;
+
+  [[noreturn]] SLUICE_COLD void refuse_sizes(std::initializer_list<index_t> sizes) const {
+    std::string known;
+    for (const index_t each : sizes) known += is_known(each) ? join(known.empty() ? "" : " and ", each) : "";
+    fail(lengths.mismatch, ": ", known, lengths.advice);
+  }
 
   void for_each_input(const auto& f) const { (f(std::get<I>(inputs)), ...); }
   [[nodiscard]] index_t size() const {
     const std::array sizes{std::get<I>(inputs).size()...};
-    if (std::count(sizes.begin(), sizes.end(), 0) > 0) return 0;
+    if (lengths.mismatch == nullptr && std::count(sizes.begin(), sizes.end(), 0) > 0) return 0;
     if (std::count(sizes.begin(), sizes.end(), unknown) > 0) return unknown;
     return *std::min_element(sizes.begin(), sizes.end(),
                              [](index_t a, index_t b) { return to_size(a) < to_size(b); });  // Endless is the largest.
@@ -80,7 +100,8 @@ struct zip_node<std::index_sequence<I...>, Inputs...> : mover_node<Inputs...> {
   }
   void describe(stage_info& out) const {
     out.set("zip", {{"% inputs", sizeof...(Inputs)}});
-    out.keeps_places = true;
+    out.keeps_places = out.ends_with_any_input = true;
+    out.addresses.push_back(lengths.mismatch);
     if constexpr ((Inputs::carries_over || ...)) {
       const auto shared = std::ssize(shared_random_stages(out.inputs));
       if (shared > 0) out.arguments.emplace_back("% shared random stages", shared);
@@ -116,9 +137,11 @@ struct zip_node<std::index_sequence<I...>, Inputs...> : mover_node<Inputs...> {
 
   private:
     struct tuple_progress {
-      /// How many branches have been read, and how many of those had not ended.
+      /// How many branches have been read.
       std::size_t read = 0;
-      std::size_t going = 0;
+      /// Whether one of those had ended, and whether one had not that must end with it.
+      bool has_ended = false;
+      bool has_more = false;
       bool is_dropped = false;
       std::exception_ptr error;
     };
@@ -138,16 +161,21 @@ struct zip_node<std::index_sequence<I...>, Inputs...> : mover_node<Inputs...> {
         now = std::move(progress_);
       }
       const auto read = [&](std::size_t index, auto& input, auto& held) {
-        if (index < now.read || (now.going < now.read && node_.mismatch == nullptr)) return;
+        const bool must_end = node_.lengths.mismatch != nullptr && !node_.may_go_on[index];
+        if (index < now.read || (now.has_ended && !must_end)) return;
         filled got = pull(input, std::span(&held, 1));
+        const bool is_over = got.is_empty();
         if (got.error) [[unlikely]]
-          note_error(std::move(got.error), now, out), ++now.going;
-        now.going += to_size(got.count);
-        ++now.read;
+          note_error(std::move(got.error), now, out);
+        now.has_ended = now.has_ended || is_over;
+        now.has_more = now.has_more || (must_end && !is_over);
+        now.read = index + 1;
       };
       (read(I, zip_input<I, Inputs>::reader.cursor, std::get<I>(out)), ...);
-      ended_ = now.going < now.read;
-      if (ended_ && now.going > 0 && node_.mismatch != nullptr) fail(node_.mismatch, ": one ended before the other");
+      ended_ = now.has_ended;
+      if (ended_ && now.has_more)
+        fail<unskippable<invalid_argument>>(node_.lengths.mismatch, ": one ended before the other",
+                                            node_.lengths.advice);
       if (now.error) hand_over(now.error);
       return !now.is_dropped;
     }
@@ -171,15 +199,30 @@ struct zip_node<std::index_sequence<I...>, Inputs...> : mover_node<Inputs...> {
   };
 };
 
+template <dataset... Ds>
+auto zip_by(length_rule lengths, const Ds&... inputs) {
+  return make_dataset(zip_node<std::index_sequence_for<Ds...>, node_t<Ds>...>(node_of(inputs)..., lengths));
+}
+
+inline constexpr length_rule equal_lengths{"zip: the inputs differ in length",
+                                           ". To drop the rest of the longer, use zip_shortest"};
+
 }  // namespace detail
 
-/// Tuples of one element from each dataset, until the shortest ends. Branches of one dataset stay paired: they read
-/// the same epoch of a shuffle that they share, and a record that one skips is left out of all.
+/// Tuples of one element from each dataset. They must end together, but for those that are endless. Branches of one
+/// dataset stay paired: they read the same epoch of a shuffle that they share, and a record that one skips is left out
+/// of all.
 template <dataset... Ds>
   requires(sizeof...(Ds) > 0)
 [[nodiscard]] auto zip(const Ds&... inputs) {
-  return detail::make_dataset(
-      detail::zip_node<std::index_sequence_for<Ds...>, detail::node_t<Ds>...>(detail::node_of(inputs)...));
+  return detail::zip_by(detail::equal_lengths, inputs...);
+}
+
+/// The same until the shortest ends, as in TensorFlow.
+template <dataset... Ds>
+  requires(sizeof...(Ds) > 0)
+[[nodiscard]] auto zip_shortest(const Ds&... inputs) {
+  return detail::zip_by({}, inputs...);
 }
 
 }  // namespace sluice::inline SLUICE_ABI

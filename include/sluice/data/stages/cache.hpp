@@ -60,6 +60,7 @@ struct cache_node : producer_node<Element, Input> {
           use_{node.carries.get(), where.lane},
           is_captured_((*where.epochs)[use_].captured_as != 0) {
       where_.batch_buffers = nullptr;  // What is kept for good must not use up pinned memory.
+      where_.order.checks_cache = true;
       if (!where.pass->is_restoring) start();
     }
 
@@ -152,11 +153,16 @@ struct cache_node : producer_node<Element, Input> {
 
 }  // namespace detail
 
-/// Once a pass has seen the input's end, later passes replay it from memory and leave the input alone.
+/// Once a pass has seen the input's end, later passes replay it from memory and leave the input alone. After a random
+/// stage, its `.reshuffle` or `.redraw` must be stated.
 [[nodiscard]] inline auto cache() {
   return detail::node_stage([]<class Input>(const Input& input) {
     bool is_random = false;
-    if constexpr (Input::carries_over) is_random = detail::is_random(detail::outline_of(input));
+    if constexpr (Input::carries_over) {
+      const detail::stage_info stages = detail::outline_of(input);
+      detail::check_can_cache(stages);
+      is_random = detail::is_random(stages);
+    }
     return detail::cache_node<Input>{
         {},
         input,

@@ -8,8 +8,8 @@ namespace sluice::inline SLUICE_ABI {
 struct permute_options {
   /// With none, the order differs from run to run.
   std::optional<std::int64_t> seed{};
-  /// Whether each pass has its own order.
-  bool reshuffle = true;
+  /// Whether each pass has its own order. It has, unless this is false.
+  detail::stated_bool<true> reshuffle{};
 };
 
 namespace detail {
@@ -68,13 +68,15 @@ struct permute_node : adaptor_node<Input> {
   static constexpr bool replayable = false;
   static constexpr bool carries_over = true;
 
-  bool reshuffle;
+  stated_bool<true> reshuffle;
   std::shared_ptr<carryover> carries;
+  bool deals_files = false;
 
   void describe(stage_info& out) const {
     out.set("permute");
-    out.add_seed(carries, random_use::order, reshuffle);
-    out.arguments.emplace_back(reshuffle);
+    out.may_be_cached = deals_files;
+    out.add_seed(carries, random_use::order, reshuffle, ".reshuffle");
+    out.arguments.emplace_back(reshuffle.value);
   }
 
   class cursor {

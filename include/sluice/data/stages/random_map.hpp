@@ -14,6 +14,8 @@ struct random_map_options {
   detail::integer stream = 0;
   /// As for `map`.
   detail::integer threads = 1;
+  /// Whether each pass has its own draws. It has, unless this is false.
+  detail::stated_bool<true> redraw{};
 };
 
 namespace detail {
@@ -38,12 +40,14 @@ struct random_map_node : marking_node<Input, index_t, std::uint64_t> {
   /// The input's, as in `share_of`.
   index_t share;
   std::shared_ptr<carryover> carries;
+  stated_bool<true> redraw;
 
   [[nodiscard]] index_t threads() const { return std::max(workers, this->input.threads()); }
   void describe(stage_info& out) const {
     out.set("random_map", {its_element_type});
-    out.add_seed(carries, random_use::values, true);
+    out.add_seed(carries, random_use::values, redraw, ".redraw");
     out.arguments.emplace_back("stream %", stream);
+    if (!redraw) out.arguments.emplace_back("no redraw");
     out.keeps_places = true;
     out.addresses.push_back(function.identity());
   }
@@ -59,7 +63,8 @@ struct random_map_node : marking_node<Input, index_t, std::uint64_t> {
     cursor(const random_map_node& node, const context& where)
         : input_(node.input, where),
           stream_(node.stream != 0 ? node.stream : std::max<index_t>(combine_shares(where.share, node.share), 0)) {
-      const auto [seed, epoch] = take_epoch(*node.carries, where, order_rule::any);
+      const auto [seed, epoch] =
+          node.redraw ? take_epoch(*node.carries, where, order_rule::any) : first_epoch(*node.carries, where);
       const philox_block key = philox_at(static_cast<std::uint64_t>(seed), to_size(stream_), epoch);
       key_ = from_halves(key[0], key[1]);
     }
@@ -107,7 +112,8 @@ template <class F>
                                                threads,
                                                options.stream,
                                                detail::share_of(detail::outline_of(input)),
-                                               detail::make_carryover(options.seed)};
+                                               detail::make_carryover(options.seed),
+                                               options.redraw};
     } else {
       return detail::refusal<verdict>{};
     }

@@ -9,8 +9,8 @@ namespace sluice::inline SLUICE_ABI {
 struct shuffle_options {
   /// With none, the order differs from run to run.
   std::optional<std::int64_t> seed{};
-  /// Whether each pass has its own order.
-  bool reshuffle = true;
+  /// Whether each pass has its own order. It has, unless this is false.
+  detail::stated_bool<true> reshuffle{};
 };
 
 /// A shuffle buffer that holds the whole input.
@@ -26,15 +26,15 @@ struct shuffle_node : adaptor_node<Input> {
   static constexpr bool resumable = saves_tokens<Input>;
 
   index_t buffer;
-  bool reshuffle;
+  stated_bool<true> reshuffle;
   std::shared_ptr<carryover> carries;
 
   using held = token;
 
   void describe(stage_info& out) const {
     out.set("shuffle", {buffer});
-    out.add_seed(carries, random_use::order, reshuffle);
-    out.arguments.emplace_back(reshuffle);
+    out.add_seed(carries, random_use::order, reshuffle, ".reshuffle");
+    out.arguments.emplace_back(reshuffle.value);
   }
   /// After a map of windows, formats 1 and 2 held elements.
   static void copy_element(state_reader& in, state_writer& out)

@@ -13,6 +13,8 @@ struct arrow_source {
   std::string type;
   /// Whether it holds a whole tensor as nested lists. If not, it is one value of its field.
   bool is_list = false;
+  /// Its field is a time in a unit below a microsecond.
+  bool wants_nanoseconds = false;
 };
 
 /// For each field, its one column or its run of neighbours.
@@ -76,11 +78,13 @@ SLUICE_COLD std::vector<arrow_source> bind_field(const ArrowSchema& root, const 
     for (; arrow_type(*schema).is_list; ++depth) schema = schema->children[0];
     const bool has_shape = depth == 0 ? !Column::is_ragged : depth == shape_type::rank && sources.empty();
     if (!has_shape || !arrow_type(*schema).fits_in<typename Column::value>()) {
-      fail<data_loss>(
-          "column ", excerpt(source.name), " is ", source.type, ", which cannot be read as ",
-          type_name<typename Column::value>(), shape_type::rank == 0 ? "" : axes_text(shape_type::axes),
-          has_shape && source.type.ends_with("float64") ? " without loss: read it as double, and cast it" : "");
+      const char* hint = arrow_type(*schema).holds_instants() ? ": ask for a sys_time, such as std::chrono::sys_seconds"
+                                                              : ": ask for a duration, such as std::chrono::seconds";
+      fail<data_loss>("column ", excerpt(source.name), " is ", source.type, ", which cannot be read as ",
+                      type_name<typename Column::value>(), shape_type::rank == 0 ? "" : axes_text(shape_type::axes),
+                      has_shape && arrow_type(*schema).unit_nanoseconds > 0 ? hint : "");
     }
+    if constexpr (time_value<typename Column::value>) source.wants_nanoseconds = Column::value::period::den > 1'000'000;
     sources.push_back(std::move(source));
   }
   return sources;

@@ -144,8 +144,10 @@ private:
   struct number_reader {
     static constexpr bool is_null = false;
     static constexpr bool always_fits =
-        !whole_number<Stored> || (std::numeric_limits<T>::digits >= std::numeric_limits<Stored>::digits &&
-                                  (std::is_signed_v<T> || !std::is_signed_v<Stored>));
+        std::floating_point<Stored>
+            ? sizeof(T) >= sizeof(Stored)
+            : !whole_number<Stored> || (std::numeric_limits<T>::digits >= std::numeric_limits<Stored>::digits &&
+                                        (std::is_signed_v<T> || !std::is_signed_v<Stored>));
     const void* values;
 
     SLUICE_INLINE bool operator()(index_t at, T& out) const {
@@ -160,10 +162,24 @@ private:
           return true;
         } else if constexpr (std::integral<T>) {
           return fits<T>(value);
+        } else if constexpr (std::floating_point<Stored>) {
+          return std::isfinite(out) || !std::isfinite(value);
         } else {
           return out < static_cast<T>(std::numeric_limits<Stored>::max()) && static_cast<Stored>(out) == value;
         }
       }
+    }
+  };
+
+  template <class Stored>
+  struct time_reader {
+    static constexpr bool always_fits = false;
+    static constexpr bool is_null = false;
+    const void* values;
+    std::int64_t unit_nanoseconds;
+
+    bool operator()(index_t at, auto& out) const {
+      return exact_time::of(load<Stored>(values, at), unit_nanoseconds).convert(out);
     }
   };
 
@@ -196,11 +212,13 @@ private:
     if (type.layout == arrow_layout::nulls) return use(null_reader{});
     if constexpr (text<T>) {
       use(bytes_reader{*this});
+    } else if constexpr (time_value<T>) {
+      type.number == dtype::int32 ? use(time_reader<std::int32_t>{array_.buffers[1], type.unit_nanoseconds})
+                                  : use(time_reader<std::int64_t>{array_.buffers[1], type.unit_nanoseconds});
     } else {
       visit_dtype(type.layout == arrow_layout::bits ? dtype::boolean : type.number,
                   [&]<class Stored>(std::type_identity<Stored>) {
-                    if constexpr (std::integral<Stored> ||
-                                  (std::floating_point<T> && number<Stored> && sizeof(Stored) <= sizeof(T)))
+                    if constexpr (std::integral<Stored> || (std::floating_point<T> && number<Stored>))
                       use(number_reader<Stored, T>{array_.buffers[1]});
                   });
     }

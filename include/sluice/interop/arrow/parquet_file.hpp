@@ -5,6 +5,7 @@
 #include <sluice/core/files/file.hpp>
 #include <sluice/data/runtime/faults.hpp>
 #include <sluice/interop/arrow/binding.hpp>
+#include <sluice/interop/arrow/parquet_quirks.hpp>
 
 #include <arrow/c/bridge.h>
 #include <arrow/io/file.h>
@@ -36,6 +37,7 @@ public:
         check(::arrow::ExportSchema(*whole, &schema.value));
         binding_ = bind(schema.value);
         find_leaves(reader->manifest());
+        forget_list_sizes(*footer_, *whole);
       });
     } catch (...) {
       rethrow_with(where());
@@ -64,6 +66,7 @@ public:
     with_our_errors([&] {
       parquet::ArrowReaderProperties properties;
       properties.set_pre_buffer(false);
+      if (!counts_nanoseconds_) properties.set_coerce_int96_timestamp_unit(::arrow::TimeUnit::MICRO);
       const auto about = footer_->RowGroup(group);
       for (const int leaf : leaves_) {
         // Strings that repeat are left as their dictionary.
@@ -74,7 +77,12 @@ public:
                                                  column->total_uncompressed_size() / 8 < column->num_values());
         read.bytes += to_size(column->total_uncompressed_size());
       }
-      const auto table = value_or_fail(open(source, properties, footer_)->ReadRowGroup(group, leaves_));
+      const auto reader = open(source, properties, footer_);
+      for (const int leaf : leaves_) {
+        if (counts_nanoseconds_ && is_int96(leaf))
+          check_fits_nanoseconds(*reader->parquet_reader()->RowGroup(group)->Column(leaf));
+      }
+      const auto table = value_or_fail(reader->ReadRowGroup(group, leaves_));
       const auto batch = value_or_fail(table->CombineChunksToBatch());
       check(batch->Validate());
       check(::arrow::ExportRecordBatch(*batch, &read.array.value, &read.schema.value));
@@ -102,6 +110,10 @@ private:
     } catch (const parquet::ParquetException& fault) {
       refuse(fault.what());
     }
+  }
+
+  [[nodiscard]] bool is_int96(int leaf) const {
+    return footer_->schema()->Column(leaf)->physical_type() == parquet::Type::INT96;
   }
 
   /// The footer says where each column lies, so with another file it would give one column for another.
@@ -146,6 +158,7 @@ private:
         }
         while (!at->is_leaf()) at = &at->children.at(0);
         leaves.insert(at->column_index);
+        counts_nanoseconds_ = counts_nanoseconds_ || (source.wants_nanoseconds && is_int96(at->column_index));
       }
     }
     leaves_.assign(leaves.begin(), leaves.end());
@@ -166,6 +179,8 @@ private:
   arrow_binding binding_;
   /// The wanted columns as Parquet counts them.
   std::vector<int> leaves_;
+  /// Whether INT96 times are read in nanoseconds, and not microseconds.
+  bool counts_nanoseconds_ = false;
 };
 
 }  // namespace sluice::inline SLUICE_ABI::detail

@@ -1,4 +1,5 @@
 #pragma once
+#include <sluice/core/time.hpp>
 #include <sluice/interop/arrow/abi.hpp>
 #include <sluice/io/text/number.hpp>
 #include <sluice/tensor/dtype.hpp>
@@ -39,9 +40,14 @@ struct arrow_type {
       layout = arrow_layout::unsupported;
     is_list = is_list && layout != arrow_layout::unsupported;
     is_large = is({"U", "Z", "+L", "+vL"});
+    if (layout == arrow_layout::numbers && format.starts_with('t') && format.size() >= 3) {
+      constexpr std::array<std::int64_t, 5> units{seconds_per_day * nanoseconds_per_second, nanoseconds_per_second,
+                                                  1'000'000, 1000, 1};
+      unit_nanoseconds = units.at(std::min(std::string_view("Dsmun").find(format[2]), units.size() - 1));
+    }
   }
 
-  /// Dates, times and durations are integers in their own unit.
+  /// Dates, times and durations are stored as integers.
   static std::optional<dtype> number_format(std::string_view format) {
     constexpr std::array stored{dtype::int8,    dtype::uint8,   dtype::int16,  dtype::uint16,
                                 dtype::int32,   dtype::uint32,  dtype::int64,  dtype::uint64,
@@ -59,23 +65,30 @@ struct arrow_type {
     return !is_list && layout >= arrow_layout::offsets && layout <= arrow_layout::fixed;
   }
 
-  /// Integers may be read as any number, since each is checked. A float only as one that is as wide.
+  /// Integers may be read as any number, since each is checked, and floats as any float. A time's number means nothing
+  /// without its unit, so it is read only as a time.
   template <class T>
   [[nodiscard]] bool fits_in() const {
     if (layout == arrow_layout::nulls) return true;
+    if (time_value<T> != (unit_nanoseconds > 0)) return false;
     if constexpr (text<T>) {
       return is_bytes();
+    } else if constexpr (time_value<T>) {
+      return is_instant<T> == holds_instants();
     } else {
       if (layout != arrow_layout::numbers) return layout == arrow_layout::bits;
-      if (number == dtype::float64) return std::floating_point<T> && sizeof(T) >= sizeof(double);
-      return std::floating_point<T> || (number != dtype::float32 && number != dtype::float16);
+      return std::floating_point<T> ||
+             (number != dtype::float64 && number != dtype::float32 && number != dtype::float16);
     }
   }
+  [[nodiscard]] bool holds_instants() const { return format.starts_with("td") || format.starts_with("ts"); }
 
   std::string_view format;
   bool is_list;
   arrow_layout layout = arrow_layout::unsupported;
   dtype number = dtype::int8;
+  /// Above 0 for dates, times and durations.
+  std::int64_t unit_nanoseconds = 0;
   /// Whether offsets have 64 bits.
   bool is_large = false;
   /// Of a fixed layout.
@@ -101,7 +114,7 @@ SLUICE_COLD inline std::string arrow_type_name(const ArrowSchema& schema) {
                                                                             {"tD", "duration"},
                                                                             {"ti", "interval"}}};
   for (const auto& [start, name] : names) {
-    if (type.format.starts_with(start)) return start[0] == 't' ? join(name, " (", type.format.substr(0, 3), ')') : name;
+    if (type.format.starts_with(start)) return name;
   }
   return join("the format ", excerpt(type.format));
 }

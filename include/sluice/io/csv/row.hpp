@@ -1,6 +1,7 @@
 #pragma once
 #include <sluice/core/deferred.hpp>
 #include <sluice/io/csv/layout.hpp>
+#include <sluice/io/text/time.hpp>
 #include <sluice/io/text/unicode.hpp>
 
 // CSV as a format of records: from a row's bytes to its cells, and from those to values.
@@ -25,6 +26,11 @@ public:
       const bool present = read_number(column, value, required);
       out = value;
       return present;
+    } else if constexpr (time_value<T>) {
+      const std::string_view text = trimmed(cells_[column].text());
+      if (is_listed(text) || spells_missing(text) || text == "NaT") return false;
+      if (const std::string fault = parse_time(text, out); !fault.empty()) refuse(column, fault);
+      return true;
     } else {
       csv_cell cell = cells_[column];
       if (layout_.spaced && !cell.quoted && cell.text().starts_with(' ')) cell = {cell.data + 1, cell.size - 1, false};

@@ -35,10 +35,9 @@ public:
         input_(buffer_size, '\0') {
     pending_ = {input_.data(), read_start(input_, &byte_reader::read_stored)};
     if (is_compressed(pending_)) {
-      inflater_.emplace(inflater::gzip_or_zlib);
+      decompressor_.reset(new inflater(inflater::gzip_or_zlib));
     } else if (make_decompressor != nullptr && archive_compression(pending_) != nullptr) {
-      decompressor_ =
-          make_decompressor([this] { return pending_.empty() ? read_input() : std::exchange(pending_, {}); });
+      decompressor_ = make_decompressor(pending_);
     }
     start_.resize(signature_reach);
     start_.resize(read_start(start_, &byte_reader::read_some));
@@ -54,7 +53,7 @@ public:
         expected_crc_(section.crc),
         input_(section.deflated ? std::min<std::uint64_t>(buffer_size, section.stored_size) : 0, '\0') {
     file_.seek(section.offset);
-    if (section.deflated) inflater_.emplace(inflater::bare);
+    if (section.deflated) decompressor_.reset(new inflater(inflater::bare));
   }
 
   byte_reader(const byte_reader&) = delete;
@@ -76,7 +75,7 @@ public:
 
   /// Or a device: something whose bytes may have to be waited for.
   [[nodiscard]] bool is_pipe() const { return !size_; }
-  [[nodiscard]] bool compressed() const { return inflater_ || decompressor_; }
+  [[nodiscard]] bool compressed() const { return decompressor_ != nullptr; }
   /// The number of bytes in all, if that is known without reading them.
   [[nodiscard]] std::optional<std::uint64_t> size() const { return compressed() ? std::nullopt : size_; }
   [[nodiscard]] const file& source() {
@@ -92,11 +91,8 @@ public:
   SLUICE_NOINLINE std::size_t read_some(char* out, std::size_t count) {
     std::size_t done = ahead_.copy(out, count);
     ahead_.remove_prefix(done);
-    if (inflater_) {
+    if (decompressor_) {
       done = inflate_into(out, done, count);
-    } else if (decompressor_) {
-      for (std::size_t got = 1; got > 0 && done < count && fault_.empty(); done += got)
-        got = decompressor_->read(out + done, count - done, fault_);
     } else {
       const std::size_t held = pending_.copy(out + done, count - done);
       pending_.remove_prefix(held);
@@ -164,11 +160,11 @@ private:
   /// Writes from `done` on, and returns how far it came.
   std::size_t inflate_into(char* out, std::size_t done, std::size_t count) {
     while (done < count && fault_.empty()) {
-      done += inflater_->read(pending_, out + done, count - done, fault_);
+      done += decompressor_->read(pending_, {out + done, count - done}, fault_);
       if (done == count || !fault_.empty() || (done > 0 && would_wait())) break;
       pending_ = read_input();
       if (!pending_.empty()) continue;
-      if (!inflater_->is_whole()) set_fault("the file is cut: its compressed data ends early");
+      if (!decompressor_->is_whole()) set_fault("the file is cut: its compressed data ends early");
       break;
     }
     return done;
@@ -188,8 +184,7 @@ private:
   std::string start_;
   /// What has not been given of `start_`.
   std::string_view ahead_;
-  std::optional<inflater> inflater_;
-  std::shared_ptr<decompressor> decompressor_;
+  std::unique_ptr<decompressor> decompressor_;
   std::string fault_;
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 #include <sluice/core/integer.hpp>
-#include <sluice/io/stream/signatures.hpp>
+#include <sluice/io/stream/decompressor.hpp>
 
 #include <zlib.h>
 
@@ -9,7 +9,7 @@
 // Inflates gzip, ZLIB and bare deflate streams, wherever their bytes come from.
 namespace sluice::inline SLUICE_ABI::detail {
 
-class inflater {
+class inflater final : public decompressor {
 public:
   static constexpr int gzip_or_zlib = 32 + MAX_WBITS;
   static constexpr int bare = -MAX_WBITS;
@@ -19,50 +19,18 @@ public:
   }
   inflater(const inflater&) = delete;
   inflater& operator=(const inflater&) = delete;
-  ~inflater() { inflateEnd(&stream_); }
+  ~inflater() override { inflateEnd(&stream_); }
 
-  /// Takes from the front of `in`, moves `out` past what it writes, and returns zlib's status.
-  int step(std::string_view& in, char*& out, std::size_t room) {
-    stream_.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(in.data()));
-    stream_.avail_in = static_cast<uInt>(in.size());
-    stream_.next_out = reinterpret_cast<Bytef*>(out);
-    stream_.avail_out = static_cast<uInt>(room);
-    const int status = inflate(&stream_, Z_NO_FLUSH);
-    in.remove_prefix(in.size() - stream_.avail_in);
-    out += room - stream_.avail_out;
-    return status;
+  outcome step(std::string_view& in, std::span<char>& out) override {
+    const int status = run_stream(stream_, in, out, [&] { return inflate(&stream_, Z_NO_FLUSH); });
+    if (status == Z_OK || status == Z_STREAM_END || status == Z_BUF_ERROR) return {status == Z_STREAM_END};
+    return {.fault = stream_.msg != nullptr ? stream_.msg : "no reason given"};
   }
-
-  /// Takes from the front of `in`, and says how many bytes it wrote. If fewer than `count`, it needs more input, or
-  /// has described a fault.
-  std::size_t read(std::string_view& in, char* out, std::size_t count, std::string& fault) {
-    char* at = out;
-    for (int status = Z_OK; at != out + count && status != Z_BUF_ERROR;) {
-      if (between_members_) {
-        // Files joined with `cat` are one gzip file, and tapes and some stores pad each with zeros.
-        while (!in.empty() && in.front() == '\0') in.remove_prefix(1);
-        if (in.empty()) break;
-        inflateReset(&stream_);
-      }
-      status = step(in, at, std::min<std::size_t>(to_size(out + count - at), 1U << 30U));
-      between_members_ = status == Z_STREAM_END;
-      if (status == Z_OK || status == Z_STREAM_END || status == Z_BUF_ERROR) continue;
-      describe_fault(fault);
-      break;
-    }
-    return to_size(at - out);
-  }
-
-  /// Whether the input may end here.
-  [[nodiscard]] bool is_whole() const { return between_members_; }
 
 private:
-  SLUICE_COLD void describe_fault(std::string& fault) const {
-    fault = join("its compressed data is damaged: ", stream_.msg != nullptr ? stream_.msg : "no reason given");
-  }
+  void begin_frame() override { inflateReset(&stream_); }
 
   z_stream stream_{};
-  bool between_members_ = false;
 };
 
 inline bool has_zlib_header(std::string_view start) {
@@ -75,10 +43,13 @@ SLUICE_COLD inline bool starts_compressed(std::string_view start) {
   inflater trial(inflater::gzip_or_zlib);
   std::string_view rest = start.substr(0, 4096);
   std::array<char, 4096> scrap{};
-  int status = Z_OK;
-  for (char* out = nullptr; status == Z_OK;) status = trial.step(rest, out = scrap.data(), scrap.size());
+  for (std::span<char> room; room.empty();) {
+    room = scrap;
+    const auto [ends_frame, fault] = trial.step(rest, room);
+    if (ends_frame || fault != nullptr) return ends_frame;
+  }
   // No UTF-8 starts like the usual header, so that one may be cut anywhere.
-  return status == Z_STREAM_END || (status == Z_BUF_ERROR && (start.size() >= 1024 || start[1] == '\x9C'));
+  return start.size() >= 1024 || start[1] == '\x9C';
 }
 
 }  // namespace sluice::inline SLUICE_ABI::detail

@@ -85,6 +85,8 @@ struct records_node : root_node {
           if (!next_record(out)) return false;
           node_.visit(out, [](const auto&) {});  // A bad record must not take a place, so it is parsed twice.
           return true;
+        } catch (const unskippable<data_loss>&) {
+          throw;
         } catch (const data_loss& fault) {
           if (where_.branch != nullptr && skipper_ == 0) skipper_ = node_.skipper();
           skip_record(*given_.skipped, where_, skipper_, fault.what());

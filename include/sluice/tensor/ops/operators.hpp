@@ -84,6 +84,10 @@ SLUICE_INLINE bool check_divisor(const char* operation, T divisor) {
 
 struct divide_op : numeric_op {
   static constexpr const char* name = "operator/";
+  /// Bytes are usually pixels, and `pixels / 255` would be all zeros.
+  template <class T>
+  using domain =
+      check_all<number_domain<T>, check<(sizeof(T) > 1), diagnostic::cast_to_float_before_dividing_or_use_quotient<T>>>;
   template <class T>
   SLUICE_INLINE T operator()(T a, T b) const noexcept(std::floating_point<T>) {
     if constexpr (std::integral<T>) {
@@ -260,4 +264,26 @@ SLUICE_UNARY_OPERATOR(!, not_op)
 #undef SLUICE_BINARY_OPERATOR
 #undef SLUICE_UNARY_OPERATOR
 
+struct quotient_op {
+  template <class T>
+  using domain = integer_domain<T>;
+};
+
+struct quotient_function {
+  template <tensor_like A, tensor_like B>
+    requires passes<elementwise_check<quotient_op, A, B>>
+  [[nodiscard]] SLUICE_INLINE auto operator()(A&& a, B&& b) const {
+    return apply_operator<divide_op>(std::forward<A>(a), std::forward<B>(b));
+  }
+  template <tensor_like A, tensor_like B>
+  auto operator()(A&&, B&&) const -> elementwise_check<quotient_op, A, B>;
+};
+
 }  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA
+
+namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
+
+/// Division of integers, rounded toward zero. Unlike `/`, it takes those of 8 bits too.
+inline constexpr detail::quotient_function quotient;
+
+}  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

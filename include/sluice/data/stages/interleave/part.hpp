@@ -97,6 +97,10 @@ public:
 private:
   reader_type& open_reader() {
     context where = setting_.where;
+    if constexpr (inner::carries_over) {
+      if (where.order.checks_skip) where.order.checks_skip = check_can_skip(stages());
+      if (where.order.checks_cache) check_can_cache(stages());
+    }
     where.epochs = &epochs_;
     where.part = keys_.get();
     return reader.emplace(node(), where, reading_plan{.borrows = setting_.has_threads});
