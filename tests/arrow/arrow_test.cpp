@@ -189,8 +189,8 @@ TEST_CASE("no value is lost in a conversion") {
                 "<*column a is float32, which cannot be read as int32>");
   CHECK_MATCHES(read_column({"d:5,2", "a", 0, {"", ""}}, as_float), "<*column a is decimal*>");
   CHECK(read_column({"e", "a", 1, {"", buffer({sl::float16(1.5f)})}}, as_float) == "1.5");
-  CHECK(read_column({"tdD", "a", 1, {"", buffer({-3})}}, as_int) == "-3");
-  CHECK_MATCHES(read_column({"tsu:UTC", "a", 2, {"", buffer<std::int64_t>({5, 1LL << 40})}}, as_int),
+  CHECK_MATCHES(read_column({"tdD", "a", 1, {"", buffer({-3})}}, as_int), "<*ask for a sys_time*>");
+  CHECK_MATCHES(read_column({"l", "a", 2, {"", buffer<std::int64_t>({5, 1LL << 40})}}, as_int),
                 "5 <*does not fit in int32>");
 }
 

@@ -18,9 +18,10 @@ auto fixture_iterators() {
                         sl::scan(0, [](auto sum, auto x) { return std::pair(sum + x, sum); }) |
                         sl::window(3, {.shift = 2}) | sl::bucket_by_sequence_length(length, {3}, {2, 2}) |
                         sl::unbatch() | sl::shuffle(3, {.seed = 5}) | sl::prefetch(2);
-  const auto sliced = sl::zip(sl::from_tensor_slices(sl::record{"x"_f = counting<float, 6, 2>()}),
-                              sl::sparse_output_slices_dataset(sl::sparse_tensor<float, 2>({{4, 1}}, {7}, {5, 2}))) |
-                      sl::shard_evenly(2, 0);
+  const auto sliced =
+      sl::zip_shortest(sl::from_tensor_slices(sl::record{"x"_f = counting<float, 6, 2>()}),
+                       sl::sparse_output_slices_dataset(sl::sparse_tensor<float, 2>({{4, 1}}, {7}, {5, 2}))) |
+      sl::shard_evenly(2, 0);
   return std::tuple(indexable.create_initializable_iterator(), streamed.create_initializable_iterator(),
                     sliced.create_initializable_iterator());
 }

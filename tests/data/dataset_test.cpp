@@ -116,7 +116,7 @@ TEST_CASE("a pipeline outlives the tensors and the dataset that it was made from
 }
 
 TEST_CASE("a tuple's members become the arguments of a function that takes that many") {
-  const auto pairs = sl::zip(sl::range(2), sl::range(5, 9));
+  const auto pairs = sl::zip_shortest(sl::range(2), sl::range(5, 9));
   CHECK_READS("5 7", pairs | sl::map([](const auto&... xs) { return (xs + ...); }));
   CHECK_READS("5 6", pairs | sl::map([](const auto& pair) { return std::get<1>(pair); }));
 }

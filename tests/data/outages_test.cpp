@@ -22,7 +22,7 @@ void check_outages(const Apply& apply) {
   for (const int threads : {1, 3}) {
     auto found = test::places(
         apply(flaky_numbers(sl::range(60) | sl::map(outage{true}, {.threads = threads})), outage{true}).pass());
-    CHECK(std::erase(found, "!") >= 40);
+    CHECK(std::erase(found, "!") >= 20);  // A stage that reads ahead may get past the first of the two unseen.
     CHECK(test::spaced(found) == expected);
   }
 }

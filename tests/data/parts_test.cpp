@@ -142,7 +142,7 @@ TEST_CASE("a record that one branch skips is left out of all") {
   const numbers ids = mixed(12);
   CHECK(values_of(gaps(without_threes(ids) | sl::prefetch(2), ids)) == ints(8, 0));
   CHECK(values_of(gaps(gaps(without_threes(ids), ids), gaps(ids, ids))) == ints(8, 0));
-  CHECK_READS("(0, 1) (1, 2) (2, 4)", sl::zip(sl::range(3), without_threes(sl::range(1, 9))));
+  CHECK_READS("(0, 1) (1, 2) (2, 4)", sl::zip_shortest(sl::range(3), without_threes(sl::range(1, 9))));
   CHECK_FAILS("failed_precondition: zip: *pair the rest wrongly*three",
               values_of(gaps(without_threes(ids) | sl::shuffle(2), ids)));
 

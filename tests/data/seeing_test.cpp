@@ -73,7 +73,7 @@ repeat              float32[?, 3]  endless  moves elements
 )");
   CHECK_MATCHES(sl::explain(rows | sl::filter([](const auto&) { return true; })),
                 "*map *fused into the next stage, one at a time\nfilter * ? *moves elements\n");
-  CHECK_MATCHES(sl::explain(sl::zip(rows, sl::range(2).create_handle())),
+  CHECK_MATCHES(sl::explain(sl::zip_shortest(rows, sl::range(2).create_handle())),
                 "*\n  map *fused into the reader\n  any_dataset *ends fusion; holds range(0, 2, 1)\nzip *");
 }
 

@@ -62,7 +62,8 @@ TEST_CASE("suite: interleave and flat_map") {
   check_both_paths(sl::flat_map(inner));
 }
 TEST_CASE("suite: zip") {
-  check_both_paths([](const auto& in, const auto&) { return sl::zip(in, sl::range(9) | sl::shuffle(9, {.seed = 1})); });
+  check_both_paths(
+      [](const auto& in, const auto&) { return sl::zip_shortest(in, sl::range(9) | sl::shuffle(9, {.seed = 1})); });
 }
 TEST_CASE("suite: concatenate") {
   check_both_paths([](const auto& in, const auto&) { return sl::range(3) | sl::concatenate(in); });

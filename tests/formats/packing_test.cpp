@@ -9,7 +9,8 @@ struct masked_document {
 };
 
 auto packed(int bins) {
-  return sl::range(6) | sl::map(masked_document{}) | sl::pack<7>({.separator = -1, .bins = bins});
+  return sl::range(6) | sl::map(masked_document{}) |
+         sl::pack<7>({.separator = -1, .bins = bins, .too_long = sl::too_long::cut});
 }
 
 }  // namespace

@@ -56,7 +56,11 @@ TEST_CASE("damage is an error, and what sound writers add is not") {
   CHECK(error_in_decoding(std::string(jpeg).insert(jpeg.size() - 2, 40, '\0')) == "no error");
   CHECK(error_in_decoding(std::string(jpeg).insert(jpeg.find("\xFF\xDB"), "junk")) == "no error");
   const std::string damaged = "data_loss: decode_image: a/b: the JPEG file is damaged*";
-  CHECK_MATCHES(error_in_decoding(std::string(jpeg).erase(scan_start(jpeg) + 100, 300)), damaged);
+  CHECK_MATCHES(error_in_decoding(std::string(jpeg).erase(scan_start(jpeg) + 100, 300), {.check_whole_file = true}),
+                damaged);
+  CHECK_MATCHES(
+      error_in_decoding(std::string(jpeg).insert(scan_start(jpeg) + 100, 300, 'x'), {.check_whole_file = true}),
+      damaged);
 
   const std::string late = std::string(jpeg).erase(jpeg.size() - 300, 200);
   CHECK_NOTHROW(sl::decode_image<3>(late)(0, 0, 0));

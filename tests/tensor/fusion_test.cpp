@@ -30,7 +30,7 @@ void check_division() {
     if (by == 0) continue;
     INFO("by " << +by);
     const auto divisors = sl::full<T, dyn>(by, x.size());
-    REQUIRE(std::ranges::equal(sl::eval(x / by), sl::eval(x / divisors)));
+    REQUIRE(std::ranges::equal(sl::eval(sl::quotient(x, by)), sl::eval(sl::quotient(x, divisors))));
     REQUIRE(std::ranges::equal(sl::eval(x % by), sl::eval(x % divisors)));
   }
   CHECK_FAILS("invalid_argument: operator%: integer division by zero", sl::eval(x % 0));

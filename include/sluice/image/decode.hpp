@@ -11,7 +11,8 @@ struct decode_image_options {
   bool apply_exif_orientation = true;
   /// A larger image is refused from its header.
   detail::integer max_pixels = index_t{1} << 28U;
-  /// Decodes the rows below a crop too. JPEG has no checksum, so damage above a crop may show only at the file's end.
+  /// Decodes the rows below a crop too, and refuses stray bytes. JPEG has no checksum, so they may be all that shows of
+  /// damage.
   bool check_whole_file = false;
 };
 

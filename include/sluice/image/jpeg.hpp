@@ -49,6 +49,7 @@ public:
   void decode(const wanted_pixels& wanted, std::uint8_t* out) {
     const auto [top, left] = wanted.part.start;
     const auto [rows, columns] = wanted.part.count;
+    refuses_stray_bytes_ = wanted.to_the_end;
     // Colour is interpolated from neighbours, so a crop equals the whole image only with a margin.
     constexpr index_t margin = 4;
     auto first = static_cast<JDIMENSION>(std::max<index_t>(left - margin, 0));
@@ -123,8 +124,16 @@ private:
   /// libjpeg only warns of damage, and makes up the pixels. After these warnings, it has had every pixel from the file.
   [[nodiscard]] bool is_harmless_warning() const {
     const int code = errors_.msg_code;
-    return code == JWRN_EXTRANEOUS_DATA || code == JWRN_JFIF_MAJOR || code == JWRN_NOT_SEQUENTIAL ||
-           code == JWRN_ADOBE_XFORM;
+    // Bytes that are left over after a scan are usually a writer's, but may mean that the decoder lost its place.
+    if (code == JWRN_EXTRANEOUS_DATA) return !refuses_stray_bytes_ || info_.input_scan_number == 0 || follows_zeros();
+    return code == JWRN_JFIF_MAJOR || code == JWRN_NOT_SEQUENTIAL || code == JWRN_ADOBE_XFORM;
+  }
+
+  [[nodiscard]] bool follows_zeros() const {
+    const std::string_view read = std::string_view(file_).substr(0, file_.size() - info_.src->bytes_in_buffer);
+    const std::size_t zeros = read.size() - (read.find_last_not_of('\0') + 1);
+    constexpr std::size_t fetched_ahead = 8;
+    return zeros > 0 && zeros + fetched_ahead >= to_size(errors_.msg_parm.i[0]);
   }
 
   /// Where a progressive file lacks its last scans, libjpeg estimates a block from those around it, if it has them.
@@ -151,6 +160,7 @@ private:
   jpeg_error_mgr errors_{};
   jpeg_progress_mgr progress_{};
   std::jmp_buf jump_{};
+  bool refuses_stray_bytes_ = false;
 };
 
 }  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA
