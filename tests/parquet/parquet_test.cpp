@@ -30,7 +30,7 @@ TEST_CASE("every kind of column reads the same from pyarrow and Polars, in each 
         R"({bytes: "-", x: [0.5, -1], price: 1.1, city: "Llanfairpwllgwyngyll", kind: "b", sold: false, )"
         "day: 1970-01-02, time: 1970-01-01T00:00:01Z, ids: [0], point: [1, 2]}");
   CHECK_MATCHES(expected[2], "*price: missing, city: missing*");
-  CHECK_MATCHES(expected[9], R"(*x: [9, -9], price: 9.1, city: "Oslo", kind: "b", sold: false, day: 9*)");
+  CHECK_MATCHES(expected[9], R"(*x: [9, -9], price: 9.1, city: "Oslo", kind: "b", sold: false, day: 1970-01-10*)");
   CHECK((*every_kind(parquet_case("polars_none")).begin())["bytes"_f] == std::string("\xFF\0", 2));
   const std::vector<std::string> files = sl::list_files(parquet_case("{pyarrow,polars}_*"));
   CHECK(files.size() == 12);
