@@ -6,6 +6,7 @@ import signal
 import tempfile
 import threading
 import unittest
+from functools import partial
 from pathlib import Path
 
 import pipelines
@@ -127,10 +128,9 @@ class Frameworks(unittest.TestCase):
             def configure_optimizers(self):
                 return torch.optim.SGD(self.parameters(), lr=0.1)
 
-        def stateful(data):
-            return StatefulDataLoader(data, None, num_workers=1)
-
-        for wrap in [lambda data: data, stateful]:
+        loaders = [partial(kind, batch_size=None, num_workers=workers)
+                   for kind, workers in [(DataLoader, 0), (DataLoader, 2), (StatefulDataLoader, 1)]]
+        for wrap in [lambda data: data, *loaders]:
             seen.clear()
             with tempfile.TemporaryDirectory() as folder:
                 quiet = {"logger": False, "enable_progress_bar": False, "default_root_dir": folder}
@@ -139,7 +139,7 @@ class Frameworks(unittest.TestCase):
                 saved = first.checkpoint_callback.best_model_path
                 second = lightning.Trainer(max_epochs=4, **quiet)
                 second.fit(Model(), wrap(whole().as_torch()), ckpt_path=saved)
-            self.assertEqual(seen, sum(EPOCHS[:4], []))
+            self.assertEqual(seen, sum(EPOCHS[:4], []), wrap)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,5 @@
 #pragma once
+#include <sluice/interop/python/lightning.hpp>
 #include <sluice/interop/python/loops.hpp>
 
 // The objects that Python gets.
@@ -96,7 +97,18 @@ public:
     return made;
   }
 
+  /// What Lightning calls at the start of each epoch.
+  [[nodiscard]] nb::object epoch_hook() const {
+    return nb::cpp_function([loops = loops_](index_t epoch) { loops->follow_epoch(epoch); });
+  }
+
   [[nodiscard]] index_t size() const {
+    if (const std::optional<lightning_setup> setup = find_lightning_setup()) {
+      set_epoch(setup->epoch);
+      const nb::object sampler = nb::getattr(setup->loader, "sampler", nb::none());
+      if (nb::hasattr(sampler, "__dict__") && !nb::hasattr(sampler, "set_epoch"))
+        sampler.attr("set_epoch") = epoch_hook();
+    }
     if (!loops_->pipeline.size) raise(PyExc_TypeError, "the size of this pipeline is not known without reading it");
     return *loops_->pipeline.size;
   }
@@ -125,6 +137,7 @@ inline PyObject* class_of(PyObject* self, void*) noexcept try {
 /// Once in a process, however many modules there are.
 inline void define_classes(nb::module_& module) {
   if (nb::type<iterable>().is_valid()) return;
+  nb::set_leak_warnings(false);  // A DataLoader's worker still holds its dataset when it ends.
   nb::class_<dlpack_array>(module, "DLPackTensor", "Values that torch.from_dlpack and the like take without a copy.")
       .def("__dlpack__", &dlpack_array::export_capsule)
       .def("__dlpack_device__", &dlpack_array::where)
@@ -145,7 +158,11 @@ inline void define_classes(nb::module_& module) {
       .def("set_epoch", &iterable::set_epoch, nb::arg("epoch"), "Names the next loop.")
       .def_prop_ro("epoch", &iterable::epoch, "The number of the next loop.")
       .def_prop_ro(
-          "sampler", [](const iterable& self) { return self; }, "Itself: Lightning looks there for set_epoch.")
+          "sampler",
+          [](const iterable& self) {
+            return nb::module_::import_("types").attr("SimpleNamespace")(nb::arg("set_epoch") = self.epoch_hook());
+          },
+          "Where Lightning looks for set_epoch.")
       .def("as_torch", &iterable::as_torch, "The same loops, with torch tensors in place of arrays.")
       .def("__getstate__", &iterable::pickled)
       .def("__setstate__",

@@ -96,10 +96,19 @@ public:
     counts.set({.next = epoch, .resumes = epoch == count.next ? count.resumes : 0});
   }
 
+  /// Like `set_epoch`, for a caller that may have begun that loop already.
+  void follow_epoch(index_t epoch) {
+    const loop_count count = counts.get();
+    const bool has_begun = count.reader != 0 && count.next == epoch + 1;
+    const bool is_next = count.next == epoch && !count.is_unfinished;
+    if (!has_begun && !is_next) set_epoch(epoch);
+  }
+
   /// The position of the latest loop.
   [[nodiscard]] saved_loop position() {
     const loop_count count = counts.get();
     if (count.reader != 0 && count.reader != ::getpid()) {
+      if (worker_number() >= 0) return next_loop();  // A new worker, which has been started for that loop.
       raise(PyExc_RuntimeError,
             "state_dict: the latest loop ran in another process, so its position is not known here. Use "
             "StatefulDataLoader or num_workers=0, or save `epoch` between loops");

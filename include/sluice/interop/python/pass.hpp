@@ -71,7 +71,7 @@ public:
   }
 
   [[nodiscard]] std::string deal(const std::vector<named_checkpoint>& saved) const override {
-    return checkpoint_for_rank(saved, {source_with_lanes(iterator_)});
+    return checkpoint_for(saved, iterator_);
   }
 
 private:
