@@ -1,4 +1,4 @@
-// Everyday pipelines over images, audio, tables, tokens and series, each beside the plain loop for it.
+// Everyday pipelines that together use every operation, each beside the loops that an expert would write for it.
 #include "data/everyday/compare.hpp"
 
 void bench::define_workload() {
@@ -7,4 +7,8 @@ void bench::define_workload() {
   add_tables();
   add_tokens();
   add_series();
+  add_layouts();
+  add_functions();
+  add_reductions();
+  add_model_code();
 }

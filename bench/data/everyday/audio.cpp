@@ -47,7 +47,8 @@ void add_energy() {
       "frame_energy_25x160", 128, bench::random_rows<float, 25, 160>(100),
       [](const auto& frames) { return sl::sqrt(sl::mean<1>(sl::square(frames))); },
       [](index_t, const float* __restrict in, float* __restrict out) {
-        for (index_t t = 0; t < 25; ++t, in += 160) out[t] = std::sqrt(std::inner_product(in, in + 160, in, 0.f) / 160);
+        for (index_t t = 0; t < 25; ++t, in += 160)
+          out[t] = std::sqrt(bench::sum_in_lanes(160, [&](index_t i) { return in[i] * in[i]; }) / 160);
       });
 }
 

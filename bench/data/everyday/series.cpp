@@ -12,7 +12,11 @@ void compare_windows(const std::string& name, const sl::tensor<T, Extents...>& s
                      auto f, auto write) {
   const index_t length = bench::at_run_time(size);
   const auto windows = sl::from_tensor_slices(series) | sl::window(length, {.shift = shift, .drop_remainder = true});
+  const auto bytes = [&](index_t rows) {
+    return static_cast<std::size_t>(rows * series.size() / series.extent(0)) * sizeof(T);
+  };
   bench::compare(name, 256, windows | sl::shuffle(*windows.size(), {.seed = 7}) | sl::map(f),
+                 {series.data(), bytes(shift), bytes(length)},
                  [=, step = shift * series.size() / series.extent(0)](index_t n, auto* out) {
                    write(series.data() + (n * step), length, out);
                  });

@@ -2,6 +2,7 @@
 #include <sluice/core/attributes.hpp>
 
 #include <cstddef>
+#include <cstdint>
 
 // GCC 12 warns about its own AVX-512 header wherever it is inlined, unless it is first included like this.
 #if defined(__GNUC__) && !defined(__clang__)
@@ -39,15 +40,21 @@ SLUICE_INLINE void prefetch_lines(const char* first, std::size_t bytes) {
   if (bytes > 0) __builtin_prefetch(first + bytes - 1, 0, Locality);
 }
 
+/// Which is fastest depends on the processor, on how much of a row is read, and on whether it is in cache already.
+enum class prefetch_target : std::uint8_t { second_level, first_level, none };
+
+struct prefetch_plan {
+  prefetch_target target = prefetch_target::second_level;
+  /// How far ahead, in multiples of what a core can have in flight.
+  std::uint8_t reach = 1;
+};
+
 /// Asks for an array, or for the start of a long one. The processor's own prefetcher catches up only after some pages.
-SLUICE_INLINE void prefetch_bytes(const void* memory, std::size_t bytes) {
+SLUICE_INLINE void prefetch_bytes(const void* memory, std::size_t bytes,
+                                  prefetch_target target = prefetch_target::second_level) {
   constexpr std::size_t most = 16384;
   const std::size_t length = bytes < most ? bytes : most;
-#ifdef __x86_64__
-  // The first-level cache is the faster target on Zen 5, and much the slower on Zen 4. GCC 12 has no name for Zen 5.
-  if (__builtin_cpu_is("amd") && !__builtin_cpu_is("amdfam19h") && !__builtin_cpu_is("amdfam17h"))
-    return prefetch_lines<3>(static_cast<const char*>(memory), length);
-#endif
+  if (target == prefetch_target::first_level) return prefetch_lines<3>(static_cast<const char*>(memory), length);
   prefetch_lines<2>(static_cast<const char*>(memory), length);
 }
 

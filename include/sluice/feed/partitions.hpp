@@ -125,8 +125,8 @@ struct partitions_node : root_node {
   }
 
   [[nodiscard]] static std::size_t footprint() { return 256; }
-  SLUICE_INLINE static void prefetch(const token& held) {
-    for_each_leaf([&](const auto& leaf) { prefetch_row(leaf, held.row); }, *held.rows);
+  SLUICE_INLINE static void prefetch(const token& held, prefetch_target target) {
+    for_each_leaf([&](const auto& leaf) { prefetch_row(leaf, held.row, target); }, *held.rows);
   }
   SLUICE_INLINE static void visit(const token& held, const auto& sink) { sink(slice_element(*held.rows, held.row)); }
 

@@ -42,7 +42,7 @@ public:
     std::array<std::array<std::int8_t, 16>, 3> picks{};
     for (auto& each : picks) each.fill(-1);
     for (std::size_t pixel = 0; pixel < 4; ++pixel) {
-      for (std::size_t channel = 0; channel < to_size(channels); ++channel) {
+      for (std::size_t channel = 0; channel < std::min<std::size_t>(to_size(channels), 4); ++channel) {
         const std::size_t place = (pixel * to_size(channels)) + channel;
         picks[pixel / 2][(4 * channel) + (pixel % 2 * 2)] = static_cast<std::int8_t>(place);
         picks[2][place] = static_cast<std::int8_t>((4 * pixel) + channel);

@@ -2,7 +2,7 @@
 #include <sluice/core/intrinsics.hpp>
 #include <sluice/core/state/codec.hpp>
 
-#include <Eigen/Core>
+#include <sluice/tensor/eigen_core.hpp>
 
 #include <cstdint>
 #include <string>

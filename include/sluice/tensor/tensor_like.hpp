@@ -2,7 +2,7 @@
 #include <sluice/core/ranges.hpp>
 #include <sluice/tensor/any_tensor.hpp>
 
-#include <Eigen/Core>
+#include <sluice/tensor/eigen_core.hpp>
 
 #include <variant>
 

@@ -1,5 +1,7 @@
 #pragma once
+#include <sluice/core/threads/task_sizer.hpp>
 #include <sluice/data/batching/column.hpp>
+#include <sluice/data/batching/prefetch_trial.hpp>
 #include <sluice/data/runtime/read_ahead.hpp>
 
 // Computes a run of tokens into a batch, on one thread or several. A row that throws leaves a gap, so that no function
@@ -9,6 +11,8 @@ namespace sluice::inline SLUICE_ABI::detail {
 struct batch_job : job {
   /// The fused loop, over the rows from `at` to `end`. If one throws, `at` is that row.
   virtual void compute(pool* buffers, std::size_t& at, std::size_t end) = 0;
+  /// Null if nothing is worth prefetching.
+  [[nodiscard]] virtual prefetch_trial* trial() const = 0;
   [[nodiscard]] virtual column_set* make_columns() const = 0;
 
   /// Every row is in the batch, and no error follows them.
@@ -75,7 +79,12 @@ void finish_batch(batch_job& self, pool* buffers) noexcept try {
 SLUICE_ON_DEMAND
 bool work_on_batch(batch_job& self, pool* buffers, index_t first, index_t last) noexcept {
   const bool is_alone = last - first == self.items();
-  compute_rows(self, buffers, to_size(first), to_size(std::min(last, self.got.count)));
+  const index_t end = std::min(last, self.got.count);
+  prefetch_trial* const trial = first < end ? self.trial() : nullptr;
+  const double start = trial != nullptr && trial->is_timing() ? clock_now() : 0;
+  compute_rows(self, buffers, to_size(first), to_size(end));
+  if (trial != nullptr)
+    trial->is_timing() ? trial->note((clock_now() - start) / static_cast<double>(end - first)) : trial->note_untimed();
   if (!is_alone && self.left.fetch_sub(last - first, std::memory_order_acq_rel) > last - first) return false;
   finish_batch(self, buffers);
   return true;

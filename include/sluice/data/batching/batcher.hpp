@@ -46,9 +46,10 @@ class typed_batch_job final : public batch_job {
 
 public:
   using settings = const Plan*;
+  static constexpr std::size_t cached_bytes = std::size_t{256} << 10U;
 
   typed_batch_job(const Input& input, cursor_t<Input>& cursor, const Plan* plan)
-      : input_(input), cursor_(cursor), plan_(*plan) {}
+      : input_(input), cursor_(cursor), plan_(*plan), is_cached_(source_bytes(input) <= cached_bytes) {}
 
   void pull([[maybe_unused]] index_t wanted) noexcept override {
     try {
@@ -86,38 +87,29 @@ public:
 private:
   [[nodiscard]] column_set* make_columns() const override { return columns_for(plan_); }
 
+  /// Each thread has one for each kind of pipeline, so that a short pass learns from those before it.
+  [[nodiscard]] prefetch_trial* trial() const override {
+    static thread_local constinit prefetch_trial of_this_thread;
+    return is_cached_ ? nullptr : &of_this_thread;
+  }
+
   SLUICE_FLATTEN void compute(pool* buffers, std::size_t& at, std::size_t end) override {
     const reference_cache::scope references;
     auto& into = static_cast<columns_type&>(*columns);
     const Input& input = input_;
     bool is_first = true;
-    bool fetches = fetches_.load(std::memory_order_relaxed);
     walk(
         input, std::span(tokens_).first(end), at,
         [&](const token_t<Input>& held) SLUICE_INLINE_LAMBDA {
           input.visit(held, [&](const auto& item) SLUICE_INLINE_LAMBDA {
             if (is_first) [[unlikely]] {
-              fetches = input.footprint() <= 1024 || !is_small_crop(item);
-              fetches_.store(fetches, std::memory_order_relaxed);
               open_once(into, item, buffers);
               is_first = false;
             }
             plan_.put(into, static_cast<index_t>(at), item, buffers);
           });
         },
-        fetches);
-  }
-
-  /// Fetching whole rows ahead would then cost more than it saves.
-  template <class Item>
-  SLUICE_INLINE static bool is_small_crop(const Item& item) {
-    double most = 0;
-    for_each_leaf(
-        [&]<class Leaf>(const Leaf& leaf) {
-          if constexpr (dense<Leaf>) most = std::max(most, tree_facts<Leaf>::is_flat ? 1 : share_read(leaf));
-        },
-        item);
-    return most > 0 && most < 0.4;
+        is_cached_ ? prefetch_plan{prefetch_target::none} : trial()->plan());
   }
 
   SLUICE_INLINE void open_once(columns_type& into, const auto& item, pool* buffers) {
@@ -130,9 +122,9 @@ private:
   const Input& input_;
   cursor_t<Input>& cursor_;
   const Plan& plan_;
+  bool is_cached_;
   std::vector<token_t<Input>> tokens_;
   index_t boundary_ = dyn;
-  std::atomic<bool> fetches_ = true;
 };
 
 template <class Leaf>

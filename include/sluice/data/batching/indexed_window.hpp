@@ -86,12 +86,13 @@ struct indexed_window_node : root_node {
   [[nodiscard]] std::size_t footprint() const {
     return input.footprint() * to_size(std::min<index_t>(rule.length, 1 << 20));
   }
-  SLUICE_INLINE void prefetch([[maybe_unused]] const token& start) const {
+  SLUICE_INLINE void prefetch([[maybe_unused]] const token& start, [[maybe_unused]] prefetch_target target) const {
     if constexpr (contiguous_rows<Input>) {
       if (rule.stride > 1) return;
       for_each_leaf(
-          [](const auto& leaf)
-              SLUICE_INLINE_LAMBDA { prefetch_bytes(leaf.data(), to_size(leaf.size()) * sizeof(*leaf.data())); },
+          [target](const auto& leaf) SLUICE_INLINE_LAMBDA {
+            prefetch_bytes(leaf.data(), to_size(leaf.size()) * sizeof(*leaf.data()), target);
+          },
           input.rows(start.first, std::min(rule.length, input_size - start.first)));
     }
   }

@@ -58,7 +58,7 @@ concept dataset_node = requires(const Node& node, const token_t<Node>& token) {
   { node.own_threads() } -> std::same_as<index_t>;
   // About how many bytes `prefetch` asks for.
   { node.footprint() } -> std::same_as<std::size_t>;
-  node.prefetch(token);
+  node.prefetch(token, prefetch_target::first_level);
   node.visit(token, ignore_item{});
 };
 
@@ -78,7 +78,7 @@ struct root_node {
   [[nodiscard]] static index_t threads() { return 1; }
   [[nodiscard]] static index_t own_threads() { return 1; }
   [[nodiscard]] static std::size_t footprint() { return 0; }
-  SLUICE_INLINE static void prefetch(const auto&) {}
+  SLUICE_INLINE static void prefetch(const auto&, prefetch_target) {}
 };
 
 /// A node whose tokens are its elements. If it is a stage, `Input` is the type of its member `input`.
@@ -129,7 +129,7 @@ struct adaptor_node : mover_node<Input> {
   [[nodiscard]] index_t size() const { return input.size(); }
   [[nodiscard]] index_t threads() const { return input.threads(); }
   [[nodiscard]] std::size_t footprint() const { return input.footprint(); }
-  SLUICE_INLINE void prefetch(const token& held) const { input.prefetch(held); }
+  SLUICE_INLINE void prefetch(const token& held, prefetch_target target) const { input.prefetch(held, target); }
   template <class Token>
   SLUICE_INLINE void visit(Token&& held, const auto& sink) const {
     input.visit(std::forward<Token>(held), sink);
@@ -157,7 +157,9 @@ struct prefix_node : adaptor_node<Input> {
 template <class Input, class... Marks>
 struct marking_node : adaptor_node<Input> {
   using token = std::tuple<token_t<Input>, Marks...>;
-  SLUICE_INLINE void prefetch(const token& held) const { this->input.prefetch(std::get<0>(held)); }
+  SLUICE_INLINE void prefetch(const token& held, prefetch_target target) const {
+    this->input.prefetch(std::get<0>(held), target);
+  }
 };
 
 /// A node that reads several inputs of one type. Its tokens are `(input's token, which input)`.
@@ -185,7 +187,9 @@ struct mixing_node : mover_node<Input> {
     return most;
   }
   [[nodiscard]] std::size_t footprint() const { return inputs.front().footprint(); }
-  SLUICE_INLINE void prefetch(const token& held) const { inputs[std::get<1>(held)].prefetch(std::get<0>(held)); }
+  SLUICE_INLINE void prefetch(const token& held, prefetch_target target) const {
+    inputs[std::get<1>(held)].prefetch(std::get<0>(held), target);
+  }
   template <class Token>
   SLUICE_INLINE void visit(Token&& held, const auto& sink) const {
     inputs[std::get<1>(held)].visit(std::get<0>(std::forward<Token>(held)), sink);
@@ -234,17 +238,33 @@ struct indexed_node : root_node {
 template <class Input>
 concept saves_tokens = Input::resumable && encodable<token_t<Input>>;
 
+/// About how much memory a node's tokens stand for, in all.
+template <class Node>
+std::size_t source_bytes(const Node& node) {
+  if (node.footprint() == 0) return 0;
+  if constexpr (Node::input_kind == input_count::one) {
+    return source_bytes(node.input);
+  } else if constexpr (Node::input_kind == input_count::none && Node::indexable) {
+    return node.footprint() * to_size(node.size());
+  } else {
+    return SIZE_MAX;
+  }
+}
+
 /// Calls `step(token)` from `at` on, with the memory of the coming tokens already on its way.
-/// If `step` throws, `at` is that token's place. `step` may turn `fetches` off.
+/// If `step` throws, `at` is that token's place.
 template <class Node, class Step>
 SLUICE_INLINE void walk(const Node& node, std::span<token_t<Node>> tokens, std::size_t& at, const Step& step,
-                        const bool& fetches = true) {
+                        prefetch_plan plan = {}) {
+  const prefetch_target target = plan.target;
   // About the number of cache lines that a core can have in flight.
-  const std::size_t lead = std::clamp<std::size_t>(5120 / (node.footprint() + 1), 2, 48);
-  for (std::size_t i = at; fetches && i < std::min(at + lead, tokens.size()); ++i) node.prefetch(tokens[i]);
-  for (; at < tokens.size(); ++at) {
-    if (fetches && at + lead < tokens.size()) node.prefetch(tokens[at + lead]);
-    step(tokens[at]);
+  const std::size_t lead =
+      std::min<std::size_t>(plan.reach * std::max<std::size_t>(5120 / (node.footprint() + 1), 2), 48);
+  const std::size_t fetched = target == prefetch_target::none ? 0 : tokens.size();
+  for (std::size_t i = at; i < std::min(at + lead, fetched); ++i) node.prefetch(tokens[i], target);
+  for (std::size_t i = at; i < tokens.size(); at = ++i) {
+    if (i + lead < fetched) node.prefetch(tokens[i + lead], target);
+    step(tokens[i]);
   }
 }
 

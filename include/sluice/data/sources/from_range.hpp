@@ -40,7 +40,7 @@ struct indexed_range_node : indexed_node {
 
   [[nodiscard]] index_t size() const { return integer(static_cast<std::uint64_t>(std::ranges::size(*items))); }
   [[nodiscard]] static std::size_t footprint() { return sizeof(item); }
-  SLUICE_INLINE void prefetch([[maybe_unused]] index_t i) const {
+  SLUICE_INLINE void prefetch([[maybe_unused]] index_t i, prefetch_target) const {
     if constexpr (std::ranges::contiguous_range<const Range>) prefetch_line(std::ranges::data(*items) + i);
   }
   SLUICE_INLINE void visit(index_t i, const auto& sink) const {

@@ -17,13 +17,13 @@ SLUICE_INLINE std::size_t row_bytes(const X& x) {
 }
 
 template <class X>
-SLUICE_INLINE void prefetch_row(const X& x, index_t row) {
+SLUICE_INLINE void prefetch_row(const X& x, index_t row, [[maybe_unused]] prefetch_target target) {
   if constexpr (in_memory<X>) {
     const char* first = reinterpret_cast<const char*>(x.data()) + (to_size(row) * row_bytes(x));
     if constexpr (X::rank == 1) {
       prefetch_line(first);
     } else {
-      prefetch_bytes(first, row_bytes(x));
+      prefetch_bytes(first, row_bytes(x), target);
     }
   }
 }
@@ -60,7 +60,9 @@ public:
     for_each_leaf([&](const auto& leaf) { bytes += row_bytes(leaf); }, columns());
     return bytes;
   }
-  SLUICE_INLINE void prefetch(index_t row) const { for_each_leaf(prefetcher{row}, columns()); }
+  SLUICE_INLINE void prefetch(index_t row, prefetch_target target) const {
+    for_each_leaf(prefetcher{row, target}, columns());
+  }
   SLUICE_INLINE void visit(index_t row, const auto& sink) const { sink(slice_element(columns(), row)); }
   [[nodiscard]] SLUICE_INLINE auto rows(index_t first, index_t count) const
     requires(all_leaves<Columns, is_in_memory>())
@@ -94,7 +96,8 @@ private:
 
   struct prefetcher {
     index_t row;
-    SLUICE_INLINE void operator()(const auto& leaf) const { prefetch_row(leaf, row); }
+    prefetch_target target;
+    SLUICE_INLINE void operator()(const auto& leaf) const { prefetch_row(leaf, row, target); }
   };
 
   const char* name_;

@@ -34,11 +34,11 @@ public:
     return to_size(x.whole_.nnz() / std::max<index_t>(x.whole_.dense_shape()[0], 1)) *
            (sizeof(T) + (sizeof(index_t) * (Rank - 1)));
   }
-  SLUICE_INLINE friend void prefetch_row(const sparse_rows& x, index_t row) {
+  SLUICE_INLINE friend void prefetch_row(const sparse_rows& x, index_t row, prefetch_target target) {
     if (x.starts_.empty()) return;
     const auto entries = row_of(x, row);
-    prefetch_bytes(entries.indices().data(), to_size(entries.indices().size()) * sizeof(index_t));
-    prefetch_bytes(entries.values().data(), to_size(entries.nnz()) * sizeof(T));
+    prefetch_bytes(entries.indices().data(), to_size(entries.indices().size()) * sizeof(index_t), target);
+    prefetch_bytes(entries.values().data(), to_size(entries.nnz()) * sizeof(T), target);
   }
 
 private:

@@ -83,7 +83,9 @@ struct zip_node<std::index_sequence<I...>, Inputs...> : mover_node<Inputs...> {
   }
   [[nodiscard]] index_t threads() const { return std::max({std::get<I>(inputs).threads()...}); }
   [[nodiscard]] std::size_t footprint() const { return (std::get<I>(inputs).footprint() + ...); }
-  SLUICE_INLINE void prefetch(const token& held) const { (std::get<I>(inputs).prefetch(std::get<I>(held)), ...); }
+  SLUICE_INLINE void prefetch(const token& held, prefetch_target target) const {
+    (std::get<I>(inputs).prefetch(std::get<I>(held), target), ...);
+  }
   template <class Token, class... Items>
   SLUICE_INLINE void visit(Token&& held, const auto& sink, Items&&... items) const {
     constexpr std::size_t next = sizeof...(Items);

@@ -32,9 +32,9 @@ struct concatenate_node : mover_node<First, Second> {
   }
   [[nodiscard]] index_t threads() const { return std::max(first.threads(), second.threads()); }
   [[nodiscard]] std::size_t footprint() const { return std::max(first.footprint(), second.footprint()); }
-  SLUICE_INLINE void prefetch(const token& held) const {
-    if (std::get<0>(held)) return second.prefetch(std::get<2>(held));
-    first.prefetch(std::get<1>(held));
+  SLUICE_INLINE void prefetch(const token& held, prefetch_target target) const {
+    if (std::get<0>(held)) return second.prefetch(std::get<2>(held), target);
+    first.prefetch(std::get<1>(held), target);
   }
   template <class Token>
   SLUICE_INLINE void visit(Token&& held, const auto& sink) const {

@@ -108,7 +108,7 @@ struct shuffle_node : adaptor_node<Input> {
     struct warmer {
       const shuffle_node* node;
       SLUICE_INLINE void operator()(const token& arrived) const {
-        if (node != nullptr) node->prefetch(arrived);
+        if (node != nullptr) node->prefetch(arrived, prefetch_target::second_level);
       }
     };
 

@@ -104,18 +104,22 @@ SLUICE_INLINE P select_lanes(mask<Bits> condition, P a, P b) {
 }
 
 /// Numbers as a packet, or booleans as a mask.
-template <packable T, class Lanes>
+template <moves_in_packets T, class Lanes>
 SLUICE_INLINE auto load_packet(const T* values, Lanes lanes) {
-  if constexpr (std::same_as<T, bool>) {
+  if constexpr (short_float<T>) {
+    return short_floats<T, Lanes::size>{load_lanes<packet<std::uint16_t, Lanes::size>>(values, lanes)};
+  } else if constexpr (std::same_as<T, bool>) {
     return mask{-load_lanes<packet<std::int8_t, Lanes::size>>(values, lanes)};
   } else {
     return load_lanes<packet<T, Lanes::size>>(values, lanes);
   }
 }
 
-template <packable T, class P, class Lanes>
+template <moves_in_packets T, class P, class Lanes>
 SLUICE_INLINE void store_packet(T* values, P x, Lanes lanes) {
-  if constexpr (std::same_as<T, bool>) {
+  if constexpr (short_float<T>) {
+    store_lanes(values, x.bits, lanes);
+  } else if constexpr (std::same_as<T, bool>) {
     store_lanes(values, -mask_bits<1>(x), lanes);
   } else {
     store_lanes(values, x, lanes);

@@ -28,6 +28,21 @@ SLUICE_INLINE X multiply_high(X x, Word by) {
   constexpr std::uint64_t low = 0xFFFFFFFF;
   if constexpr (!number_packet<X>) {
     return static_cast<X>((uint128{x} * by) >> (8 * sizeof(X)));
+  } else if constexpr (sizeof(Word) == 2) {
+    // NOLINTBEGIN(portability-simd-intrinsics): GCC does not find the instruction
+    [[maybe_unused]] const X factor = X{} + by;
+#ifdef __SSE2__
+    if constexpr (sizeof(X) == 16) return X(_mm_mulhi_epu16(__m128i(x), __m128i(factor)));
+#endif
+#ifdef __AVX2__
+    if constexpr (sizeof(X) == 32) return X(_mm256_mulhi_epu16(__m256i(x), __m256i(factor)));
+#endif
+#ifdef __AVX512BW__
+    if constexpr (sizeof(X) == 64) return X(_mm512_mulhi_epu16(__m512i(x), __m512i(factor)));
+#endif
+    // NOLINTEND(portability-simd-intrinsics)
+    using wide = packet<std::uint32_t, lanes_in<X>>;
+    return __builtin_convertvector((__builtin_convertvector(x, wide) * by) >> 16U, X);
   } else if constexpr (sizeof(Word) == 4) {
     using pairs = packet<std::uint64_t, lanes_in<X> / 2>;
     const pairs factor = pairs{} + by;
@@ -56,23 +71,37 @@ template <std::unsigned_integral Word>
 class divisor {
 public:
   SLUICE_INLINE explicit divisor(Word by) {
-    using wide = std::conditional_t<sizeof(Word) == 4, std::uint64_t, uint128>;
-    const auto bits = static_cast<Word>(std::bit_width(by - 1));
-    multiplier_ = static_cast<Word>((((wide{1} << bits) - by) << (8 * sizeof(Word))) / by) + 1;
+    using wide = std::conditional_t<sizeof(Word) <= 4, std::uint64_t, uint128>;
+    const auto bits = static_cast<Word>(std::bit_width(static_cast<Word>(by - 1)));
+    multiplier_ = static_cast<Word>(((((wide{1} << bits) - by) << (8 * sizeof(Word))) / by) + 1);
     first_shift_ = bits > 0 ? 1 : 0;
-    second_shift_ = bits - first_shift_;
+    second_shift_ = static_cast<Word>(bits - first_shift_);
   }
 
   template <class X>
   [[nodiscard]] SLUICE_INLINE X quotient(X x) const {
     const X estimate = multiply_high(x, multiplier_);
-    return (estimate + ((x - estimate) >> first_shift_)) >> second_shift_;
+    return static_cast<X>((estimate + ((x - estimate) >> first_shift_)) >> second_shift_);
   }
 
 private:
   Word multiplier_;
   Word first_shift_;
   Word second_shift_;
+};
+
+/// The same for words that are all below 256, where a reciprocal that is rounded down is close enough.
+class byte_divisor {
+public:
+  SLUICE_INLINE explicit byte_divisor(std::uint16_t by) : reciprocal_(static_cast<std::uint16_t>(UINT16_MAX / by)) {}
+
+  template <class X>
+  [[nodiscard]] SLUICE_INLINE X quotient(X x) const {
+    return multiply_high(static_cast<X>(x + 1), reciprocal_);
+  }
+
+private:
+  std::uint16_t reciprocal_;
 };
 
 }  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA

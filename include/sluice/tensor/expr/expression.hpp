@@ -155,23 +155,6 @@ SLUICE_INLINE auto make_expression(const Shape& shape, Op op, Operands&&... oper
   }
 }
 
-/// About what share of the tensors under `x` computing it reads.
-template <class X>
-double share_read([[maybe_unused]] const X& x) {
-  if constexpr (requires { x.operands; }) {
-    return x.with_operands([&](const auto&... operands) {
-      [[maybe_unused]] const auto share = [&](const auto& operand) {
-        if (operand.rank < X::rank && elementwise_expression<X>) return 0.0;  // Small, and in cache.
-        const bool is_cut = expression_of<X, index_op> && x.size() < operand.size();
-        return share_read(operand) * (is_cut ? static_cast<double>(x.size()) / static_cast<double>(operand.size()) : 1);
-      };
-      return std::max({0.0, share(operands)...});
-    });
-  } else {
-    return in_memory<X> ? 1 : 0;
-  }
-}
-
 /// What the compiler knows of a whole tree. These are the facts of a tensor or a scalar.
 template <class X>
 struct tree_facts {

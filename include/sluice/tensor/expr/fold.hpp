@@ -35,6 +35,18 @@ SLUICE_INLINE T fold_block(const Reader& in, index_t first, index_t count) {
       std::array<packet<T, lanes.size>, to_size(step / lanes.size)> partial;
       SLUICE_UNROLL
       for (auto& each : partial) each = in.packet_at(std::exchange(first, first + lanes.size), lanes);
+      if constexpr (Reader::is_pure && std::floating_point<T>) {
+        // Each addition to a partial result waits for the one before, so several packets are joined first.
+        for (; first + (4 * step) <= end; first += 3 * step) {
+          SLUICE_UNROLL
+          for (auto& each : partial) {
+            auto joined = in.packet_at(first, lanes);
+            for (index_t i = 1; i < 4; ++i) joined = Op::packets(joined, in.packet_at(first + (i * step), lanes));
+            each = Op::packets(each, joined);
+            first += lanes.size;
+          }
+        }
+      }
       while (first + step <= end) {
         SLUICE_UNROLL
         for (auto& each : partial)
@@ -102,6 +114,7 @@ struct folding_reader {
   static constexpr std::size_t width = Sources::width;
   static constexpr bool is_pure = Sources::is_pure;
   static constexpr bool needs_all_lanes = Sources::needs_all_lanes;
+  static constexpr bool loads_many = true;
 
   [[nodiscard]] SLUICE_INLINE value_type value(index_t i) const {
     value_type total = earlier != nullptr ? earlier[i] : row(0).value(i);
@@ -178,6 +191,47 @@ SLUICE_INLINE void fold_across(Sources&& sources, const strided<T, Rank>& out, c
   }
 }
 
+/// Calls `visit(values, rows, out)` for all the lines along the last axis of `x`, some at a time, if they are short and
+/// a request is for all their results in order. False if not.
+template <std::size_t Axis, class X, class Request, class Result, std::size_t Rank, class Visit>
+SLUICE_INLINE bool visit_short_lines([[maybe_unused]] const X& x, [[maybe_unused]] const Request& wanted,
+                                     [[maybe_unused]] const strided<Result, Rank>& out,
+                                     [[maybe_unused]] const Visit& visit) {
+  if constexpr (flat<X> && X::rank > 1 && Axis + 1 == X::rank && shape_of<X>::static_extents[Axis] < partial_results) {
+    const index_t length = x.shape().extents()[Axis];
+    region<X::rank - 1> all{{}, drop_axis(x.shape().extents(), Axis)};
+    if (length >= partial_results || !wants_in_order(wanted, all) || !out.is_run(wanted.count, 0)) return false;
+    const index_t rows = product_of(all.count);
+    if constexpr (in_memory<X>) {
+      visit(x.data(), rows, out.data);
+    } else {
+      constexpr index_t band = 128;
+      scratch_space space;
+      auto* const values = space.take<value_of<X>>(band * length);
+      for (index_t first = 0; first < rows; first += band) {
+        const index_t count = std::min(band, rows - first);
+        const auto from_first = [&](const auto* stored)
+                                    SLUICE_INLINE_LAMBDA { return read_in_order{}(stored + (first * length)); };
+        write_run(flat_formula(x, from_first), values, count * length);
+        visit(values, count, out.data + first);
+      }
+    }
+    return true;
+  }
+  return false;
+}
+
+/// One line after another. The compiler vectorises this across lines where their length is static.
+template <class Op, class T>
+SLUICE_INLINE void fold_short_lines(const T* __restrict values, index_t rows, index_t length, T* __restrict out) {
+  for (index_t row = 0; row < rows; ++row, values += length) {
+    T total = values[0];
+#pragma GCC unroll 16
+    for (index_t i = 1; i < length; ++i) total = Op{}(total, values[i]);
+    out[row] = total;
+  }
+}
+
 /// Writes the fold of `x` along `Axis`, which has at least one position, for a request on its other axes.
 template <class Op, std::size_t Axis, class X, class Request, class T, std::size_t Rank>
 SLUICE_INLINE void fold_axis(const X& x, const Request& wanted, const strided<T, Rank>& out) {
@@ -185,6 +239,9 @@ SLUICE_INLINE void fold_axis(const X& x, const Request& wanted, const strided<T,
   constexpr bool may_go_along = X::rank == 1 || (Axis + 1 == X::rank && (known == dyn || known >= partial_results));
   constexpr bool may_go_across = X::rank > 1 && (!may_go_along || known == dyn);
   const index_t length = x.shape().extents()[Axis];
+  const auto fold_lines = [&](const T* values, index_t rows, T* to)
+                              SLUICE_INLINE_LAMBDA { fold_short_lines<Op>(values, rows, length, to); };
+  if (visit_short_lines<Axis>(x, wanted, out, fold_lines)) return;
   scratch_space space;
   if constexpr (may_go_along) {
     if (!may_go_across || length >= partial_results) {

@@ -5,7 +5,7 @@
 namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 template <class T>
-inline constexpr std::size_t lane_width = packable<T> ? sizeof(T) : 1;
+inline constexpr std::size_t lane_width = moves_in_packets<T> ? sizeof(T) : 1;
 
 /// Where value `i` of a run lies.
 enum class run_pattern : std::uint8_t {

@@ -1,5 +1,6 @@
 #pragma once
 #include <sluice/core/integer.hpp>
+#include <sluice/tensor/dtype.hpp>
 #include <sluice/tensor/expr/eigen_internal.hpp>
 
 #include <bit>
@@ -14,6 +15,10 @@ inline constexpr std::size_t packet_bytes = sizeof(eigen::packet<float>) < 16 ? 
 
 template <class T>
 concept packable = (std::integral<T> && sizeof(T) <= 8) || std::same_as<T, float> || std::same_as<T, double>;
+
+/// 16-bit floats are only moved and converted in packets.
+template <class T>
+concept moves_in_packets = packable<T> || short_float<T>;
 
 /// The most values of `T` that a packet holds.
 template <class T>
@@ -52,6 +57,12 @@ struct mask {
 template <class Bits>
 mask(Bits) -> mask<Bits>;
 
+/// A packet of `float16` or `bfloat16`.
+template <class T, index_t Lanes>
+struct short_floats {
+  packet<std::uint16_t, Lanes> bits;
+};
+
 /// All lanes of a packet are wanted.
 template <index_t Size>
 struct all_lanes {
@@ -77,13 +88,22 @@ SLUICE_INLINE packet<lane_of<P>, Count> lanes_from(P x) {
   return pick_lanes<to_size(First)>(x, std::make_index_sequence<to_size(Count)>{});
 }
 
-template <index_t Lanes, packable T>
+template <index_t Lanes, moves_in_packets T>
 SLUICE_INLINE auto splat(T value) {
-  if constexpr (std::same_as<T, bool>) {
+  if constexpr (short_float<T>) {
+    return short_floats<T, Lanes>{splat<Lanes>(std::bit_cast<std::uint16_t>(value))};
+  } else if constexpr (std::same_as<T, bool>) {
     return mask{splat<Lanes>(static_cast<signed_of<packet_bytes / to_size(Lanes)>>(value ? -1 : 0))};
   } else {
     return static_cast<lane_of<packet<T, Lanes>>>(value) - packet<T, Lanes>{};  // Adding would lose the sign of 0.
   }
+}
+
+/// 0, 1, 2 and so on.
+template <class T, index_t Lanes>
+SLUICE_INLINE packet<T, Lanes> lane_numbers() {
+  return []<std::size_t... I>(std::index_sequence<I...>)
+             SLUICE_INLINE_LAMBDA { return packet<T, Lanes>{I...}; }(std::make_index_sequence<to_size(Lanes)>{});
 }
 
 template <class P, index_t Size>

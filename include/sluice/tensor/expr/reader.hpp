@@ -36,8 +36,9 @@ struct constant_reader {
 
 /// `Op` has `packets(...)` for operands of these types.
 template <class Op, class T, class... Operands>
-concept packet_op =
-    packable<T> && (packable<Operands> && ...) && requires { requires Op::template vectorizes<Operands...>; };
+concept packet_op = requires { requires Op::template vectorizes<Operands...>; } &&
+                    ((packable<T> && (packable<Operands> && ...)) ||
+                     (requires { Op::converts; } && moves_in_packets<T> && (moves_in_packets<Operands> && ...)));
 
 template <std::size_t I, class Input>
 struct formula_input {
@@ -57,6 +58,7 @@ struct formula<T, Op, std::index_sequence<I...>, Inputs...> : formula_input<I, I
   static constexpr std::size_t width = [] {
     std::size_t widest = lane_width<T>;
     if constexpr (requires { Op::width; }) widest = Op::width;
+    if (short_float<T> || (short_float<typename Inputs::value_type> || ...)) widest = std::max(widest, sizeof(float));
     if constexpr (has_packets) ((widest = std::max(widest, Inputs::width)), ...);
     return widest;
   }();
@@ -94,6 +96,13 @@ SLUICE_INLINE auto make_formula(const Op& op, const Read& read, const Operands&.
   return formula<T, Op, std::index_sequence_for<Operands...>, decltype(read(operands))...>{{read(operands)}..., op};
 }
 
+/// Calls `visit(place, lanes)` for packets that together are the places from `first` up to `end`, each as wide as fits.
+template <index_t Lanes>
+SLUICE_INLINE void for_each_whole_packet(index_t first, index_t end, const auto& visit) {
+  for (; first + Lanes <= end; first += Lanes) visit(first, all_lanes<Lanes>{});
+  if constexpr (Lanes > 1) for_each_whole_packet<Lanes / 2>(first, end, visit);
+}
+
 /// Writes the whole packets below `end`.
 template <class Reader, class T>
 SLUICE_INLINE void write_packets(const Reader& in, T* out, index_t end) {
@@ -102,28 +111,47 @@ SLUICE_INLINE void write_packets(const Reader& in, T* out, index_t end) {
   for (index_t i = 0; i < end; i += lanes.size) store_packet(out + i, in.packet_at(i, lanes), lanes);
 }
 
+/// For a pure reader and at least one packet. The last may overlap the one before, so it is read before that is
+/// written.
+template <index_t Lanes, class Reader, class T>
+SLUICE_INLINE void write_overlapping(const Reader& in, T* out, index_t count) {
+  constexpr all_lanes<Lanes> lanes;
+  auto last = in.packet_at(count - Lanes, lanes);
+  if constexpr (Lanes == lanes_of<Reader>) {
+    write_packets(in, out, count - Lanes);
+  } else if (count > Lanes) {
+    store_packet(out, in.packet_at(0, lanes), lanes);
+  }
+  store_packet(out + count - Lanes, last, lanes);
+}
+
 /// Writes the first `count` values of a reader, which may read each place of `out` for that same place.
 template <class Reader, class T>
 SLUICE_INLINE void write_run(const Reader& in, T* out, index_t count) {
   constexpr all_lanes<lanes_of<Reader>> lanes;
-  const index_t whole = packable<T> ? count & -lanes.size : 0;
-  if constexpr (packable<T> && has_partial_packets && !Reader::needs_all_lanes) {
-    write_packets(in, out, whole);
-    first_lanes<lanes.size> rest{count - whole};
-    if (rest.count > 0) store_packet(out + whole, in.packet_at(whole, rest), rest);
-  } else {
-    if constexpr (packable<T> && Reader::is_pure) {
-      if (whole > 0) {
-        // The last packet may overlap the one before, so it is read before that is written.
-        auto last = in.packet_at(count - lanes.size, lanes);
-        write_packets(in, out, count - lanes.size);
-        return store_packet(out + count - lanes.size, last, lanes);
-      }
-    } else if constexpr (packable<T>) {
-      write_packets(in, out, whole);
+  constexpr bool has_packets = moves_in_packets<T>;
+  if constexpr (has_packets && Reader::is_pure) {
+    if (count >= lanes.size) return write_overlapping<lanes.size>(in, out, count);
+    // A masked load waits for all the lines that its register spans, and the one after a row has not been prefetched.
+    // So a short run gets narrower packets, if its length is known or there are enough loads to pay for a branch.
+    [[maybe_unused]] const bool may_narrow = requires { Reader::loads_many; } || __builtin_constant_p(count);
+    if constexpr (packet_bytes >= 32 && lanes.size >= 4) {
+      if (may_narrow && count >= lanes.size / 2) return write_overlapping<lanes.size / 2>(in, out, count);
     }
-    for (index_t i = 0; i < count - whole; ++i) out[whole + i] = in.value(whole + i);
+    if constexpr (packet_bytes >= 64 && lanes.size >= 8) {
+      if (may_narrow && count >= lanes.size / 4) return write_overlapping<lanes.size / 4>(in, out, count);
+    }
   }
+  const index_t whole = has_packets && !Reader::is_pure ? count & -lanes.size : 0;
+  if constexpr (has_packets && !Reader::is_pure) write_packets(in, out, whole);
+  if constexpr (has_packets && has_partial_packets && !Reader::needs_all_lanes) {
+    first_lanes<lanes.size> rest{count - whole};
+    if (!__builtin_constant_p(rest.count) || rest.count > 3) {
+      if (rest.count > 0) store_packet(out + whole, in.packet_at(whole, rest), rest);
+      return;
+    }
+  }
+  for (index_t i = 0; i < count - whole; ++i) out[whole + i] = in.value(whole + i);
 }
 
 }  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA

@@ -1,5 +1,6 @@
 #pragma once
 #include <sluice/tensor/expr/byte_shuffle.hpp>
+#include <sluice/tensor/expr/interleave.hpp>
 
 #include <span>
 
@@ -122,11 +123,33 @@ SLUICE_INLINE bool copy_by_squares(std::span<copy_axis> axes, const char* in, ch
   return true;
 }
 
+/// False, with nothing written, unless a few contiguous runs, or one several times, are to lie side by side.
+template <index_t Size>
+SLUICE_INLINE bool copy_by_interleaving(std::span<copy_axis> axes, const char* in, char* out) {
+  using word = unsigned_of<to_size(Size)>;
+  const copy_axis columns = take_last(axes);
+  const copy_axis line = take_last(axes);
+  if (!picks_lanes<word> || columns.count > most_interleaved || columns.count < 2 || columns.out != Size ||
+      line.in != Size || line.out != columns.count * Size || line.count < max_lanes<word>)
+    return false;
+  for_each_offset(axes, in, out, [columns, line](const char* from, char* to) {
+    const auto write = [&](auto... places) SLUICE_INLINE_LAMBDA {
+      interleave_runs(reinterpret_cast<word*>(to), line.count,
+                      memory_reader<word>{reinterpret_cast<const word*>(from + (places * columns.in))}...);
+    };
+    if (columns.count == 2) return write(0, 1);
+    columns.count == 3 ? write(0, 1, 2) : write(0, 1, 2, 3);
+  });
+  return true;
+}
+
 /// Copies values of `Size` bytes along `axes`, outermost first, which it may rearrange.
 template <index_t Size>
 SLUICE_NOINLINE void reorder_values(std::span<copy_axis> axes, const char* in, char* out) {
   axes = simplified(axes);
-  if (copy_by_shuffles(Size, axes, in, out) || copy_by_squares<Size>(axes, in, out)) return;
+  if (copy_by_interleaving<Size>(axes, in, out) || copy_by_shuffles(Size, axes, in, out) ||
+      copy_by_squares<Size>(axes, in, out))
+    return;
   copy_axis inner = take_last(axes);
   copy_axis outer = take_last(axes);
   if (inner.count < 8 && outer.count > inner.count) std::swap(inner, outer);

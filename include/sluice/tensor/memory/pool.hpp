@@ -1,7 +1,7 @@
 #pragma once
 #include <sluice/core/integer.hpp>
 #include <sluice/core/intrinsics.hpp>
-#include <sluice/core/storage.hpp>
+#include <sluice/tensor/memory/reference_cache.hpp>
 
 #include <sys/mman.h>
 
@@ -170,13 +170,6 @@ private:
   std::shared_ptr<free_lists> lists_;
 };
 
-/// From the heap if `from` is null.
-SLUICE_ON_DEMAND
-SLUICE_NOINLINE buffer* take_buffer(pool* from, std::size_t bytes) {
-  return from != nullptr ? from->take(bytes) : buffer::make(bytes, dispose_buffer<>);
-}
-SLUICE_PRECOMPILE(take_buffer);
-
 /// For the temporaries of an evaluation. Null once it is destroyed, as it is before a program's statics are.
 SLUICE_ON_DEMAND
 SLUICE_NOINLINE pool* scratch() {
@@ -190,6 +183,16 @@ SLUICE_NOINLINE pool* scratch() {
   return &local;
 }
 SLUICE_PRECOMPILE(scratch);
+
+/// From the heap if `from` is null. But what a user's function makes for one row is usually dropped before the next, so
+/// there it is scratch memory.
+SLUICE_ON_DEMAND
+SLUICE_NOINLINE buffer* take_buffer(pool* from, std::size_t bytes) {
+  constexpr std::size_t row_bytes = std::size_t{1} << 20U;
+  if (from == nullptr && bytes <= row_bytes && reference_cache::is_in_scope()) from = scratch();
+  return from != nullptr ? from->take(bytes) : buffer::make(bytes, dispose_buffer<>);
+}
+SLUICE_PRECOMPILE(take_buffer);
 
 /// Room for `count` values, from the heap if `from` is null. Numbers are left uninitialised.
 template <class T>

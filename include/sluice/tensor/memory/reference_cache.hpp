@@ -28,6 +28,8 @@ public:
     }
   }
 
+  [[nodiscard]] static bool is_in_scope() { return local().depth > 0; }
+
   class scope {
   public:
     SLUICE_INLINE scope() { ++local().depth; }

@@ -4,12 +4,37 @@
 // Evenly spaced numbers, and the masks that compare them with lengths.
 namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
+template <std::integral T>
+struct counting_reader {
+  using value_type = T;
+  static constexpr std::size_t width = sizeof(T);
+  static constexpr bool is_pure = true;
+  static constexpr bool needs_all_lanes = false;
+
+  [[nodiscard]] SLUICE_INLINE T value(index_t i) const { return add_op{}(first, multiply_op{}(i, step)); }
+  template <class Lanes>
+  [[nodiscard]] SLUICE_INLINE auto packet_at(index_t i, Lanes) const {
+    const auto steps = multiply_op::packets(lane_numbers<T, Lanes::size>(), splat<Lanes::size>(step));
+    return add_op::packets(splat<Lanes::size>(value(i)), steps);
+  }
+
+  T first;
+  T step;
+};
+
 template <class T>
 struct arange_op : writing_op {
   T step;
 
   template <class Request, std::size_t Rank>
   SLUICE_INLINE void write(const Request& wanted, const strided<T, Rank>& out, const constant<T>& first) const {
+    if constexpr (Rank == 1 && std::integral<T>) {
+      if (out.strides[0] == 1) {
+        return write_run(counting_reader<T>{add_op{}(first.value, multiply_op{}(wanted.start[0], step)),
+                                            multiply_op{}(wanted.step[0], step)},
+                         out.data, wanted.count[0]);
+      }
+    }
     for_each_index(wanted.count, filled_extents<Rank>(1), [&](const extents<Rank>& index) SLUICE_INLINE_LAMBDA {
       const index_t position = wanted.start[0] + (wanted.step[0] * index[Request::template walker<0>]);
       *out.from(index).data = add_op{}(first.value, multiply_op{}(static_cast<T>(position), step));

@@ -42,11 +42,76 @@ struct extreme_so_far {
   }
 };
 
+/// With no branch on a value but for NaN, since those would be mispredicted.
+template <class Beats, class T>
+SLUICE_INLINE index_t extreme_of_few(const T* values, index_t count) {
+  T best = values[0];
+  bool has_nan = not_equal_op{}(best, best);
+#pragma GCC unroll 16
+  for (index_t i = 1; i < count; ++i) {
+    best = Beats{}(values[i], best) ? values[i] : best;
+    has_nan |= not_equal_op{}(values[i], values[i]);
+  }
+  if (has_nan) [[unlikely]]
+    return std::find_if(values, values + count, [](T each) { return not_equal_op{}(each, each); }) - values;
+  unsigned places = 0;
+#pragma GCC unroll 16
+  for (index_t i = 0; i < count; ++i) places |= unsigned{!Beats{}(best, values[i])} << i;
+  return std::countr_zero(places);
+}
+
+/// Along an axis that is not the last, with a packet of lines at a time. False if the lines are not neighbours.
+template <class Beats, std::size_t Axis, class X, class Request, std::size_t Rank>
+bool find_across(const X& x, const Request& wanted, const strided<index_t, Rank>& out) {
+  using T = value_of<X>;
+  using place = signed_of<sizeof(T)>;
+  constexpr all_lanes<max_lanes<T>> lanes;
+  const index_t length = x.shape().extents()[Axis];
+  const index_t width = wanted.count.back();
+  constexpr index_t most_computed = 16 * tile_size;
+  if (width < lanes.size || !fits<place>(length) || (!tree_facts<X>::is_stored && length * lanes.size > most_computed))
+    return false;
+  if (Request::inner_walker + 1 != Rank || wanted.step.back() != 1) return false;
+  const index_t band = tree_facts<X>::is_stored ? width : std::min(width, most_computed / length);
+  bool is_contiguous = true;
+  for_each_index(wanted.count, replace_extent(filled_extents<Rank>(1), Rank - 1, band), [&](extents<Rank> start) {
+    start.back() = std::min(start.back(), width - band);
+    scratch_space space;
+    const auto part = wanted.part({start, replace_extent(filled_extents<Rank>(1), Rank - 1, band)});
+    const auto values = read_stored(x, part.template with_axis<Axis, 0>(length), space);
+    is_contiguous = values.strides.back() == 1;
+    for (index_t next = 0; is_contiguous && next < band; next += lanes.size) {
+      const index_t first = std::min(next, band - lanes.size);
+      auto best = load_packet(values.data + first, lanes);
+      packet<place, lanes.size> found{};
+      for (index_t i = 1; i < length; ++i) {
+        const auto other = load_packet(values.data + (i * values.strides[0]) + first, lanes);
+        // NOLINTNEXTLINE(misc-redundant-expression): NaN beats all, and nothing beats it
+        const mask wins{Beats::of(other, best) | ((other != other) & (best == best))};
+        best = select_lanes(wins, other, best);
+        found = select_lanes(wins, splat<lanes.size>(static_cast<place>(i)), found);
+      }
+      std::array<place, to_size(lanes.size)> places;
+      store_lanes(places.data(), found, lanes);
+      for (index_t lane = 0; lane < lanes.size; ++lane)
+        *out.from(start).from(Rank - 1, first + lane).data = +places[to_size(lane)];
+    }
+  });
+  return is_contiguous;
+}
+
 /// Writes the position along `Axis`, which has at least one, for a request on the other axes of `x`.
 template <class Beats, std::size_t Axis, class X, class Request, std::size_t Rank>
 void find_extremes(const X& x, const Request& wanted, const strided<index_t, Rank>& out) {
   using T = value_of<X>;
   const index_t length = x.shape().extents()[Axis];
+  const auto find_in_lines = [&](const T* values, index_t rows, index_t* to) SLUICE_INLINE_LAMBDA {
+    for (index_t row = 0; row < rows; ++row) to[row] = extreme_of_few<Beats>(values + (row * length), length);
+  };
+  if (visit_short_lines<Axis>(x, wanted, out, find_in_lines)) return;
+  if constexpr (Axis + 1 < X::rank && packable<T> && !tree_facts<X>::shares_work) {
+    if (find_across<Beats, Axis>(x, wanted, out)) return;
+  }
   const auto all = wanted.template with_axis<Axis, Rank>(length);
   // Tiles are small enough to stay in cache, unless parts of the operand would repeat each other's work.
   constexpr bool is_split = !tree_facts<X>::shares_work;

@@ -1,5 +1,6 @@
 #pragma once
 #include <sluice/tensor/expr/elementwise.hpp>
+#include <sluice/tensor/expr/short_floats.hpp>
 
 // Converts elements to another type.
 namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
@@ -23,6 +24,7 @@ SLUICE_INLINE bool truncates_into(From x) {
 template <class To>
 struct cast_op : vectorized_op {
   static constexpr const char* name = "cast";
+  static constexpr bool converts = true;
   template <class T>
   using domain = check<number<T>, diagnostic::wrong_element_type<T, diagnostic::number>>;
 
@@ -44,7 +46,9 @@ struct cast_op : vectorized_op {
 
   template <number_packet P>
   SLUICE_INLINE static auto packets(P x) {
-    if constexpr (std::same_as<To, bool>) {
+    if constexpr (short_float<To>) {
+      return from_floats<To>(convert_lanes<float>(x));
+    } else if constexpr (std::same_as<To, bool>) {
       return mask{x != 0};
     } else {
       if constexpr (std::floating_point<lane_of<P>> && whole_number<To>) {
@@ -58,9 +62,15 @@ struct cast_op : vectorized_op {
   SLUICE_INLINE static auto packets(mask<Bits> x) {
     if constexpr (std::same_as<To, bool>) {
       return x;
+    } else if constexpr (short_float<To>) {
+      return packets(cast_op<float>::packets(x));
     } else {
       return select_lanes(x, splat<lanes_in<Bits>>(To{1}), splat<lanes_in<Bits>>(To{0}));
     }
+  }
+  template <class From, index_t Lanes>
+  SLUICE_INLINE static auto packets(short_floats<From, Lanes> x) {
+    return packets(to_floats(x));
   }
 
 private:

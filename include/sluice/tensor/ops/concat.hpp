@@ -6,10 +6,43 @@
 // Joins tensors along an axis, old or new.
 namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
+/// What lets the sources of several columns be planned as those of one formula.
+template <class... Sources>
+struct column_sources {
+  SLUICE_INLINE void for_each_source(const auto& visit) {
+    std::apply([&](auto&... each) SLUICE_INLINE_LAMBDA { (each.for_each_source(visit), ...); }, columns);
+  }
+  std::tuple<Sources&...> columns;
+};
+
+/// `count` is that of each column, with 1 for the last axis. The result is row-major.
+template <class T, std::size_t Rank, class... Sources>
+SLUICE_INLINE void write_interleaved(T* out, const extents<Rank>& count, scratch_space& space, Sources&&... columns) {
+  column_sources<plain<Sources>...> all{{columns...}};
+  strided<T, Rank> places{nullptr, strides_of(count)};
+  tile_plan<Rank> plan = plan_tiles(all, count, first_axis_of_run(all, places, count), space);
+  for_each_tile(all, plan, {{}, count}, [&](const region<Rank>& tile) SLUICE_INLINE_LAMBDA {
+    runs<Rank> lines(tile.count, plan.first);
+    lines.for_each([&](const extents<Rank>& index) SLUICE_INLINE_LAMBDA {
+      const index_t place = offset_by(tile.start, places.strides) + offset_by(index, places.strides);
+      interleave_runs(out + (place * index_t{sizeof...(columns)}), lines.length, columns.run_at(index)...);
+    });
+  });
+}
+
 template <std::size_t Axis>
 struct concat_op : writing_op {
-  template <class Request>
-  SLUICE_INLINE static void write(const Request& wanted, const auto& out, const auto&... parts) {
+  template <class Request, class T, std::size_t Rank, class... Parts>
+  SLUICE_INLINE static void write(const Request& wanted, const strided<T, Rank>& out, const Parts&... parts) {
+    constexpr index_t count = sizeof...(Parts);
+    if constexpr (Rank > 1 && Request::template walker<Axis> + 1 == Rank && count > 1 && count <= most_interleaved &&
+                  packable<T> && ((shape_of<Parts>::static_extents[Axis] == 1) && ...)) {
+      if (wanted.count.back() == count && wanted.step[Axis] == 1 && out.is_run(wanted.count, 0)) {
+        Request column = wanted.template part_along<Axis>(0, 1);
+        scratch_space space;
+        return write_interleaved(out.data, column.count, space, read_request(parts, column, space)...);
+      }
+    }
     index_t offset = 0;
     const auto place = [&](const auto& part) SLUICE_INLINE_LAMBDA {
       write_placed<Axis>(part, offset, wanted, out);

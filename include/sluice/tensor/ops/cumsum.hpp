@@ -6,18 +6,46 @@ namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 template <std::size_t Axis>
 struct cumsum_op : line_kernel<Axis> {
-  template <class T, class Shape>
-  SLUICE_INLINE static void write(const region<Shape::rank>& part, T* out, const Shape&, const auto& x) {
-    write_region(x, part, out);
+  template <class T, class Shape, class X>
+  SLUICE_INLINE static void write(const region<Shape::rank>& part, T* out, const Shape&, const X& x) {
     const axis_split split(part.count, Axis);
+    // Values that are in memory are read from there, since a load that follows a partial store must wait for it.
+    const T* in = out;
+    if constexpr (in_memory<X>) in = part.count == x.shape().extents() ? x.data() : out;
+    if (in == out) write_region(x, part, out);
     const add_op add;
-    for (index_t line = 0; line < split.outer; ++line, out += split.length * split.inner) {
+    const index_t size = split.length * split.inner;
+    for (index_t line = 0; line < split.outer; ++line, in += size, out += size) {
       if (split.inner == 1) {
-        T total = out[0];
-        for (index_t i = 1; i < split.length; ++i) out[i] = total = add(total, out[i]);
+        T total = out[0] = in[0];
+        SLUICE_UNROLL
+        for (index_t i = 1; i < split.length; ++i) out[i] = total = add(total, in[i]);
       } else {
-        for (T* row = out + split.inner; row < out + (split.length * split.inner); row += split.inner)
-          write_run(make_formula<T>(add, read_in_order{}, row - split.inner, row), row, split.inner);
+        accumulate_rows(in, out, split);
+      }
+    }
+  }
+
+private:
+  /// A few rows at a time, so that the running sums stay in registers and memory is read nearly in order.
+  template <class T>
+  SLUICE_INLINE static void accumulate_rows(const T* in, T* out, const axis_split& split) {
+    constexpr index_t band = 16;
+    const index_t width = split.inner;
+    for (index_t first = 0; first < split.length; first += band) {
+      const index_t end = std::min(first + band, split.length);
+      const auto add_down = [&](index_t column, auto lanes) SLUICE_INLINE_LAMBDA {
+        auto total = load_packet(first == 0 ? in + column : out + ((first - 1) * width) + column, lanes);
+        if (first == 0) store_packet(out + column, total, lanes);
+        for (index_t row = std::max<index_t>(first, 1); row < end; ++row) {
+          total = add_op::packets(total, load_packet(in + (row * width) + column, lanes));
+          store_packet(out + (row * width) + column, total, lanes);
+        }
+      };
+      if constexpr (packable<T>) {
+        for_each_whole_packet<max_lanes<T>>(0, width, add_down);
+      } else {
+        for (index_t i = first * width; i < end * width; ++i) out[i] = i < width ? in[i] : out[i - width] + in[i];
       }
     }
   }

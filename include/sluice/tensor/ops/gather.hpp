@@ -29,6 +29,7 @@ SLUICE_INLINE extents<Rank> distinct_counts(const strided<T, Rank>& values, exte
 template <class Index, std::size_t Rank>
 SLUICE_INLINE void check_indices(const strided<const Index, Rank>& given, const extents<Rank>& count,
                                  index_checker checked) {
+  if (std::is_unsigned_v<Index> && std::cmp_greater(checked.length, +std::numeric_limits<Index>::max())) return;
   extents<Rank> distinct = distinct_counts(given, count);
   runs<Rank> lines(distinct, longest_run<Rank>([&](std::size_t first)
                                                    SLUICE_INLINE_LAMBDA { return given.is_run(distinct, first); }));
@@ -39,6 +40,28 @@ SLUICE_INLINE void check_indices(const strided<const Index, Rank>& given, const 
     if (std::cmp_less(most, checked.length) && std::cmp_less_equal(most, +std::numeric_limits<Index>::max())) return;
     for (index_t i = 0; i < lines.length; ++i) (void)checked(run[i]);
   });
+}
+
+/// The indices have been checked.
+template <class T, class Index>
+SLUICE_INLINE void look_up(const T* __restrict table, [[maybe_unused]] index_t length, const Index* __restrict indices,
+                           T* __restrict out, index_t count) {
+  index_t i = 0;
+#ifdef __AVX512VBMI__
+  // NOLINTBEGIN(portability-simd-intrinsics): the vector types have no shuffle by a variable
+  if constexpr (sizeof(T) == 1 && std::is_trivially_copyable_v<T> && std::same_as<Index, std::uint8_t>) {
+    const auto part = [&](index_t first) SLUICE_INLINE_LAMBDA { return _mm512_loadu_si512(table + first); };
+    for (; length >= 256 && i + 64 <= count; i += 64) {
+      const __m512i at = _mm512_loadu_si512(indices + i);
+      _mm512_storeu_si512(
+          out + i, _mm512_mask_blend_epi8(_mm512_movepi8_mask(at), _mm512_permutex2var_epi8(part(0), at, part(64)),
+                                          _mm512_permutex2var_epi8(part(128), at, part(192))));
+    }
+  }
+  // NOLINTEND(portability-simd-intrinsics)
+#endif
+  SLUICE_UNROLL
+  for (; i < count; ++i) out[i] = table[indices[i]];
 }
 
 /// Writes, for each place, the value of `x` whose position on `Axis` is `given` for that place. `others` is the
@@ -54,6 +77,16 @@ SLUICE_INLINE void copy_indexed(const X& x, const Request& others, const strided
                      return given.is_run(others.count, first, 0) && values.is_run(others.count, first) &&
                             out.is_run(others.count, first);
                    }));
+  if (lines.length == 1 && step == 1 && values.is_run(others.count, 0, 0)) {
+    runs<Rank> rows(others.count, longest_run<Rank>([&](std::size_t first) SLUICE_INLINE_LAMBDA {
+                      return given.is_run(others.count, first) && out.is_run(others.count, first);
+                    }));
+    if (rows.length >= others.count.back()) {
+      return rows.for_each([&](const extents<Rank>& index) SLUICE_INLINE_LAMBDA {
+        look_up(values.data, checked.length, given.from(index).data, out.from(index).data, rows.length);
+      });
+    }
+  }
   if (lines.length == 1) {
     runs<Rank> rows(others.count, Rank - 1);
     rows.for_each([&](const extents<Rank>& index) SLUICE_INLINE_LAMBDA {

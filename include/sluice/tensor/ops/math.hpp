@@ -26,9 +26,12 @@ struct eigen_op : floating_op {
   static constexpr const char* name = "function";
   template <template <class...> class Other>
   static constexpr bool is = std::same_as<Functor<float>, Other<float>>;
+  static constexpr bool is_sound =
+      eigen::has_mended_functions && !is<eigen::scalar_logistic_op> && !is<eigen::scalar_tanh_op>;
   template <class T>
-  static constexpr bool is_ours = std::same_as<T, float> && (is<eigen::scalar_exp_op> || is<eigen::scalar_expm1_op> ||
-                                                             is<eigen::scalar_logistic_op>);
+  static constexpr bool is_ours =
+      !is_sound && std::same_as<T, float> &&
+      (is<eigen::scalar_exp_op> || is<eigen::scalar_expm1_op> || is<eigen::scalar_logistic_op>);
   template <class T>
   static constexpr bool vectorizes =
       is_ours<T> || (packable<T> && sizeof(eigen::packet<T>) == packet_bytes && eigen::has_packet_form<Functor<T>>);
@@ -56,7 +59,9 @@ private:
     const auto function = [](auto y) SLUICE_INLINE_LAMBDA {
       return std::bit_cast<P>(Functor<T>().packetOp(std::bit_cast<eigen::packet<T>>(y)));
     };
-    if constexpr (is_ours<T> && is<eigen::scalar_exp_op>) {
+    if constexpr (is_sound) {  // NOLINT(bugprone-branch-clone): the others are tried in between
+      return function(x);
+    } else if constexpr (is_ours<T> && is<eigen::scalar_exp_op>) {
       return float_exp(x);
     } else if constexpr (is_ours<T> && is<eigen::scalar_expm1_op>) {
       return float_expm1(x);

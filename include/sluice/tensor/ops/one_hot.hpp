@@ -1,11 +1,20 @@
 #pragma once
-#include <sluice/tensor/expr/elementwise.hpp>
+#include <sluice/tensor/expr/fold.hpp>
+#include <sluice/tensor/ops/math.hpp>
 
 // Class numbers as vectors with a single 1.
 namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 struct one_hot_op : writing_op {
   index_t classes;
+
+  /// One check for a whole run, in packets.
+  template <class Label>
+  SLUICE_INLINE bool are_classes(const Label* labels, index_t count) const {
+    const auto* const bits = reinterpret_cast<const std::make_unsigned_t<Label>*>(labels);
+    const auto bound = std::min<std::uint64_t>(to_size(classes - 1), std::numeric_limits<Label>::max());
+    return count > 0 && fold_block<maximum_op>(read_in_order{}(bits), 0, count) <= bound;
+  }
 
   template <class Request, class T, std::size_t Rank, class Labels>
   SLUICE_INLINE void write(const Request& wanted, const strided<T, Rank>& out, const Labels& labels) const {
@@ -25,6 +34,17 @@ struct one_hot_op : writing_op {
     } else {
       scratch_space space;
       auto given = read_stored(labels, wanted.template on_axes<axes_from<axis>(0)>(), space);
+      if constexpr (axis == 1 && Rank == 2 && along == 1) {
+        const bool is_plain = wanted.count[1] == classes && wanted.step[1] == 1 && out.strides[1] == 1;
+        if (is_plain && given.strides[0] == 1 && are_classes(given.data, wanted.count[0])) {
+          const index_t rows = wanted.count[0];
+#pragma GCC unroll 8
+          for (index_t i = 0; i < rows; ++i)
+            out.data[(i * out.strides[0]) + static_cast<index_t>(given.data[i])] =
+                T(1);  // NOLINT(*-signed-char-misuse)
+          return;
+        }
+      }
       for_each_index(replace_extent(wanted.count, along, 1), filled_extents<Rank>(1),
                      [&](const extents<Rank>& index)
                          SLUICE_INLINE_LAMBDA { set(out.from(index).data, *given.from(index).data); });

@@ -113,7 +113,7 @@ struct remainder_op {
 /// `divide_op` or `remainder_op` by one integer, without the processor's division.
 template <class Op, whole_number T>
 class by_constant_op : public vectorized_op {
-  using word = unsigned_of<std::max<std::size_t>(sizeof(T), 4)>;
+  using word = unsigned_of<std::max<std::size_t>(sizeof(T), 2)>;
   using number = std::conditional_t<std::is_signed_v<T>, std::make_signed_t<word>, word>;
 
 public:
@@ -121,7 +121,9 @@ public:
   static constexpr std::size_t width = sizeof(word);
 
   SLUICE_INLINE explicit by_constant_op(T by)
-      : by_(static_cast<word>(by)), sign_(sign_of(by_)), divisor_(by == 0 ? 1 : (by_ ^ sign_) - sign_) {}
+      : by_(static_cast<word>(by)),
+        sign_(sign_of(by_)),
+        divisor_(static_cast<word>(by == 0 ? 1 : (by_ ^ sign_) - sign_)) {}
 
   SLUICE_INLINE T operator()(T x) const { return static_cast<T>(divide(static_cast<word>(x))); }
   template <class P>
@@ -133,20 +135,29 @@ private:
   /// All bits set where the number is negative.
   template <class Words>
   SLUICE_INLINE static Words sign_of(Words x) {
-    return std::is_signed_v<T> ? -(x >> ((8 * sizeof(word)) - 1)) : Words{};
+    return std::is_signed_v<T> ? static_cast<Words>(-(x >> ((8 * sizeof(word)) - 1))) : Words{};
   }
   template <class Words>
   [[nodiscard]] SLUICE_INLINE Words divide(Words x) const {
     (void)check_divisor(name, by_);
     const Words sign = sign_of(x);
     const Words flips = sign ^ sign_;
-    const Words quotient = (divisor_.quotient((x ^ sign) - sign) ^ flips) - flips;
-    return std::same_as<Op, divide_op> ? quotient : x - (quotient * by_);
+    const auto quotient =
+        static_cast<Words>((divisor_.quotient(static_cast<Words>((x ^ sign) - sign)) ^ flips) - flips);
+    return std::same_as<Op, divide_op> ? quotient : subtract_product(x, quotient);
+  }
+
+  template <class Words>
+  [[nodiscard]] SLUICE_INLINE Words subtract_product(Words x, Words quotient) const {
+    if constexpr (number_packet<Words>)
+      return x - (quotient * by_);
+    else
+      return static_cast<Words>(wrapping(x) - (wrapping(quotient) * by_));
   }
 
   word by_;
   word sign_;
-  divisor<word> divisor_;
+  std::conditional_t<sizeof(T) == 1, byte_divisor, divisor<word>> divisor_;
 };
 
 /// `Compare::of` compares values and packets alike.

@@ -24,6 +24,19 @@ SLUICE_FLATTEN SLUICE_NOINLINE void multiply_matrices(Product product, const A& 
   eigen::add_product(product, a, b);
 }
 
+/// For one row, or a tiny matrix, where Eigen's kernel spends longer on packing than on multiplying. It is out of line
+/// so that a shape is always rounded alike.
+template <index_t Depth, index_t Columns, class T>
+SLUICE_NOINLINE void multiply_rows(const T* __restrict a, const T* __restrict b, T* __restrict out, index_t rows) {
+  for (index_t row = 0; row < rows; ++row, a += Depth, out += Columns) {
+    std::array<T, to_size(Columns)> sums{};
+    for (index_t i = 0; i < Depth; ++i) {
+      for (index_t column = 0; column < Columns; ++column) sums.data()[column] += a[i] * b[(i * Columns) + column];
+    }
+    for (index_t column = 0; column < Columns; ++column) out[column] = sums.data()[column];
+  }
+}
+
 /// The labels that serve as the rows or columns of an operand's matrices: the last run of those that are its own, as
 /// far as they are neighbours in both it and the result.
 constexpr axis_labels own_run(const axis_labels& labels, const axis_labels& other, const axis_labels& result) {
@@ -82,11 +95,18 @@ struct product_op : kernel {
   static constexpr axis_labels columns = own_run(B, A, Result);
   static constexpr axis_labels loops = Result.without(rows + columns);
 
-  template <class T>
-  static void write(const auto&, T* out, const auto& shape, const auto& a, const auto& b) {
+  template <class T, class X, class Y>
+  static void write(const auto&, T* out, const auto& shape, const X& a, const Y& b) {
     const auto left_values = readable(a);
     const auto right_values = readable(b);
     if (a.empty()) return void(std::fill_n(out, shape.size(), T{0}));
+    if constexpr (Y::rank == 2 && shape_of<Y>::dynamic_rank == 0 && depth.size == 1 && columns.size == 1 &&
+                  A.back() == depth.back() && B.back() == Result.back() && loops.size == 0) {
+      constexpr auto known = shape_of<Y>::static_extents;
+      if constexpr (known[1] * index_t{sizeof(T)} <= 512 && (rows.size == 0 || known[0] * known[1] <= 16)) {
+        return multiply_rows<known[0], known[1]>(left_values.data(), right_values.data(), out, a.size() / known[0]);
+      }
+    }
     const matrices<A, rows, depth, const T> left(left_values.data(), a.shape().extents());
     const matrices<B, depth, columns, const T> right(right_values.data(), b.shape().extents());
     const matrices<Result, rows, columns, T> products(out, shape.extents());

@@ -11,13 +11,37 @@ struct softmax_op : line_kernel<Axis> {
     write_region(x, part, out);
     const axis_split split(part.count, Axis);
     if constexpr (Axis + 1 == Shape::rank) {
-      normalize_rows(out, split);
+      split.length < partial_results ? normalize_short_rows(out, split.outer, split.length)
+                                     : normalize_rows(out, split);
     } else {
       normalize_columns(out, split);
     }
   }
 
 private:
+  /// The same steps as `normalize`, but each for many rows, so that `exp` gets whole packets.
+  template <class T>
+  SLUICE_INLINE static void normalize_short_rows(T* values, index_t rows, index_t length) {
+    constexpr index_t band = 64;
+    std::array<T, band> statistics;
+    std::array<T, Log ? band * partial_results : 0> exponentials;
+    for (; rows > 0; rows -= band, values += rows > 0 ? band * length : 0) {
+      const index_t count = std::min(band, rows);
+      const auto update = [&](auto op) SLUICE_INLINE_LAMBDA {
+        for (index_t row = 0; row < count; ++row) {
+          for (T& each : std::span(values + (row * length), to_size(length))) each = op(each, statistics[to_size(row)]);
+        }
+      };
+      fold_short_lines<maximum_op>(values, count, length, statistics.data());
+      update(subtract_op{});
+      T* const raised = Log ? exponentials.data() : values;
+      write_values(sluice::exp(borrow<dyn>(values, count * length)), raised);
+      fold_short_lines<add_op>(raised, count, length, statistics.data());
+      if constexpr (Log) write_values(sluice::log(borrow<dyn>(statistics.data(), count)), statistics.data());
+      update(std::conditional_t<Log, subtract_op, divide_op>{});
+    }
+  }
+
   template <class T>
   SLUICE_NOINLINE static void normalize_rows(T* values, const axis_split& split) {
     for (index_t row = 0; row < split.outer; ++row) {
