@@ -76,6 +76,13 @@ require_python() {
   export Python_ROOT_DIR=$conda_prefix
 }
 
+# Names the S3 server that the tests and benchmarks start on loopback, unless SLUICE_MINIO names another.
+require_minio() {
+  [[ -z ${SLUICE_MINIO:-} ]] || return 0
+  require_conda minio minio-server
+  export SLUICE_MINIO=$conda_prefix/bin/minio
+}
+
 # Installs the project in examples/python into a folder of its own, and lets that Python import it.
 install_python_example() {
   require
@@ -100,6 +107,7 @@ require_for() {
       mpi) require libopenmpi-dev openmpi-bin ;;
       parquet) require_parquet ;;
       python) require_python ;;
+      remote) require libcurl4-openssl-dev ;;
       tokenizer) require libsimdjson-dev libpcre2-dev libutf8proc-dev ;;
       torch) require_torch ;;
       *) continue ;;

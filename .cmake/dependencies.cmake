@@ -1,7 +1,7 @@
 # What the library and each component need. Both the build and the installed package use this file, and each defines
 # sluice_find_package in its own way first.
 
-set(sluice_known_components archive arrow cuda dlpack image json mpi parquet python tokenizer torch)
+set(sluice_known_components archive arrow cuda dlpack image json mpi parquet python remote tokenizer torch)
 
 set(sluice_libraries Eigen3::Eigen Boost::headers range-v3::range-v3 ZLIB::ZLIB Threads::Threads)
 set(sluice_archive_libraries LibArchive::LibArchive sluice::zstd sluice::lzma sluice::bz2 sluice::lz4)
@@ -11,6 +11,7 @@ set(sluice_image_libraries JPEG::JPEG PNG::PNG)
 set(sluice_json_libraries simdjson::simdjson)
 set(sluice_mpi_libraries MPI::MPI_CXX)
 set(sluice_parquet_libraries Parquet::parquet_shared Arrow::arrow_shared)
+set(sluice_remote_libraries CURL::libcurl)
 set(sluice_tokenizer_libraries simdjson::simdjson sluice::pcre2 sluice::utf8proc)
 set(sluice_torch_libraries torch)
 
@@ -66,6 +67,8 @@ macro(sluice_find_component component)
     execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE sluice_nanobind_dir
                     OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
     sluice_find_package(nanobind CONFIG HINTS ${sluice_nanobind_dir})
+  elseif("${component}" STREQUAL "remote")
+    sluice_find_package(CURL 7.88)
   elseif("${component}" STREQUAL "tokenizer")
     sluice_find_package(simdjson CONFIG)
     sluice_import(pcre2 pcre2.h pcre2-8)

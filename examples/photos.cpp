@@ -1,6 +1,7 @@
 // photos [FOLDER [VALIDATION_FOLDER]]: augments the photographs in a folder of class folders, writes one batch to
-// photos.png, and resumes in mid-epoch.
+// photos.png, and resumes in mid-epoch. A folder may be a URL, such as s3://bucket/train.
 #include <sluice/image.hpp>
+#include <sluice/remote.hpp>
 
 #include <cstdio>
 #include <filesystem>

@@ -42,5 +42,5 @@ TEST_CASE("values are centred before they are rounded") {
   };
   check(sl::eval(sl::arange(60) + 1'704'067'200));
   check(sl::eval(sl::cast<double>(sl::arange(60)) + 1'704'067'200));
-  check(sl::tensor<float, 2>{16'777'216, 16'777'218});
+  check(sl::tensor<float, 2>{16'777'216.f, 16'777'218.f});
 }

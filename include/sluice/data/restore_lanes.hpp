@@ -34,7 +34,7 @@ std::vector<named_checkpoint> read_job_files(const std::vector<std::string>& nam
     if (is_temporary_name(name)) continue;
     const file source("restore_lanes", name);
     try {
-      std::string& bytes = files.emplace_back(named_checkpoint{name, read_checkpoint(source)}).bytes;
+      std::string& bytes = files.emplace_back(named_checkpoint{source.path(), read_checkpoint(source)}).bytes;
       if (const auto inner = checkpoint_of_rank(bytes)) bytes = std::string(*inner);
     } catch (...) {
       rethrow_with(source.where());

@@ -21,12 +21,8 @@ struct image_folder_options {
 
 namespace detail {
 
-inline std::string with_final_slash(const std::string& folder) {
-  return folder.empty() || folder.ends_with('/') ? folder : folder + '/';
-}
-
 SLUICE_COLD inline std::vector<std::string> find_classes(const char* operation, const std::string& root) {
-  if (!file_finder::examine(root)) fail<io_error>(operation, ": there is no folder ", root);
+  if (!is_url(root) && !file_finder::examine(root)) fail<io_error>(operation, ": there is no folder ", root);
   std::vector<std::string> classes = file_finder(false).folders_in(root);
   if (classes.empty()) fail<io_error>(operation, ": ", root, ": expected a folder for each class, but it holds none");
   for (std::string& name : classes) name = name.substr(root.size(), name.size() - root.size() - 1);

@@ -32,8 +32,8 @@ public:
     std::optional<part> next;
     std::optional<part> current;
     ranks_.attempt("restore", [&] {
-      if (const std::string name = next_name("restore", current_); exists(name)) next = read_part(name);
-      if (!next || exists(current_)) current = read_part(current_);
+      if (const std::string name = next_name("restore", current_); file_exists(name)) next = read_part(name);
+      if (!next || file_exists(current_)) current = read_part(current_);
     });
     for (const std::optional<part>* candidate : {&next, &current}) {
       const std::int64_t id = ranks_.from_first_rank(*candidate ? (*candidate)->id : 0);
@@ -51,12 +51,12 @@ public:
   /// The latest checkpoint of each rank that saved, however many they were. This rank must see all their files.
   [[nodiscard]] std::vector<named_checkpoint> read_all() const {
     for (const std::string& first : {next_name("restore_lanes", name_of(0)), name_of(0)}) {
-      if (!exists(first)) continue;
+      if (!file_exists(first)) continue;
       const part lead = read_any_part(first);
       std::vector<named_checkpoint> found;
       for (int rank = 0; rank < lead.size && std::ssize(found) == rank; ++rank) {
         for (const std::string& name : {next_name("restore_lanes", name_of(rank)), name_of(rank)}) {
-          part each = exists(name) && std::ssize(found) == rank ? read_any_part(name) : part{};
+          part each = file_exists(name) && std::ssize(found) == rank ? read_any_part(name) : part{};
           if (each.size > 0 && each.id == lead.id) found.push_back({name, std::move(each.bytes)});
         }
       }
@@ -81,8 +81,6 @@ private:
     std::string bytes;
   };
 
-  static bool exists(const std::string& name) { return ::access(name.c_str(), F_OK) == 0; }
-
   [[nodiscard]] std::string name_of(integer rank) const { return join(location_, '.', rank.value); }
 
   [[nodiscard]] static part read_any_part(const std::string& name) {
@@ -106,7 +104,12 @@ private:
 
   static void promote(const char* operation, const std::string& name) {
     const file next(operation, next_name(operation, name));
-    rename_durably(next, next.path(), link_target(operation, name));
+    if (!is_url(name)) return rename_durably(next, next.path(), link_target(operation, name));
+    // A store has no renaming. Both names are whole in between, so a crash there loses nothing.
+    replacement_file copy(operation, name);
+    copy.write(read_checkpoint(next));
+    copy.commit();
+    file_system_of(name).remove(next_name(operation, name));
   }
 
   mpi_ranks& ranks_;

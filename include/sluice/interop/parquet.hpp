@@ -77,6 +77,7 @@ public:
       const parquet_source& source = *node_.source;
       if (row >= source.size_) return groups_.reset(), std::pair<std::shared_ptr<const chunk>, index_t>();
       const index_t wanted = source.group_with(row);
+      fetch_from(wanted);
       if (!groups_ || wanted != next_) {
         groups_.reset();
         node_.first = wanted;
@@ -89,6 +90,20 @@ public:
     }
 
   private:
+    /// Keeps as many groups on their way from a store as the budget allows.
+    void fetch_from(index_t wanted) {
+      const parquet_source& source = *node_.source;
+      if (!is_url(source.names_.names().front())) return;
+      fetched_.erase(fetched_.begin(), fetched_.lower_bound(wanted));
+      index_t room = bytes_to_fetch(index_t{64} << 20U, where_.read_ahead_bytes);
+      const index_t last = std::min(source.group_with(source.size_ - 1), wanted + 64);
+      for (index_t group = wanted; group <= last && room > 0; ++group) {
+        if (!fetched_.contains(group)) fetched_[group] = source.table_->will_read(group);
+        room -= fetched_[group].bytes;
+      }
+    }
+
+    std::map<index_t, parquet_file::fetched_group> fetched_;
     groups_node node_;
     context where_;
     std::optional<element_reader<groups_node>> groups_;

@@ -29,10 +29,38 @@ inline bool natural_less(std::string_view a, std::string_view b) {
   return x.empty() && y.empty() ? a < b : x.empty();
 }
 
-/// `list_files`. Readers take the empty markers too, which give no rows: their checkpoints count files by place.
+/// In no order. Each question to a store takes a while, so a name is taken for a file, a folder or a pattern by its
+/// look.
+template <class Later = void>
+std::vector<std::string> find_urls(const std::string& given, bool empty_markers) {
+  const bool was_listed = listed_files<Later>::digest(given).has_value();
+  const std::vector<std::string> choices = was_listed ? std::vector{given} : expand_braces(given);
+  const bool is_web = scheme_of(given).starts_with("http");
+  file_finder finder(empty_markers);
+  early_files<Later> early(choices.size() > 1 ? choices : std::span<const std::string>(), 1);
+  std::vector<std::string> names;
+  for (const std::string& choice : choices) {
+    early.before_next();
+    const bool is_pattern =
+        has_wildcard(is_web ? shown_name(choice).substr(origin_of(shown_name(choice)).size()) : choice);
+    const bool may_be_file = was_listed || is_web || (!choice.ends_with('/') && choice.find('*') == std::string::npos);
+    if (const auto status = may_be_file ? file_finder::examine(choice) : std::nullopt;
+        status && S_ISREG(status->st_mode)) {
+      names.push_back(choice);
+      continue;
+    }
+    std::vector<std::string> found;
+    if (is_pattern || !is_web || choice.ends_with('/'))
+      found = finder.find(is_pattern ? choice : with_final_slash(choice) + '*');
+    if (found.empty() && !is_pattern) fail<io_error>("no file matches ", shown_name(choice));
+    names.insert(names.end(), found.begin(), found.end());
+  }
+  return names;
+}
+
+/// In no order.
 SLUICE_ON_DEMAND
-SLUICE_COLD std::vector<std::string> find_files(const path& pattern, bool empty_markers) {
-  const std::string& given = pattern.name;
+std::vector<std::string> find_paths(const std::string& given, bool empty_markers) {
   struct stat status{};
   const bool exists = ::stat(given.c_str(), &status) == 0;
   if (exists && !S_ISDIR(status.st_mode)) return {given};
@@ -47,7 +75,15 @@ SLUICE_COLD std::vector<std::string> find_files(const path& pattern, bool empty_
       fail<io_error>("no file matches ", choice, ", of ", given);
     names.insert(names.end(), found.begin(), found.end());
   }
-  if (names.empty()) fail<io_error>("no file matches ", given);
+  return names;
+}
+
+/// `list_files`. Readers take the empty markers too, which give no rows: their checkpoints count files by place.
+SLUICE_ON_DEMAND
+SLUICE_COLD std::vector<std::string> find_files(const path& pattern, bool empty_markers) {
+  const std::string& given = pattern.name;
+  std::vector<std::string> names = is_url(given) ? find_urls(given, empty_markers) : find_paths(given, empty_markers);
+  if (names.empty()) fail<io_error>("no file matches ", shown_name(given));
   std::sort(names.begin(), names.end(), natural_less);
   names.erase(std::unique(names.begin(), names.end()), names.end());
   return names;
@@ -79,7 +115,9 @@ SLUICE_COLD std::shared_ptr<const found_files> find_all_files(const std::vector<
   using list = deferred<found_files, Later>;
   const auto find = [&] {
     const auto found = std::make_shared<list>(list{patterns, {}});
+    early_files<Later> early(patterns.size() > 1 ? patterns : std::span<const std::string>(), 1);
     for (const std::string& pattern : patterns) {
+      early.before_next();
       for (std::string& name : find_files(pattern, true)) found->names.push_back(std::move(name));
     }
     for (const std::string& name : found->names)

@@ -14,6 +14,10 @@
 // may not enter.
 namespace sluice::inline SLUICE_ABI::detail {
 
+inline std::string with_final_slash(const std::string& folder) {
+  return folder.empty() || folder.ends_with('/') ? folder : folder + '/';
+}
+
 /// A pattern that matches only this name.
 inline std::string escape_glob(std::string_view name) {
   std::string pattern;
@@ -115,13 +119,15 @@ template <std::same_as<std::string> Name>
 class basic_file_finder {
 public:
   using paths = std::vector<Name>;
+  using listed = listed_files<deferred<void, Name>>;
 
   /// With `empty_markers`, a wildcard matches a marker that holds nothing.
   explicit basic_file_finder(bool empty_markers) : empty_markers_(empty_markers) {}
 
   /// In no order, and perhaps more than once. Braces are ordinary characters here.
   SLUICE_COLD paths find(std::string_view pattern) {
-    paths folders{""};
+    paths folders{is_url(pattern) ? join(origin_of(pattern), '/') : ""};
+    pattern.remove_prefix(std::min(folders[0].size(), pattern.size()));
     for (std::size_t end = 0; (end = pattern.find('/')) != std::string_view::npos; pattern.remove_prefix(end + 1))
       folders = step(folders, std::string(pattern.substr(0, end)), true);
     return pattern.empty() ? paths{} : step(folders, std::string(pattern), false);
@@ -133,6 +139,14 @@ public:
   /// Nothing if there is no such file. Any other failure could hide files, so it throws.
   static std::optional<struct stat> examine(const std::string& name) {
     struct stat status{};
+    if (is_url(name)) {
+      const auto found = on_behalf_of("list_files", [&] { return file_system_of(name).stat(name); });
+      if (!found) return std::nullopt;
+      if (!found->is_folder) listed::note(name, *found);
+      status.st_mode = found->is_folder ? S_IFDIR : S_IFREG;
+      status.st_size = static_cast<off_t>(found->size);
+      return status;
+    }
     if (::stat(name.empty() ? "." : name.c_str(), &status) == 0) return status;
     if (errno != ENOENT && errno != ENOTDIR && errno != ELOOP && errno != ENAMETOOLONG) refuse(name, "examine");
     return std::nullopt;
@@ -198,6 +212,10 @@ private:
     std::string name = part;
     for (std::size_t at = 0; (at = name.find('\\', at)) != std::string::npos; ++at) name.erase(at, 1);
     for (const std::string& folder : folders) {
+      if (is_url(folder) && wants_folders) {  // A store need not have a folder for what is in it.
+        add(folder + name, DT_DIR);
+        continue;
+      }
       // A broken link is listed, so that opening it fails.
       if (struct stat link{}; name.empty() || examine(folder + name) || ::lstat((folder + name).c_str(), &link) == 0)
         add(folder + name, DT_UNKNOWN);
@@ -220,6 +238,7 @@ private:
     paths all;
     paths links;
     const auto add = [&](const std::string& folder) {
+      if (is_url(folder)) return all.push_back(folder);
       const auto status = examine(folder);
       if (status && seen.emplace(identity_of(*status), true).second) all.push_back(folder);
     };
@@ -242,7 +261,22 @@ private:
     const auto [place, is_new] = listings_.try_emplace(folder);
     std::vector<entry>& entries = place->second;
     if (!is_new) return entries;
-    const std::string name = folder.empty() ? "." : folder;
+    entries = is_url(folder) ? list_url(folder) : list_path(folder.empty() ? "." : folder);
+    std::sort(entries.begin(), entries.end(), [](const entry& a, const entry& b) { return a.name < b.name; });
+    return entries;
+  }
+
+  static std::vector<entry> list_url(const std::string& folder) {
+    std::vector<entry> entries;
+    for (const file_info& each : on_behalf_of("list_files", [&] { return file_system_of(folder).list(folder); })) {
+      if (!each.is_folder) listed::note(folder + each.name, each);
+      entries.push_back({each.name, static_cast<unsigned char>(each.is_folder ? DT_DIR : DT_REG)});
+    }
+    return entries;
+  }
+
+  static std::vector<entry> list_path(const std::string& name) {
+    std::vector<entry> entries;
     const open_folder listing(name);
     if (listing.handle == nullptr) refuse(name, "read the folder");
     // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has this listing
@@ -251,7 +285,6 @@ private:
       if (found != "." && found != "..") entries.push_back({std::string(found), next->d_type});
     }
     if (errno != 0) refuse(name, "read the folder");
-    std::sort(entries.begin(), entries.end(), [](const entry& a, const entry& b) { return a.name < b.name; });
     return entries;
   }
 

@@ -15,7 +15,7 @@ namespace detail {
 SLUICE_ON_DEMAND
 file_bytes read_whole(const char* operation, const path& location, index_t max_bytes) {
   const file source(operation, location);
-  file_bytes all{{}, location.name};
+  file_bytes all{{}, source.path()};
   const std::optional<std::uint64_t> size = source.size();
   // One byte more than is expected shows where the file ends. A pipe has no size, so its room doubles.
   for (std::size_t done = 0, room = size.value_or(0) + 1;; room = 2 * done) {

@@ -33,6 +33,33 @@ struct dealt_files {
   Names names;
 };
 
+/// The shuffled files. When a lane takes one, the next that it will get is opened early.
+template <class Names, class Shuffled = permute_node<indexed_range_node<Names>>>
+struct deal_node : Shuffled {
+  const Names* names;
+  index_t shares;
+
+  class cursor : public Shuffled::cursor {
+  public:
+    cursor(const deal_node& node, const context& where)
+        : Shuffled::cursor(node, where), node_(node), budget_(where.read_ahead_bytes) {}
+
+    filled fill(std::span<token_t<Shuffled>> out) {
+      const filled got = Shuffled::cursor::fill(out);
+      if (const std::optional<index_t> next = this->upcoming(node_.shares - 1))
+        early_[taken_++ % early_.size()] = open_early((*node_.names)[to_size(*next)], budget_);
+      return got;
+    }
+
+  private:
+    const deal_node& node_;
+    index_t budget_;
+    /// The file that has just been taken is not open yet, so there are two.
+    std::array<read_hint, 2> early_;
+    std::size_t taken_ = 0;
+  };
+};
+
 }  // namespace detail
 
 /// Callable with a file's name, and returns its dataset.
@@ -52,11 +79,12 @@ template <file_function Open>
   const index_t shares = std::clamp<index_t>(std::ssize(list->names), 1, lanes);
   const auto turns = shard(detail::ceil_div(lanes - (lane % shares), shares), lane / shares);
   const auto read = [open = std::move(open), turns](const std::string& name) { return open(name) | turns; };
-  const detail::permute_node<detail::indexed_range_node<names>> dealt{
-      {detail::indexed_range_node<names>{{}, {list, &list->names}}},
-      options.reshuffle,
-      detail::make_carryover(options.seed),
-      true};
+  const detail::deal_node<names> dealt{{{detail::indexed_range_node<names>{{}, {list, &list->names}}},
+                                        options.reshuffle,
+                                        detail::make_carryover(options.seed),
+                                        true},
+                                       &list->names,
+                                       shares};
   return detail::make_dataset(dealt) | shard(shares, lane % shares) | interleave(read, options.cycle);
 }
 

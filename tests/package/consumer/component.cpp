@@ -15,6 +15,8 @@
 #include <sluice/interop/parquet.hpp>
 #elif defined(WITH_json)
 #include <sluice/json.hpp>
+#elif defined(WITH_remote)
+#include <sluice/remote.hpp>
 #elif defined(WITH_tokenizer)
 #include <sluice/tokenizer.hpp>
 #else
@@ -48,6 +50,9 @@ int main() try {
              : 1;
 #elif defined(WITH_json)
   return sluice::jsonl_dataset("/dev/null", sluice::column<"id", int>()).pass().next() ? 1 : 0;
+#elif defined(WITH_remote)
+  sluice::configure_remote({.connections = 1});
+  return 0;
 #elif defined(WITH_tokenizer)
   return sluice::bpe_tokenizer(SOURCE "/../../tokenizer/cases/gpt2.json").decode({0}).empty() ? 1 : 0;
 #else

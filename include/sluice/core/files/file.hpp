@@ -1,5 +1,5 @@
 #pragma once
-#include <sluice/core/error.hpp>
+#include <sluice/core/files/url_reader.hpp>
 #include <sluice/core/path.hpp>
 
 #include <fcntl.h>
@@ -13,7 +13,7 @@
 #include <system_error>
 #include <utility>
 
-// An open file.
+// An open file. Every reader gets its bytes through this, from a path or a URL.
 namespace sluice::inline SLUICE_ABI::detail {
 
 /// An open file whose failures name the operation, the path and the system's reason.
@@ -24,12 +24,18 @@ public:
   /// Messages say `shown`, for a file that stands in for that one.
   // NOLINTNEXTLINE(modernize-pass-by-value): each caller would compile a copy and a move
   SLUICE_COLD file(const char* operation, const std::string& shown, const std::string& name, int flags, mode_t mode)
-      : operation_(operation), path_(shown), descriptor_(::open(name.c_str(), flags | O_CLOEXEC, mode)) {
-    if (descriptor_ < 0) refuse("open");
+      : operation_(operation),
+        path_(shown_name(shown)),
+        url_(is_url(name) ? open_url(operation, name) : nullptr),
+        descriptor_(url_ != nullptr ? -1 : ::open(name.c_str(), flags | O_CLOEXEC, mode)) {
+    if (descriptor_ < 0 && url_ == nullptr) refuse("open");
   }
   file(const file&) = delete;
   file& operator=(const file&) = delete;
-  ~file() { close(); }
+  SLUICE_NOINLINE ~file() {
+    close();
+    delete url_;
+  }
 
   /// For a plain file that is being read. It gives up its descriptor until `reopen`.
   void close() {
@@ -42,6 +48,7 @@ public:
 
   /// Reads until `count` bytes have come or the file ends.
   std::size_t read(char* out, std::size_t count) const {
+    if (url_ != nullptr) return read_url(operation_, *url_, out, count);
     std::size_t done = 0;
     while (done < count) {
       const ssize_t got = ::read(descriptor_, out + done, count - done);
@@ -53,7 +60,11 @@ public:
   }
 
   void seek(std::uint64_t offset) const {
-    if (::lseek(descriptor_, static_cast<off_t>(offset), SEEK_SET) < 0) refuse("seek");
+    if (url_ != nullptr) {
+      url_->position = url_->last_seek = url_->next_hint = offset;
+    } else if (::lseek(descriptor_, static_cast<off_t>(offset), SEEK_SET) < 0) {
+      refuse("seek");
+    }
   }
 
   /// Fewer than `count` bytes if the file ends.
@@ -74,6 +85,7 @@ public:
 
   /// Nothing for a pipe or a device.
   [[nodiscard]] std::optional<std::uint64_t> size() const {
+    if (url_ != nullptr) return url_->source->size();
     struct stat status{};
     if (::fstat(descriptor_, &status) != 0) refuse("examine");
     if (!S_ISREG(status.st_mode)) return std::nullopt;
@@ -85,7 +97,9 @@ public:
   }
 
   [[nodiscard]] const char* operation() const { return operation_; }
+  /// A file with a URL has the second, and any other the first.
   [[nodiscard]] int descriptor() const { return descriptor_; }
+  [[nodiscard]] url_reader* url() const { return url_; }
   [[nodiscard]] const std::string& path() const { return path_; }
   /// How a message about this file begins.
   [[nodiscard]] std::string where() const { return join(operation_, ": ", path_, ": "); }
@@ -99,8 +113,14 @@ public:
 private:
   const char* operation_;
   std::string path_;
+  url_reader* url_;
   int descriptor_;
 };
+
+SLUICE_ON_DEMAND
+bool file_exists(const std::string& name) {
+  return is_url(name) ? file_system_of(name).stat(name).has_value() : ::access(name.c_str(), F_OK) == 0;
+}
 
 /// The same for every name of one file, and for no other file.
 inline std::string identity_of(const struct stat& status) { return join(status.st_dev, ':', status.st_ino); }
@@ -108,6 +128,7 @@ inline std::string identity_of(const struct stat& status) { return join(status.s
 /// It differs once the file has been written to or replaced.
 SLUICE_ON_DEMAND
 std::string version_of(const file& source) {
+  if (source.url() != nullptr) return source.url()->source->version();
   struct stat status{};
   if (::fstat(source.descriptor(), &status) != 0) source.refuse("examine");
   return join(status.st_ino, ':', status.st_size, ':', status.st_mtime);

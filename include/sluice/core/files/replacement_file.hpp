@@ -56,7 +56,7 @@ void rename_durably(const file& written, const std::string& from, const std::str
 }
 SLUICE_PRECOMPILE(rename_durably);
 
-/// Whether it ends like a `replacement_file`'s name, in `.tmp<process>-<count>`. Version 0.1 did not hide those.
+/// Whether it ends like a `local_replacement`'s name, in `.tmp<process>-<count>`. Version 0.1 did not hide those.
 inline bool is_temporary_name(std::string_view name) {
   for (const std::string_view before : {"-", ".tmp"}) {
     const std::string_view rest = name.substr(0, name.find_last_not_of("0123456789") + 1);
@@ -68,10 +68,10 @@ inline bool is_temporary_name(std::string_view name) {
 
 /// Writes a hidden file beside `path`, or beside what that links to, which takes its place on `commit`. So a reader,
 /// or a crash, finds either the old file or the new one, whole.
-class replacement_file {
+class local_replacement {
 public:
   SLUICE_ON_DEMAND
-  SLUICE_COLD replacement_file(const char* operation, const path& location)
+  SLUICE_COLD local_replacement(const char* operation, const path& location)
       : target_(link_target(operation, location.name)),
         temporary_(temporary_name(target_)),
         // The old file may be private, so until `commit` this one is.
@@ -79,9 +79,9 @@ public:
               replaced_file(operation, location.name) ? 0600 : 0666) {
     (void)::flock(file_.descriptor(), LOCK_EX);  // Shows `remove_abandoned` that its writer lives.
   }
-  replacement_file(const replacement_file&) = delete;
-  replacement_file& operator=(const replacement_file&) = delete;
-  ~replacement_file() {
+  local_replacement(const local_replacement&) = delete;
+  local_replacement& operator=(const local_replacement&) = delete;
+  ~local_replacement() {
     if (!committed_) ::unlink(temporary_.c_str());
   }
 
@@ -130,6 +130,38 @@ private:
   std::string temporary_;
   file file_;
   bool committed_ = false;
+};
+
+/// The same for a path or a URL. Every writer goes through this.
+class replacement_file {
+public:
+  SLUICE_ON_DEMAND
+  SLUICE_COLD replacement_file(const char* operation, const path& location) : operation_(operation) {
+    const std::string& name = location.name;
+    if (is_url(name)) {
+      sink_ = on_behalf_of(operation, [&] { return file_system_of(name).create(name); });
+    } else {
+      local_.emplace(operation, location);
+    }
+  }
+
+  SLUICE_ON_DEMAND
+  void write(std::string_view bytes) const {
+    local_ ? local_->write(bytes) : on_behalf_of(operation_, [&] { sink_->write(bytes); });
+  }
+  SLUICE_ON_DEMAND
+  void remove_abandoned() const {
+    if (local_) local_->remove_abandoned();
+  }
+  SLUICE_ON_DEMAND
+  void commit() {
+    local_ ? local_->commit() : on_behalf_of(operation_, [&] { sink_->commit(); });
+  }
+
+private:
+  const char* operation_;
+  std::optional<local_replacement> local_;
+  std::unique_ptr<file_sink> sink_;
 };
 
 }  // namespace sluice::inline SLUICE_ABI::detail

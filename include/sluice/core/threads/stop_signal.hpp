@@ -47,6 +47,22 @@ public:
     listener** link_ = nullptr;
   };
 
+  /// While one lives, this thread works for that signal's owner. So code that is handed no signal can stop waiting.
+  class scope {
+  public:
+    explicit scope(const stop_signal& signal) : outer_(std::exchange(current, &signal)) {}
+    scope(const scope&) = delete;
+    scope& operator=(const scope&) = delete;
+    ~scope() { current = outer_; }
+
+    [[nodiscard]] static bool is_requested() { return current != nullptr && current->is_requested(); }
+
+  private:
+    static inline thread_local constinit const stop_signal* current = nullptr;
+
+    const stop_signal* outer_;
+  };
+
   [[nodiscard]] bool is_requested() const { return requested_.load(std::memory_order_relaxed); }
 
   void request() {

@@ -91,7 +91,7 @@ protected:
   std::uint64_t contents_of(const std::string& name) {
     return once(name, [&] {
       const std::optional<std::uint64_t> found = digest_file(name);
-      if (!found && ::access(name.c_str(), F_OK) != 0) (void)file("digest", name);  // Throws the system's reason.
+      if (!found && !file_exists(name)) (void)file("digest", name);  // Throws the system's reason.
       return found.value_or(0);
     });
   }

@@ -152,6 +152,7 @@ private:
   void prepare(queued& slot) const { slot.held = source_.make_job(source_.reader); }
 
   pulled pull(queued& slot, bool ends_task) noexcept {
+    const stop_signal::scope working(signal);
     slot.is_short = short_width_.load(std::memory_order_relaxed) > 0;
     const index_t wanted = slot.is_short ? short_width_.exchange(0, std::memory_order_relaxed) : plan_.limits.elements;
     slot.held->pull(wanted);
@@ -174,6 +175,7 @@ private:
   }
 
   bool work(queued& slot, index_t first, index_t last, std::size_t usual_bytes) const noexcept {
+    const stop_signal::scope working(signal);
     // Small results come from this thread's own pool, whose lock no other thread wants.
     const bool is_small = usual_bytes > 0 && usual_bytes < (std::size_t{64} << 10U) && !source_.has_own_memory;
     return slot.held->work(is_small ? scratch() : source_.buffers, first,

@@ -52,7 +52,7 @@ struct interleave_node : producer_node<item_t<Cycle>, Input> {
     } catch (const io_error&) {
       throw;
     } catch (const std::exception&) {
-      return ::access(name.c_str(), F_OK) == 0;  // A reader throws of a damaged file.
+      return file_exists(name);  // A reader throws of a damaged file.
     }
   }
 

@@ -107,6 +107,12 @@ struct permute_node : adaptor_node<Input> {
       order_ = {size_, seeds_};
     }
 
+  protected:
+    /// The input's position that comes so far after the next, if any does.
+    [[nodiscard]] std::optional<index_t> upcoming(index_t distance) const {
+      return next_ + distance < size_ ? std::optional(order_(next_ + distance)) : std::nullopt;
+    }
+
   private:
     const Input& input_;
     index_t size_;

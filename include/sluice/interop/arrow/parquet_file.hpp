@@ -2,13 +2,12 @@
 #include <arrow/c/abi.h>  // First, so that Arrow's own definitions are the ones in use.
 
 #include <sluice/core/error_kinds.hpp>
-#include <sluice/core/files/file.hpp>
 #include <sluice/data/runtime/faults.hpp>
 #include <sluice/interop/arrow/binding.hpp>
+#include <sluice/interop/arrow/parquet_input.hpp>
 #include <sluice/interop/arrow/parquet_quirks.hpp>
 
 #include <arrow/c/bridge.h>
-#include <arrow/io/file.h>
 #include <arrow/record_batch.h>
 #include <arrow/table.h>
 #include <parquet/arrow/reader.h>
@@ -23,12 +22,12 @@ namespace sluice::inline SLUICE_ABI::detail {
 class parquet_file {
 public:
   /// Reads the footer. `bind(schema)` finds the wanted columns.
-  SLUICE_COLD parquet_file(std::string name, const std::function<arrow_binding(const ArrowSchema&)>& bind)
-      : name_(std::move(name)) {
-    const file source("parquet_dataset", name_);
-    version_ = version_of(source);
+  SLUICE_COLD parquet_file(const std::string& name, const std::function<arrow_binding(const ArrowSchema&)>& bind)
+      : name_(shown_name(name)), kept_open_(is_url(name) ? std::make_shared<file>(operation, name) : nullptr) {
+    const input source = open_input();
+    version_ = version_of(source->source());
     try {
-      with_our_errors([&] {
+      with_our_errors(source, [&] {
         const auto reader = open(source, parquet::ArrowReaderProperties(), nullptr);
         footer_ = reader->parquet_reader()->metadata();
         std::shared_ptr<::arrow::Schema> whole;
@@ -44,12 +43,37 @@ public:
     }
   }
 
-  [[nodiscard]] std::string where() const { return join("parquet_dataset: ", name_, ": "); }
+  [[nodiscard]] std::string where() const { return join(operation, ": ", name_, ": "); }
   [[nodiscard]] const std::string& name() const { return name_; }
   /// Its paths are those in what `read_group` gives.
   [[nodiscard]] const arrow_binding& binding() const { return binding_; }
   [[nodiscard]] int groups() const { return footer_->num_row_groups(); }
   [[nodiscard]] index_t rows_in(int group) const { return footer_->RowGroup(group)->num_rows(); }
+
+  struct fetched_group {
+    std::vector<read_hint> hints;
+    index_t bytes = 0;
+  };
+  /// For a URL, starts to fetch the wanted columns. Those that are neighbours share a request.
+  [[nodiscard]] fetched_group will_read(int group) const {
+    fetched_group fetched;
+    if (!kept_open_) return fetched;
+    file_source& source = *kept_open_->url()->source;
+    std::vector<std::pair<std::uint64_t, std::uint64_t>> ranges;
+    const auto about = footer_->RowGroup(group);
+    for (const int leaf : leaves_) {
+      const auto column = about->ColumnChunk(leaf);
+      const bool has_dictionary = column->has_dictionary_page() && column->dictionary_page_offset() > 0;
+      const std::uint64_t start = std::min(
+          to_size(has_dictionary ? column->dictionary_page_offset() : column->data_page_offset()), source.size());
+      const std::uint64_t count = std::min(to_size(column->total_compressed_size()), source.size() - start);
+      if (ranges.empty() || ranges.back().first + ranges.back().second != start) ranges.emplace_back(start, 0);
+      ranges.back().second += count;
+      fetched.bytes += static_cast<index_t>(count);
+    }
+    for (const auto& [start, count] : ranges) fetched.hints.push_back(source.will_read(start, count));
+    return fetched;
+  }
 
   struct group_data {
     arrow_owned<ArrowSchema> schema;
@@ -61,9 +85,10 @@ public:
   /// On the calling thread alone.
   [[nodiscard]] group_data read_group(int group) const {
     group_data read;
-    const file source("parquet_dataset", name_);
-    if (version_of(source) != version_) check_same_footer(source);
-    with_our_errors([&] {
+    const input source = open_input();
+    if (version_of(source->source()) != version_) check_same_footer(source);
+    const fetched_group columns = will_read(group);
+    with_our_errors(source, [&] {
       parquet::ArrowReaderProperties properties;
       properties.set_pre_buffer(false);
       if (!counts_nanoseconds_) properties.set_coerce_int96_timestamp_unit(::arrow::TimeUnit::MICRO);
@@ -91,6 +116,13 @@ public:
   }
 
 private:
+  using input = std::shared_ptr<parquet_input>;
+  static constexpr const char* operation = "parquet_dataset";
+
+  [[nodiscard]] input open_input() const {
+    return std::make_shared<parquet_input>(kept_open_ ? kept_open_ : std::make_shared<file>(operation, name_));
+  }
+
   static void check(const ::arrow::Status& status) {
     if (status.IsOutOfMemory()) throw std::bad_alloc();
     if (!status.ok()) refuse(status.message());
@@ -104,11 +136,15 @@ private:
     fail<data_loss>("it is damaged, or cannot be read as Parquet: ", trimmed(reason));
   }
 
-  static void with_our_errors(const auto& work) {
+  static void with_our_errors(const input& source, const auto& work) {
     try {
       work();
     } catch (const parquet::ParquetException& fault) {
+      source->check();
       refuse(fault.what());
+    } catch (const data_loss&) {
+      source->check();
+      throw;
     }
   }
 
@@ -117,10 +153,10 @@ private:
   }
 
   /// The footer says where each column lies, so with another file it would give one column for another.
-  void check_same_footer(const file& source) const {
+  void check_same_footer(const input& source) const {
     bool is_same = false;
     try {
-      with_our_errors([&] {
+      with_our_errors(source, [&] {
         is_same =
             open(source, parquet::ArrowReaderProperties(), nullptr)->parquet_reader()->metadata()->Equals(*footer_);
       });
@@ -132,16 +168,12 @@ private:
 
   /// With no `footer`, it reads the file's.
   [[nodiscard]] static std::unique_ptr<parquet::arrow::FileReader> open(
-      const file& opened, const parquet::ArrowReaderProperties& properties,
+      const input& source, const parquet::ArrowReaderProperties& properties,
       const std::shared_ptr<parquet::FileMetaData>& footer) {
-    const int own = ::fcntl(opened.descriptor(), F_DUPFD_CLOEXEC, 0);  // Arrow closes it.
-    if (own < 0) opened.refuse("open");
-    const auto source = ::arrow::io::ReadableFile::Open(own);
-    if (!source.ok()) fail<io_error>(opened.where(), source.status().message());
     parquet::ReaderProperties checked;
     checked.set_page_checksum_verification(true);
     return value_or_fail(parquet::arrow::FileReader::Make(
-        ::arrow::default_memory_pool(), parquet::ParquetFileReader::Open(*source, checked, footer), properties));
+        ::arrow::default_memory_pool(), parquet::ParquetFileReader::Open(source, checked, footer), properties));
   }
 
   /// A table that is read has only the wanted children of each struct, in their order.
@@ -174,6 +206,8 @@ private:
   }
 
   std::string name_;
+  /// A file with a URL holds no descriptor, and opening it again would take a request.
+  std::shared_ptr<file> kept_open_;
   std::string version_;
   std::shared_ptr<parquet::FileMetaData> footer_;
   arrow_binding binding_;

@@ -28,7 +28,9 @@ public:
   using columns = std::tuple<Columns...>;
 
   parquet_table(const file_list& names, const columns& wanted) {
+    early_files<> footers(names.names(), -parquet::kDefaultFooterReadSize);
     for (const std::string& name : names.names()) {
+      footers.before_next();
       if (const auto status = file_finder::examine(name); status && S_ISREG(status->st_mode) && status->st_size == 0)
         continue;
       check_same_columns(
@@ -45,6 +47,9 @@ public:
            groups_.begin() - 1;
   }
   [[nodiscard]] index_t start_of(index_t group) const { return groups_[to_size(group)].start; }
+  [[nodiscard]] parquet_file::fetched_group will_read(index_t group) const {
+    return files_[groups_[to_size(group)].file].will_read(groups_[to_size(group)].number);
+  }
 
   /// Lanes that read one group at the same time get one copy, unless a column looks values up in a table of its lane's.
   [[nodiscard]] loaded_group<chunk> load(index_t group, const columns& wanted) const {

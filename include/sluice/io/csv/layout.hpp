@@ -59,7 +59,8 @@ public:
 
   /// For a file that holds only data, in the layout of another.
   csv_layout continuing(csv_layout layout) {
-    if (layout.most == 0) fail(in_.place().where, ".header_from is ", options_.header_from, ", which has no header");
+    if (layout.most == 0)
+      fail(in_.place().where, ".header_from is ", shown_name(options_.header_from), ", which has no header");
     settle_decimals(layout, read_samples({&layout.syntax.delimiter, 1}, layout.syntax.aligned)[0], 0);
     layout.unclear_line = 0;
     return layout;

@@ -120,6 +120,7 @@ private:
 
 SLUICE_ON_DEMAND
 SLUICE_COLD any_tensor map_npy_values(const path& location, const wanted_array& wanted) {
+  if (is_url(location.name)) fail("map_npy: ", shown_name(location.name), ": a URL cannot be mapped: use read_npy");
   byte_reader in("map_npy", location);
   const npy_header header(in);
   header.expect(in, wanted.type, wanted.shape);

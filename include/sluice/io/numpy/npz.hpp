@@ -155,7 +155,7 @@ private:
 template <detail::arithmetic T, std::same_as<npz_file> Archive = npz_file>
 [[nodiscard]] sparse_tensor<T, 2> read_sparse_npz(const detail::path& path, const array_options& options = {}) {
   const Archive archive(path, options);
-  const std::string where = detail::join("read_sparse_npz: ", path.name);
+  const std::string where = detail::join("read_sparse_npz: ", detail::shown_name(path.name));
   const auto values = archive.template read<T, dyn>("data");
   const detail::scipy_entries<Archive> entries(archive, where + ": ", values.size());
   const auto index = [&](std::size_t entry) { return std::pair(entries.along[0][entry], entries.along[1][entry]); };

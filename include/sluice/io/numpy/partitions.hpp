@@ -11,8 +11,8 @@ namespace detail {
 /// The axis along which Dask cut a stack. `info` is a pickle, so it is only searched, never loaded.
 SLUICE_ON_DEMAND
 SLUICE_COLD std::size_t stack_axis(const std::string& folder) {
-  const std::string name = folder + "/info";
-  if (::access(name.c_str(), F_OK) != 0) return 0;
+  const std::string name = folder + "info";
+  if (!file_exists(name)) return 0;
   const file info("open_npy_stack", name);
   const std::string bytes = info.read_at(0, std::min<std::uint64_t>(info.size().value_or(0), 1U << 26U));
   const std::size_t key = bytes.rfind("axis");
@@ -38,7 +38,7 @@ SLUICE_COLD any_tensor read_joined(const std::vector<std::string>& names, std::s
     const index_t length = axis < found.size() ? std::exchange(found[axis], shape.empty() ? 0 : shape[axis]) : -1;
     if (shape.empty()) shape = found;
     if (length < 0 || found != shape || part.dtype() != parts[0].dtype()) {
-      fail<data_loss>("open_npy_stack: ", name, ": ", describe(part), " does not join ", describe(parts[0]),
+      fail<data_loss>("open_npy_stack: ", shown_name(name), ": ", describe(part), " does not join ", describe(parts[0]),
                       " on axis ", axis);
     }
     shape[axis] += length;
@@ -76,7 +76,7 @@ struct npy_part_node : producer_node<owned_t<slice_t<Whole>>> {
 
   [[nodiscard]] Whole load() const {
     any_tensor whole = read_joined(files.names(), axis);
-    const std::string where = "open_npy_stack: " + files.names()[0];
+    const std::string where = "open_npy_stack: " + shown_name(files.names()[0]);
     if (row_count(where.c_str(), whole) != rows)
       fail<data_loss>(where, ": it had ", rows, " rows when opened, but now has ", whole.extent(0));
     if constexpr (untyped<Whole>) {
@@ -116,9 +116,10 @@ struct npy_part_node : producer_node<owned_t<slice_t<Whole>>> {
 
 template <class Whole>
 auto open_stack(const path& folder) {
-  const std::vector<std::string> names = list_files(escape_glob(folder.name) + "/*.npy");
-  const std::size_t axis = stack_axis(folder.name);
-  const bool numbered = ::access((folder.name + "/info").c_str(), F_OK) == 0;
+  const std::string stack = with_final_slash(folder.name);
+  const std::vector<std::string> names = list_files(escape_glob(stack) + "*.npy");
+  const std::size_t axis = stack_axis(stack);
+  const bool numbered = file_exists(stack + "info");
   std::vector<pipeline<npy_part_node<Whole>>> parts;
   for (std::size_t i = 0; i < names.size(); ++i) {
     if (numbered && !names[i].ends_with(join('/', i, ".npy")))

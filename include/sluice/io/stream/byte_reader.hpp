@@ -35,7 +35,7 @@ public:
         input_(buffer_size, '\0') {
     pending_ = {input_.data(), read_start(input_, &byte_reader::read_stored)};
     if (is_compressed(pending_)) {
-      decompressor_.reset(new inflater(inflater::gzip_or_zlib));
+      decompressor_ = std::make_unique<inflater>(inflater::gzip_or_zlib);
     } else if (make_decompressor != nullptr && archive_compression(pending_) != nullptr) {
       decompressor_ = make_decompressor(pending_);
     }
@@ -53,7 +53,7 @@ public:
         expected_crc_(section.crc),
         input_(section.deflated ? std::min<std::uint64_t>(buffer_size, section.stored_size) : 0, '\0') {
     file_.seek(section.offset);
-    if (section.deflated) decompressor_.reset(new inflater(inflater::bare));
+    if (section.deflated) decompressor_ = std::make_unique<inflater>(inflater::bare);
   }
 
   byte_reader(const byte_reader&) = delete;

@@ -27,7 +27,7 @@ public:
   /// Call before using it again.
   SLUICE_ON_DEMAND
   void wake(file& source) const {
-    if (source.descriptor() >= 0) return;
+    if (source.descriptor() >= 0 || source.url() != nullptr) return;
     source.reopen();
     if (version_of(source) != version_) fail<data_loss>(source.where(), "it was changed while it was being read");
     source.seek(offset_);

@@ -1,5 +1,6 @@
 #pragma once
 #include <sluice/core/storage.hpp>
+#include <sluice/data/runtime/faults.hpp>
 #include <sluice/io/text/line_ends.hpp>
 #include <sluice/io/text/text_decoder.hpp>
 #include <sluice/tensor/memory/pool.hpp>
@@ -43,10 +44,12 @@ struct input_settings {
 
 struct text_source {
   SLUICE_ON_DEMAND
-  text_source(const input_settings& settings, const std::string& name, const stop_signal* stop)
-      : bytes(settings.operation, settings.pipes->first_pass(settings.operation, name), settings.is_compressed, stop),
+  text_source(const input_settings& settings, std::string given, const stop_signal* stop)
+      : name(std::move(given)),
+        bytes(settings.operation, settings.pipes->first_pass(settings.operation, name), settings.is_compressed, stop),
         text(bytes, settings.encoding) {}
 
+  std::string name;
   byte_reader bytes;
   text_decoder text;
 };
@@ -67,6 +70,17 @@ std::size_t read_text(text_source& source, std::span<char> room) {
   return count;
 }
 SLUICE_PRECOMPILE(read_text);
+
+/// For a URL. A place in the file means nothing in another version than the one that was listed.
+template <class Later = void>
+SLUICE_COLD void prepare_to_stream(text_source& text, index_t budget, bool resumes) {
+  url_reader* const reader = text.bytes.source().url();
+  reader->budget = budget;
+  const std::optional<std::uint64_t> listed = resumes ? listed_files<Later>::digest(text.name) : std::nullopt;
+  if (listed && *listed != digest_of_version(reader->source->size(), reader->source->version()))
+    fail<unskippable<failed_precondition>>(text.bytes.where(), "it was changed while it was being read");
+}
+SLUICE_PRECOMPILE(prepare_to_stream);
 
 /// A file as a window that moves over its bytes. A record that has been cut from one chunk of memory stays
 /// valid while that chunk is held, so it can be parsed later, and on another thread.
@@ -122,6 +136,11 @@ public:
     return got > 0;
   }
 
+  SLUICE_ON_DEMAND
+  void will_stream(index_t budget, bool resumes) const {
+    if (is_url(source_->name)) prepare_to_stream(*source_, budget, resumes);
+  }
+
   /// Forward only.
   SLUICE_ON_DEMAND
   SLUICE_COLD void skip_to(std::uint64_t target) {
@@ -150,6 +169,7 @@ public:
   [[nodiscard]] bool is_sound() const { return source_->text.fault().empty(); }
 
   [[nodiscard]] bool is_same_file(const std::string& name) const {
+    if (source_->bytes.source().url() != nullptr) return source_->name == name;
     struct stat ours{};
     struct stat named{};
     return ::fstat(source_->bytes.source().descriptor(), &ours) == 0 && ::stat(name.c_str(), &named) == 0 &&

@@ -140,8 +140,12 @@ struct records_node : root_node {
 
     /// The file that was being read, or else the next.
     SLUICE_NOINLINE void open() {
-      record_input& input = input_.emplace(given_.settings, given_.files.names()[begun_ - (resumes_at_ ? 1U : 0U)],
-                                           where_.buffers(), where_.stop);
+      const std::vector<std::string>& names = given_.files.names();
+      const std::size_t place = begun_ - (resumes_at_ ? 1U : 0U);
+      const read_hint this_file = resumes_at_ ? nullptr : open_early(names[place], where_.read_ahead_bytes);
+      next_file_ = place + 1 == names.size() ? nullptr : open_early(names[place + 1], where_.read_ahead_bytes);
+      record_input& input = input_.emplace(given_.settings, names[place], where_.buffers(), where_.stop);
+      input.will_stream(where_.read_ahead_bytes, resumes_at_.has_value());
       file_ =
           std::make_shared<const opened_file>(opened_file{std::string(input.place().where), given_.format.open(input)});
       if (!resumes_at_) return void(++begun_);
@@ -162,6 +166,7 @@ struct records_node : root_node {
     context where_;
     std::size_t begun_ = 0;
     std::optional<record_input> input_;
+    read_hint next_file_;
     /// Where the last file that was begun must be opened again, after a system fault.
     std::optional<position> resumes_at_;
     std::shared_ptr<const opened_file> file_;
