@@ -1,6 +1,7 @@
 #pragma once
 #include "loopback.hpp"
 
+#include <sluice/core/files/replacement_file.hpp>
 #include <sluice/remote.hpp>
 
 #include <sys/prctl.h>
