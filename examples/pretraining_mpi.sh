@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # pretraining_mpi.sh PROGRAM [TOKENIZER]: a job that is killed on 4 ranks and goes on with 2 gives, at every step, the
-# tokens of an unbroken job. The tokenizer must have the token <|end|>.
+# tokens of one that stops and goes on with 1. Both change their weights at the restart. The tokenizer must have the token <|end|>.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 tokenizer=${2:-$root/tests/tokenizer/cases/llama3.json}
@@ -16,10 +16,11 @@ write_shards() {
 cat /usr/share/games/fortunes/*.u8 | write_shards fortunes $'\n%\n' 16
 zcat /usr/share/dictd/devil.dict.dz | write_shards dictionary $'\n\n' 3 # Fewer files than lanes.
 
-"$root/.ci/ranks" 1 "$1" "$folder" "$tokenizer" unbroken
-"$root/.ci/ranks" 4 "$1" "$folder" "$tokenizer" broken 35 2>/dev/null | grep 'ranks start' || echo 'broken: killed at step 35'
-"$root/.ci/ranks" 2 "$1" "$folder" "$tokenizer" broken
+for last in 30 60; do "$root/.ci/ranks" 1 "$1" "$folder" "$tokenizer" unbroken "$last"; done
+"$root/.ci/ranks" 4 "$1" "$folder" "$tokenizer" broken 60 35 2>/dev/null | grep 'ranks start' || echo 'broken: killed at step 35'
+"$root/.ci/ranks" 2 "$1" "$folder" "$tokenizer" broken 60
 
-# The steps between the last checkpoint and the kill were noted twice.
-cmp <(sort -u "$folder"/unbroken.tokens.*) <(sort -u "$folder"/broken.tokens.*)
-echo "each of the $(cut -d : -f 1 "$folder"/broken.tokens.* | sort -u | wc -l) steps holds the same tokens in both runs"
+# The steps between the last checkpoint and the kill were taken again, under the new weights.
+steps_of() { { awk -F : '$1 < 30' "$folder/$1".from0.* && cat "$folder/$1".from30.*; } | sort; }
+cmp <(steps_of unbroken) <(steps_of broken)
+echo "each of the $(steps_of broken | cut -d : -f 1 | sort -u | wc -l) steps holds the same tokens in both runs"

@@ -100,3 +100,8 @@ foreach(component ${SLUICE_COMPONENTS})
     add_script_test(torch fetched ${here}/package/check fetched ${CMAKE_CXX_COMPILER} torch)
   endif()
 endforeach()
+
+if(SLUICE_TEST_MODELS)
+  add_test_program(models models/models_test.cpp)
+  target_link_libraries(tests_models PRIVATE sluice::tokenizer)
+endif()

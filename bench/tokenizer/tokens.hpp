@@ -13,7 +13,7 @@ inline auto text_rows(const std::string& folder) {
 }
 
 inline auto documents(const std::string& folder, const sl::bpe_tokenizer& tokenizer, int threads) {
-  return text_rows(folder) | sl::map([=](const auto& row) { return tokenizer(row["text"_f]); }, {.threads = threads});
+  return text_rows(folder) | sl::tokenize<"text">(tokenizer, {.threads = threads});
 }
 
 /// The items are the text's bytes.

@@ -7,6 +7,7 @@
 // Sources, stages and iterators.
 #include <sluice/data/batching/batch.hpp>
 #include <sluice/data/batching/bucketing.hpp>
+#include <sluice/data/batching/cumulative_lengths.hpp>
 #include <sluice/data/batching/pack.hpp>
 #include <sluice/data/batching/padded_batch.hpp>
 #include <sluice/data/batching/unbatch.hpp>
@@ -21,6 +22,7 @@
 #include <sluice/data/sources/from_source.hpp>
 #include <sluice/data/sources/from_tensor_slices.hpp>
 #include <sluice/data/sources/from_tensors.hpp>
+#include <sluice/data/sources/mix.hpp>
 #include <sluice/data/sources/range.hpp>
 #include <sluice/data/sources/sample_from_datasets.hpp>
 #include <sluice/data/sources/zip.hpp>

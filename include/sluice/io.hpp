@@ -17,3 +17,5 @@
 #include <sluice/io/tfrecord/example_writer.hpp>
 #include <sluice/io/tfrecord/tfrecord.hpp>
 #include <sluice/io/tfrecord/tfrecord_writer.hpp>
+#include <sluice/io/tokens/token_file_writer.hpp>
+#include <sluice/io/tokens/token_files.hpp>

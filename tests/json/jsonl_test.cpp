@@ -140,3 +140,18 @@ TEST_CASE("a file that is one array is read row by row") {
   sl::restore("a.ckpt", it);
   CHECK(test::spaced(test::places(it)) == "{id: 2}");
 }
+
+TEST_CASE("a star in a pointer is an axis") {
+  const test::working_folder folder;
+  test::write_file("a.jsonl",
+                   R"({"messages": [{"role": "user", "ids": [1, 2]}, {"ids": [3, 4], "role": "assistant"}], "*": 5}
+{"messages": [], "*": 6}
+{"messages": [{"ids": [1, 2]}], "*": 7})");
+  CHECK_MATCHES(
+      read_with_errors(sl::jsonl_dataset("a.jsonl", sl::columns<"roles", std::string, dyn>("/messages/*/role"),
+                                         sl::columns<"ids", int, dyn, 2>("/messages/*/ids"),
+                                         sl::column<"n", int>("/*"))),
+      R"({roles: ["user", "assistant"], ids: [[1, 2], [3, 4]], n: 5} {roles: [], *n: 6} <data_loss: *line 3: *missing*>)");
+  CHECK_FAILS("invalid_argument: *more stars*",
+              sl::jsonl_dataset("a.jsonl", sl::columns<"x", int, dyn>("/messages/*/ids/*")));
+}

@@ -122,3 +122,14 @@ TEST_CASE("Spark's far times, and nulls in lists of one length, are read") {
   CHECK_READS("{point: [1, 2]} {point: [0, 0]} {point: [3, 4]}",
               sl::parquet_dataset(parquet_case("null_list"), sl::columns<"point", float, 2>().or_default(0)));
 }
+
+TEST_CASE("a star in a pointer reads a field of each struct in a list") {
+  const auto chats = sl::parquet_dataset(
+      parquet_case("chats"), sl::columns<"contents", std::string, dyn>("/messages/*/content").or_default("?"),
+      sl::columns<"ids", int, dyn, 2>("/messages/*/more/ids").or_default(0));
+  CHECK_MATCHES(read_with_errors(chats),
+                R"({contents: ["Hi", "Hello"], ids: [[1, 2], [3, 4]]} {contents: [], ids: []*} )"
+                R"({contents: ["?", "?"], ids: [[0, 0], [0, 0]]})");
+  CHECK_FAILS("data_loss: *no column is called \"text\". There are: role, content, more",
+              sl::parquet_dataset(parquet_case("chats"), sl::columns<"x", std::string, dyn>("/messages/*/text")));
+}

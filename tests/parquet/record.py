@@ -54,6 +54,15 @@ def write_quirks() -> None:
     points.to_frame().write_parquet(CASES / "null_list.parquet")
 
 
+def write_chats() -> None:
+    first = [
+        {"role": "user", "content": "Hi", "more": {"ids": [1, 2]}},
+        {"role": "assistant", "content": "Hello", "more": {"ids": [3, 4]}},
+    ]
+    gaps = [None, {"role": "user", "content": None, "more": None}]
+    parquet.write_table(pa.table({"messages": [first, [], gaps]}), CASES / "chats.parquet")
+
+
 def main() -> None:
     CASES.mkdir(exist_ok=True)
     rows = table()
@@ -68,6 +77,7 @@ def main() -> None:
     parquet.write_table(pa.table({"id": pa.array([1], pa.int32())}), CASES / "narrow.parquet")
     parquet.write_table(rows.select(["id"]).slice(0, 0), CASES / "empty.parquet")
     write_quirks()
+    write_chats()
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 import random
 from pathlib import Path
+from typing import Any
 
 from tokenizers import AddedToken, Regex, Tokenizer, decoders, models, normalizers
 from tokenizers import pre_tokenizers as splits
@@ -20,6 +21,13 @@ LLAMA = (
     r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
 )
 OTHERS = [r"\d{1,2}", r"\p{Han}+", r" ?[^(\s|[.,!?。])]+"]
+BEHAVIORS = [
+    splits.Split(".", "merged_with_previous"),
+    splits.Split(" ", "merged_with_next"),
+    splits.Split(Regex("[aeiou]"), "contiguous", invert=True),
+    splits.Split(Regex(r"\p{Sm}"), "removed"),
+    splits.Digits(individual_digits=True),
+]
 TEXTS = [
     "The river runs through the gate, and the gate's keeper doesn't mind. WE'LL see; they'Re here.",
     "今天的天气很好，我们去河边散步。水从闸门流过，一共１２３４５升。",
@@ -68,6 +76,21 @@ def fit(patterns: list[str], spaced: bool = False, nfc: bool = False) -> Tokeniz
     return tokenizer
 
 
+def fit_characters(normalizer: Any, pre_tokenizer: Any) -> Tokenizer:
+    """As SentencePiece's models are: rare characters fall back to their bytes."""
+    tokenizer = Tokenizer(models.BPE(byte_fallback=True))
+    tokenizer.normalizer, tokenizer.pre_tokenizer = normalizer, pre_tokenizer
+    trainer = trainers.BpeTrainer(vocab_size=400, limit_alphabet=90, show_progress=False)
+    tokenizer.train_from_iterator(TEXTS, trainer)
+    content = json.loads(tokenizer.to_str())
+    vocabulary = content["model"]["vocab"]
+    vocabulary.update({f"<0x{byte:02X}>": len(vocabulary) + byte for byte in range(256)})
+    tokenizer = Tokenizer.from_str(json.dumps(content))
+    tokenizer.add_special_tokens(["<|end|>"])
+    tokenizer.add_tokens(["<think>"])
+    return tokenizer
+
+
 def main() -> None:
     files = {
         "gpt2": fit([]),
@@ -75,6 +98,12 @@ def main() -> None:
         "llama3": fit([LLAMA]),
         "qwen": fit([LLAMA.replace("{1,3}", "")], nfc=True),
         "several": fit(OTHERS, spaced=True),
+        "prepended": fit_characters(
+            normalizers.Sequence([normalizers.Prepend("▁"), normalizers.Replace(" ", "▁")]), None
+        ),
+        "metaspace": fit_characters(normalizers.NFKC(), splits.Metaspace()),
+        "first": fit_characters(None, splits.Metaspace(prepend_scheme="first", split=False)),
+        "behaviors": fit_characters(None, splits.Sequence(BEHAVIORS)),
     }
     CASES.mkdir(exist_ok=True)
     ids = {}

@@ -23,7 +23,17 @@ sl::bpe_tokenizer edited(const std::string& name, const std::string& from, const
 std::vector<std::string> words_of(const sl::detail::split_pattern& pattern, std::string_view text) {
   sl::detail::match_state state;
   std::vector<std::string> words;
-  pattern.split(text, state, [&](std::string_view word) { words.emplace_back(word); });
+  pattern.for_each_stretch(text, state, [&](std::string_view word, bool) { words.emplace_back(word); });
+  return words;
+}
+
+std::vector<std::string> words_of(const sl::detail::word_rules& rules, std::string_view text) {
+  using sl::detail::word_rules;
+  std::vector<std::string> words;
+  const auto add = [&](std::string_view word) { words.emplace_back(word); };
+  if (rules.family == word_rules::gpt2) sl::detail::for_each_word<word_rules::gpt2>(text, rules, add);
+  if (rules.family == word_rules::llama3) sl::detail::for_each_word<word_rules::llama3>(text, rules, add);
+  if (rules.family == word_rules::gpt4o) sl::detail::for_each_word<word_rules::gpt4o>(text, rules, add);
   return words;
 }
 
@@ -32,7 +42,7 @@ std::vector<std::string> words_of(const sl::detail::split_pattern& pattern, std:
 TEST_CASE("the ids are Hugging Face's, with and without the cache") {
   const test::json expected = test::json::parse(test::read_file(tokenizer_case("expected")));
   const test::json& cases = expected["ids"];
-  REQUIRE(cases.size() == 10);
+  REQUIRE(cases.size() == 18);
   for (const std::string& key : cases.keys) {
     const sl::bpe_tokenizer tokenizer(tokenizer_case(key.substr(0, key.find(' '))),
                                       {.special_tokens_as_text = key.ends_with("as_text")});
@@ -48,23 +58,21 @@ TEST_CASE("the ids are Hugging Face's, with and without the cache") {
   }
 }
 
-TEST_CASE("the rules for ASCII split as their regular expressions do") {
-  const std::string llama = test::json::parse(test::read_file(
-      tokenizer_case("llama3")))["pre_tokenizer"]["pretokenizers"][0]["pattern"]["Regex"]
-                                .text;
-  const std::array pieces{" ", " ", "\n", "\r", "\t", "'",    "'", "s", "T",      "r", "e", "L",
-                          "l", "v", "1",  "2",  "-",  "\x1C", "é", "٣", "\u2003", "ſ", "—"};
+TEST_CASE("the common patterns split as their regular expressions do") {
+  const std::array pieces{" ", " ", "\n",     "\r", "\t", "'",      "'",  "s",          "T",         "r",
+                          "e", "L", "l",      "v",  "1",  "234",    "-",  "/",          "\x1C",      "é",
+                          "É", "٣", "\u2003", "ſ",  "—",  "\u0301", "河", "\U00010D50", "\U00010D40"};
+  const unsigned ascii_pieces = 19;
   sl::philox random(1);
-  for (const std::string& pattern :
-       {std::string(sl::detail::gpt2_pattern), llama, std::string(llama).erase(llama.find("{1,3}"), 5)}) {
-    REQUIRE(sl::detail::recognise_pattern(pattern) != sl::detail::known_pattern::none);
-    const sl::detail::split_pattern fast(pattern);
-    const sl::detail::split_pattern plain("(?:" + pattern + ')');
-    for (int i = 0; i < 5000; ++i) {
+  for (const sl::detail::word_rules& rules : sl::detail::known_rules) {
+    const sl::detail::split_pattern plain(sl::detail::pattern_of(rules));
+    for (unsigned i = 0; i < 3000; ++i) {
       std::string text;
-      for (int left = sl::uniform(random, 1, 12); left > 0; --left)
-        text += pieces.at(sl::uniform(random, 0U, pieces.size()));
-      REQUIRE(words_of(fast, text) == words_of(plain, text));
+      for (int left = sl::uniform(random, 1, 150); left > 0; --left) {
+        const bool may_leave_ascii = sl::uniform(random, 0U, 1 + (i % 3 * 10)) == 0;
+        text += pieces.at(sl::uniform(random, 0U, may_leave_ascii ? pieces.size() : ascii_pieces));
+      }
+      REQUIRE(words_of(rules, text) == words_of(plain, text));
     }
   }
 }
@@ -109,13 +117,12 @@ TEST_CASE("whatever else the file holds is refused by name") {
   const test::working_folder folder;
   const std::vector<std::array<std::string, 3>> edits{
       {R"("type":"BPE")", R"("type":"Unigram")", "model has \"Unigram\" as its type"},
-      {R"("type":"NFC")", R"("type":"NFKC")", "normalizer has \"NFKC\""},
-      {R"("type":"Split")", R"("type":"Digits")", "pre_tokenizer has \"Digits\""},
-      {R"("type":"ByteLevel")", R"("type":"Metaspace")", "pre_tokenizer has \"Metaspace\""},
+      {R"("type":"NFC")", R"("type":"NFD")", "normalizer has \"NFD\""},
+      {R"("type":"Split")", R"("type":"Punctuation")", "pre_tokenizer has \"Punctuation\""},
+      {R"("type":"ByteLevel")", R"("type":"Whitespace")", "pre_tokenizer has \"Whitespace\""},
       {R"("decoder":{"type":"ByteLevel")", R"("decoder":{"type":"WordPiece")", "decoder has \"WordPiece\""},
       {R"("TemplateProcessing")", R"("Other")", "post_processor has \"Other\""},
-      {R"("Isolated")", R"("Removed")", "\"Removed\" as its behavior"},
-      {R"("invert":false)", R"("invert":true)", "true as its invert"},
+      {R"("Isolated")", R"("Other")", "\"Other\" as its behavior"},
       {R"("dropout":null)", R"("dropout":0.1)", "0.1 as its dropout"},
       {R"("byte_fallback":false)", R"("byte_fallback":true)", "byte_fallback"},
       {R"("end_of_word_suffix":null)", R"("end_of_word_suffix":"</w>")", "end_of_word_suffix"},

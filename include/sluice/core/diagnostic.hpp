@@ -76,6 +76,8 @@ template <class Stage>
 struct stage_needs_const_start_whose_next_returns_an_optional;
 template <class Element>
 struct input_is_a_stream_use_shuffle;
+template <class Element>
+struct name_a_field_of_text_as_in_tokenize_text;
 template <class Available>
 struct field_name_needs_the_suffix_f;
 template <class... Arguments>

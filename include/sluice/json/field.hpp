@@ -16,14 +16,24 @@ struct json_line {
 /// Where a field is.
 class json_location {
 public:
-  explicit json_location(const column_source& source) : name_(source.describe()), steps_(pointer_steps(name_)) {}
+  /// Each `*` in the pointer stands for an axis of a tensor of that `rank`.
+  json_location(const column_source& source, std::size_t rank) : name_(source.describe()), steps_(1) {
+    for (std::string& step : pointer_steps(name_))
+      step == "*" && rank > 0 && name_ != "*" ? void(steps_.emplace_back()) : steps_.back().push_back(std::move(step));
+    if (steps_.size() > rank + 1) fail("column: the pointer ", name_, " has more stars than its tensor has axes");
+    steps_.resize(rank + 1);
+  }
 
-  [[nodiscard]] bool starts_with_key() const { return !std::all_of(steps_[0].begin(), steps_[0].end(), is_digit); }
+  [[nodiscard]] bool starts_with_key() const {
+    return !steps_[0].empty() && !std::all_of(steps_[0][0].begin(), steps_[0][0].end(), is_digit);
+  }
 
-  /// Nothing if it is absent or null.
-  [[nodiscard]] std::optional<json_value> find(const json_line& line) const {
-    std::optional<json_value> at = line.root;
-    for (const std::string& step : steps_) {
+  /// From the line's root, or from an item on the axis before `depth`. Nothing if it is absent or null.
+  [[nodiscard]] SLUICE_INLINE std::optional<json_value> find(const json_line& line, json_value from,
+                                                             std::size_t depth) const {
+    if (depth > 0 && from.is_null()) return std::nullopt;
+    std::optional<json_value> at = from;
+    for (const std::string& step : steps_[depth]) {
       at = child(line, *at, step);
       if (!at || at->is_null()) return std::nullopt;
     }
@@ -53,7 +63,8 @@ private:
   }
 
   std::string name_;
-  std::vector<std::string> steps_;
+  /// Those before the first star, and those after each.
+  std::vector<std::vector<std::string>> steps_;
 };
 
 template <any_column Column>
@@ -65,12 +76,12 @@ class json_field {
 public:
   using result = field<Column::name, std::conditional_t<rank == 0, element, tensor_of<element, shape_type>>>;
 
-  explicit json_field(Column column) : column_(std::move(column)), location_(column_.source()) {}
+  explicit json_field(Column column) : column_(std::move(column)), location_(column_.source(), rank) {}
 
   [[nodiscard]] bool starts_with_key() const { return location_.starts_with_key(); }
 
   [[nodiscard]] result read(const json_line& line) const {
-    const std::optional<json_value> found = location_.find(line);
+    const std::optional<json_value> found = location_.find(line, line.root, 0);
     if constexpr (rank == 0) {
       result made{};
       found ? convert(line, *found, made.value) : fill_missing(line, made.value);
@@ -121,7 +132,9 @@ private:
       total *= to_size(count);
       if (total > line.bytes) location_.refuse(line, {"its rows differ in length"});
       if (count == 0) break;
-      value = *items.begin();
+      const std::optional<json_value> first = location_.find(line, *items.begin(), axis + 1);
+      if (!first) break;
+      value = *first;
     }
     return {unchecked{}, all};
   }
@@ -134,11 +147,12 @@ private:
     index_t count = 0;
     for (const json_value item : items) {
       if (++count > all[Axis]) continue;
+      const std::optional<json_value> found = location_.find(line, item, Axis + 1);
       if constexpr (Axis + 1 < rank) {
-        read_arrays<Axis + 1>(line, item, all, out);
+        read_arrays<Axis + 1>(line, found.value_or(item), all, out);
       } else {
         *out = {};
-        item.is_null() ? fill_missing(line, *out++) : convert(line, item, *out++);
+        found ? convert(line, *found, *out++) : fill_missing(line, *out++);
       }
     }
     if (count != all[Axis]) location_.refuse(line, {"expected ", all[Axis], " values on axis ", Axis, ", got ", count});

@@ -132,7 +132,8 @@ private:
 
   static bool is_final(CURLcode code) {
     return code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE || code == CURLE_URL_MALFORMAT ||
-           code == CURLE_UNSUPPORTED_PROTOCOL || code == CURLE_TOO_MANY_REDIRECTS;
+           code == CURLE_UNSUPPORTED_PROTOCOL || code == CURLE_TOO_MANY_REDIRECTS ||
+           code == CURLE_BAD_FUNCTION_ARGUMENT;
   }
 
   template <class Value>
@@ -172,7 +173,10 @@ private:
   }
 
   void prepare_for_s3(const request& wanted) const {
-    set(CURLOPT_PATH_AS_IS, 1L);  // `..` is an ordinary part of a key.
+    // `..` is an ordinary part of a key. Newer versions of libcurl refuse to sign with this option, so only those get
+    // it.
+    const std::string path = wanted.url.substr(0, wanted.url.find('?')) + '/';
+    if (path.find("/../") != std::string::npos || path.find("/./") != std::string::npos) set(CURLOPT_PATH_AS_IS, 1L);
     if (wanted.keys.access_key_id.empty()) return;
     set(CURLOPT_AWS_SIGV4, join("aws:amz:", wanted.region, ":s3").c_str());
     set(CURLOPT_USERNAME, wanted.keys.access_key_id.c_str());

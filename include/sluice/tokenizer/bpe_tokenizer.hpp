@@ -15,6 +15,11 @@ struct bpe_tokenizer_options {
   detail::stated_bool<false> special_tokens_as_text{};
 };
 
+struct encode_text_options {
+  /// Whether to add the tokens of the tokenizer's template, such as BOS.
+  bool add_special_tokens = false;
+};
+
 struct decode_text_options {
   bool skip_special_tokens = false;
 };
@@ -26,34 +31,33 @@ using token_ids_check =
     check_all<typed_check<Ids>, integer_domain<input_value<Ids>>,
               check<input_shape<Ids>::rank == 1, diagnostic::wrong_rank<input_shape<Ids>, diagnostic::rank<1>>>>;
 
+/// What becomes of a special token's spelling in a text.
+enum class spelling_use : std::uint8_t { token, text, refused };
+
+struct tokenizer_access;
+
 }  // namespace detail
 
-/// Byte-level BPE, as GPT-2, Llama 3 and Qwen use it. It is a shared handle, which any number of threads may call.
+/// Byte-pair encoding, as GPT, Llama, Qwen, Mistral and Gemma use it. It is a shared handle, which any number of
+/// threads may call.
 class bpe_tokenizer {
 public:
   /// Throws `data_loss`, with its name, for anything in the file that is not supported.
   explicit bpe_tokenizer(const detail::path& tokenizer_json, const bpe_tokenizer_options& options = {}) {
     const file_bytes json = detail::read_whole("bpe_tokenizer", tokenizer_json, max_file_bytes);
-    auto use = options.special_tokens_as_text ? detail::spelling_use::text : detail::spelling_use::token;
-    if (!options.special_tokens_as_text.is_stated) use = detail::spelling_use::refused;
+    if (options.special_tokens_as_text.is_stated)
+      use_ = options.special_tokens_as_text ? detail::spelling_use::text : detail::spelling_use::token;
     try {
-      state_ = std::make_shared<state>(detail::tokenizer_reader::read(json, use));
+      state_ = std::make_shared<state>(detail::tokenizer_reader::read(json));
     } catch (...) {
       detail::rethrow_with(detail::join("bpe_tokenizer: ", json.path, ": "));
     }
   }
 
-  /// The ids of Hugging Face's `encode(text, add_special_tokens=False)`. Text that is not UTF-8 throws.
-  [[nodiscard]] tensor<std::int32_t, dyn> operator()(std::string_view text) const {
-    if (text.size() > max_text_bytes)
-      detail::fail("bpe_tokenizer: expected at most 1 GiB of text, got ", text.size(), " bytes");
-    if (!simdjson::validate_utf8(text)) refuse_text(text);
-    return state_->encoders.with_encoder(state_->model, [&](detail::text_encoder& encoder) {
-      const std::span<const std::int32_t> ids = encoder.encode(text);
-      auto made = detail::tensor_access::allocate<std::int32_t>(shape<dyn>(ids.size()), detail::scratch());
-      std::copy(ids.begin(), ids.end(), made.data());
-      return made;
-    });
+  /// The ids of Hugging Face's `encode`. Text that is not UTF-8 throws.
+  [[nodiscard]] tensor<std::int32_t, dyn> operator()(std::string_view text,
+                                                     const encode_text_options& options = {}) const {
+    return encode(text, use_, options.add_special_tokens);
   }
 
   /// The tokens' bytes, joined. If the ids end inside a character, so does the result.
@@ -68,6 +72,7 @@ public:
         detail::fail<out_of_range>("decode: no token has the id ", +id);
       if (!options.skip_special_tokens || !tokens[place].is_special) text += tokens[place].bytes;
     }
+    if (state_->model.strips_first_space && text.starts_with(' ')) text.erase(0, 1);
     return text;
   }
   template <tensor_like Ids>
@@ -88,6 +93,8 @@ public:
   void clear_cache() const { state_->encoders.clear_caches(); }
 
 private:
+  friend detail::tokenizer_access;
+
   static constexpr index_t max_file_bytes = index_t{1} << 30U;
   static constexpr std::size_t max_text_bytes = std::size_t{1} << 30U;
 
@@ -98,6 +105,36 @@ private:
     detail::tokenizer_model model;
   };
 
+  /// `use(encoder)`, once the text is known to be fit for one.
+  template <class Use>
+  std::invoke_result_t<Use, detail::text_encoder&> with_encoder(std::string_view text, const Use& use) const {
+    if (text.size() > max_text_bytes)
+      detail::fail("bpe_tokenizer: expected at most 1 GiB of text, got ", text.size(), " bytes");
+    if (!simdjson::validate_utf8(text)) refuse_text(text);
+    return state_->encoders.with_encoder(state_->model, use);
+  }
+
+  static tensor<std::int32_t, dyn> to_tensor(std::span<const std::int32_t> ids) {
+    auto made = detail::tensor_access::allocate<std::int32_t>(shape<dyn>(ids.size()), detail::scratch());
+    std::copy(ids.begin(), ids.end(), made.data());
+    return made;
+  }
+
+  [[nodiscard]] tensor<std::int32_t, dyn> encode(std::string_view text, detail::spelling_use use,
+                                                 bool adds_template) const {
+    const detail::token_test is_token = [use](const detail::added_token& token, std::string_view spelling) {
+      if (token.is_special && use == detail::spelling_use::refused) refuse_spelling(spelling);
+      return !token.is_special || use == detail::spelling_use::token;
+    };
+    return with_encoder(
+        text, [&](detail::text_encoder& encoder) { return to_tensor(encoder.encode(text, is_token, adds_template)); });
+  }
+
+  [[noreturn]] SLUICE_COLD static void refuse_spelling(std::string_view spelling) {
+    detail::fail("bpe_tokenizer: the text holds ", spelling,
+                 ", which spells a special token. Make the tokenizer with "
+                 ".special_tokens_as_text = true to encode it as any text, or false to give it that token's id");
+  }
   [[noreturn]] SLUICE_COLD static void refuse_text(std::string_view text) {
     std::size_t at = 0;
     while (const std::size_t length = detail::first_character(text.substr(at)).length) at += length;
@@ -105,6 +142,19 @@ private:
   }
 
   std::shared_ptr<state> state_;
+  detail::spelling_use use_ = detail::spelling_use::refused;
+};
+
+/// For `tokenize` and `chat_format`.
+struct detail::tokenizer_access {
+  static const tokenizer_model& model(const bpe_tokenizer& of) { return of.state_->model; }
+  static auto encode(const bpe_tokenizer& by, std::string_view text, spelling_use use, bool adds_template) {
+    return by.encode(text, use, adds_template);
+  }
+  static auto with_encoder(const bpe_tokenizer& of, std::string_view text, const auto& use) {
+    return of.with_encoder(text, use);
+  }
+  static auto to_tensor(std::span<const std::int32_t> ids) { return bpe_tokenizer::to_tensor(ids); }
 };
 
 }  // namespace sluice::inline SLUICE_ABI

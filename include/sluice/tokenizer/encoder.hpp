@@ -1,94 +1,95 @@
 #pragma once
-#include <sluice/tokenizer/model.hpp>
-#include <sluice/tokenizer/nfc.hpp>
-#include <sluice/tokenizer/word_cache.hpp>
+#include <sluice/tokenizer/word_encoder.hpp>
+#include <sluice/tokenizer/word_masks.hpp>
 
 #include <atomic>
-#include <span>
+#include <functional>
 
-// Turns text into ids, with the memory and the cache that one thread needs for it.
+// Takes a text through a tokenizer's steps, with the memory that one thread needs for it.
 namespace sluice::inline SLUICE_ABI::detail {
+
+/// Whether an added token's spelling in a text stands for that token.
+using token_test = std::function<bool(const added_token&, std::string_view spelling)>;
+
+/// Where an added token starts in a text, and among its ids.
+struct token_mark {
+  const char* text;
+  index_t ids_before;
+};
 
 class text_encoder {
 public:
-  explicit text_encoder(const tokenizer_model& model) : model_(model) {}
+  explicit text_encoder(const tokenizer_model& model) : model_(model), words_(model) {}
 
   /// The text is valid UTF-8. The ids last until the next call.
-  SLUICE_NOINLINE std::span<const std::int32_t> encode(std::string_view text) {
-    count_ = 0;
-    const auto add_token = [&](std::int32_t id) { *room_for(1) = id, ++count_; };
-    const auto add_normalized = [&](std::string_view part) { split(part, 0); };
-    const auto add_raw = [&](std::string_view part) {
-      model_.normalized_tokens.split(model_.normalizes ? to_nfc(part, normalized_) : part, add_normalized, add_token);
+  SLUICE_NOINLINE std::span<const std::int32_t> encode(std::string_view text, const token_test& is_token,
+                                                       bool adds_template, std::vector<token_mark>* marks = nullptr) {
+    const auto add_all = [&](const std::vector<std::int32_t>& ids) {
+      for (std::size_t i = 0; adds_template && i < ids.size(); ++i) words_.add_id(ids[i]);
     };
-    model_.raw_tokens.split(text, add_raw, add_token);
-    return {ids_.data(), count_};
+    const auto add_token = [&](const added_token& token, std::string_view) { words_.add_id(token.id); };
+    const auto add_raw_token = [&](const added_token& token, std::string_view spelling) {
+      if (marks != nullptr) marks->push_back({spelling.data(), std::ssize(words_.ids())});
+      words_.add_id(token.id);
+    };
+    const auto add_raw = [&](std::string_view part) {
+      const std::string_view normalized = model_.normalizing.apply(part, normalized_);
+      start_ = part.data() == text.data() ? normalized.data() : nullptr;
+      model_.normalized_tokens.split(normalized, is_token, [&](std::string_view rest) { split(rest, 0); }, add_token);
+    };
+    words_.start();
+    add_all(model_.ids_before);
+    model_.raw_tokens.split(text, is_token, add_raw, add_raw_token);
+    add_all(model_.ids_after);
+    return words_.ids();
   }
 
   /// Gives back what a long text needed.
   void trim() {
     constexpr std::size_t kept = std::size_t{1} << 20U;
     matching_.release_stack();
-    if (ids_.size() > kept) std::vector<std::int32_t>().swap(ids_);
-    for (std::string* room : {&normalized_, &spaced_}) {
+    words_.trim(kept);
+    for (std::string* room : {&normalized_.front(), &normalized_.back(), &led_}) {
       if (room->capacity() > kept) std::string().swap(*room);
     }
   }
 
-  void clear_cache() {
-    short_words_.clear();
-    long_words_.clear();
-  }
+  void clear_cache() { words_.clear_cache(); }
 
 private:
-  using short_cache = word_cache<16, 3, 17>;
-  using long_cache = word_cache<64, 15, 13>;
-
-  SLUICE_INLINE std::int32_t* room_for(std::size_t bytes) {
-    if (count_ + bytes + long_cache::most_ids > ids_.size()) [[unlikely]]
-      ids_.resize((2 * count_) + bytes + 1024);
-    return ids_.data() + count_;
-  }
-
   void split(std::string_view text, std::size_t step) {
     if (step < model_.splits.size())
       return model_.splits[step].split(text, matching_, [&](std::string_view part) { split(part, step + 1); });
-    if (model_.adds_prefix_space && !text.starts_with(' ')) text = spaced_.assign(1, ' ').append(text);
-    const char* const text_end = text.data() + text.size();
-    const auto add = [this, text_end](std::string_view word) SLUICE_INLINE_LAMBDA { add_word(word, text_end); };
-    model_.last_split ? model_.last_split->split(text, matching_, add) : add(text);
+    if (!model_.lead.empty()) text = with_lead(text);
+    const std::optional<split_step>& last = model_.last_split;
+    if (const word_rules* const rules = last ? last->known() : nullptr) {
+      if (rules->family == word_rules::gpt2) return add_known_words<word_rules::gpt2>(text, *rules);
+      if (rules->family == word_rules::llama3) return add_known_words<word_rules::llama3>(text, *rules);
+      return add_known_words<word_rules::gpt4o>(text, *rules);
+    }
+    words_.add_words(text, [&](const auto& visit) { last ? last->split(text, matching_, visit) : visit(text); });
   }
 
-  SLUICE_INLINE void add_word(std::string_view word, const char* text_end) {
-    std::int32_t* const out = room_for(word.size());
-    // Many words have a short spelling and many ids, such as those of other scripts.
-    const auto look_further = [&](std::string_view missed, std::int32_t* to) {
-      return add_long_word(missed, text_end, to);
-    };
-    const std::int32_t* const end = word.size() <= short_cache::longest_word
-                                        ? short_words_.lookup(word, text_end, out, look_further)
-                                        : look_further(word, out);
-    count_ += static_cast<std::size_t>(end - out);
+  template <word_rules::family_name Family>
+  SLUICE_NOINLINE void add_known_words(std::string_view text, const word_rules& rules) {
+    words_.add_words(text, [&](const auto& visit) SLUICE_INLINE_LAMBDA { for_each_word<Family>(text, rules, visit); });
   }
 
-  SLUICE_NOINLINE std::int32_t* add_long_word(std::string_view word, const char* text_end, std::int32_t* out) {
-    const auto merge = [&](std::string_view missed, std::int32_t* to) {
-      const auto whole = model_.ignores_merges ? model_.ids_of_bytes.find(missed) : model_.ids_of_bytes.end();
-      if (whole == model_.ids_of_bytes.end()) return model_.merges.encode(missed, to);
-      *to = whole->second;
-      return to + 1;
-    };
-    return word.size() <= long_cache::longest_word ? long_words_.lookup(word, text_end, out, merge) : merge(word, out);
+  std::string_view with_lead(std::string_view text) {
+    const bool is_due =
+        model_.leads == lead_rule::always || (model_.leads == lead_rule::first && text.data() == start_);
+    led_ = is_due && !text.starts_with(' ') && !text.starts_with(model_.lead) ? model_.lead : "";
+    append_replaced(text, " ", model_.lead, led_);
+    return led_;
   }
 
   const tokenizer_model& model_;
-  short_cache short_words_;
-  long_cache long_words_;
+  word_encoder words_;
   match_state matching_;
-  std::string normalized_;
-  std::string spaced_;
-  std::vector<std::int32_t> ids_;
-  std::size_t count_ = 0;
+  normalizer::rooms normalized_;
+  /// Where the whole text starts once it is normalized, while that part is being split.
+  const char* start_ = nullptr;
+  std::string led_;
 };
 
 /// As many encoders as threads have ever used the tokenizer at once. It takes no lock, so a forked child can use it.

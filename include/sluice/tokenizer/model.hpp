@@ -1,7 +1,11 @@
 #pragma once
 #include <sluice/tokenizer/added_tokens.hpp>
 #include <sluice/tokenizer/merges.hpp>
-#include <sluice/tokenizer/split_pattern.hpp>
+#include <sluice/tokenizer/normalizer.hpp>
+#include <sluice/tokenizer/seams.hpp>
+#include <sluice/tokenizer/split_step.hpp>
+
+#include <charconv>
 
 // All that a tokenizer knows, and how its file spells bytes.
 namespace sluice::inline SLUICE_ABI::detail {
@@ -34,20 +38,43 @@ inline std::optional<std::string> bytes_spelled_by(std::string_view spelling) {
   return bytes;
 }
 
+/// The byte that a spelling such as `<0x0A>` stands for.
+inline std::optional<char> fallback_byte(std::string_view spelling) {
+  unsigned char byte = 0;
+  const bool is_byte = spelling.size() == 6 && spelling.starts_with("<0x") && spelling[5] == '>' &&
+                       std::from_chars(&spelling[3], &spelling[5], byte, 16).ptr == &spelling[5];
+  return is_byte ? std::optional(static_cast<char>(byte)) : std::nullopt;
+}
+
+/// Which parts of a text get a lead.
+enum class lead_rule : std::uint8_t { always, first, never };
+
 /// Text goes through these members in their order.
 struct tokenizer_model {
   added_tokens raw_tokens;
-  bool normalizes = false;
+  normalizer normalizing;
   added_tokens normalized_tokens;
-  std::vector<split_pattern> splits;
-  bool adds_prefix_space = false;
+  std::vector<split_step> splits;
+  /// If it is not empty, it takes the place of each space, and is put before a part that does not start with it.
+  std::string lead;
+  lead_rule leads = lead_rule::always;
   /// The one that makes the words.
-  std::optional<split_pattern> last_split;
+  std::optional<split_step> last_split;
+  /// Whether the vocabulary spells bytes, and not characters.
+  bool is_byte_level = false;
   /// Whether a word that is a token is taken whole, whatever the merges would make of it.
   bool ignores_merges = false;
+  std::size_t longest_token = 0;
   ids_by_text ids_of_bytes;
+  std::unique_ptr<seam_finder> seams = std::make_unique<seam_finder>();
   merge_table merges;
+  /// The template's, which are added on request.
+  std::vector<std::int32_t> ids_before;
+  std::vector<std::int32_t> ids_after;
 
+  /// Of the file.
+  std::uint64_t digest = 0;
+  bool strips_first_space = false;
   struct token {
     /// Empty for an id that is not used.
     std::string bytes;
@@ -59,8 +86,17 @@ struct tokenizer_model {
 
   [[nodiscard]] std::optional<std::int32_t> find(std::string_view spelling) const {
     if (const auto named = ids_of_names.find(spelling); named != ids_of_names.end()) return named->second;
-    const std::optional<std::string> bytes = bytes_spelled_by(spelling);
-    const auto found = bytes ? ids_of_bytes.find(*bytes) : ids_of_bytes.end();
+    const std::optional<std::string> bytes = bytes_of_spelling(spelling);
+    return bytes ? find_bytes(*bytes) : std::nullopt;
+  }
+  [[nodiscard]] std::optional<std::string> bytes_of_spelling(std::string_view spelling) const {
+    return is_byte_level ? bytes_spelled_by(spelling) : std::string(spelling);
+  }
+  [[nodiscard]] std::optional<std::int32_t> whole_word(std::string_view word) const {
+    return ignores_merges && word.size() <= longest_token ? find_bytes(word) : std::nullopt;
+  }
+  [[nodiscard]] std::optional<std::int32_t> find_bytes(std::string_view bytes) const {
+    const auto found = ids_of_bytes.find(bytes);
     return found != ids_of_bytes.end() ? std::optional(found->second) : std::nullopt;
   }
 };

@@ -1,7 +1,7 @@
 #pragma once
 #include <sluice/core/error.hpp>
 #include <sluice/io/text/number.hpp>
-#include <sluice/tokenizer/ascii_words.hpp>
+#include <sluice/tokenizer/words.hpp>
 
 #ifndef PCRE2_CODE_UNIT_WIDTH
 #define PCRE2_CODE_UNIT_WIDTH 8
@@ -50,6 +50,14 @@ SLUICE_COLD inline std::string pattern_for_pcre2(std::string_view pattern) {
   return out;
 }
 
+/// A pattern that matches only this text.
+inline std::string literal_pattern(std::string_view text) {
+  std::string pattern;
+  for (const char c : text)
+    pattern += std::string_view(R"(\^$.|?*+()[]{})").find(c) != std::string_view::npos ? join('\\', c) : join(c);
+  return pattern;
+}
+
 /// What one thread needs to match any pattern.
 struct match_state {
   match_state() {
@@ -76,7 +84,9 @@ struct match_state {
 
 class split_pattern {
 public:
-  SLUICE_COLD explicit split_pattern(std::string_view pattern) : known_(recognise_pattern(pattern)) {
+  SLUICE_COLD explicit split_pattern(std::string_view pattern) {
+    for (const word_rules& each : known_rules) known_ = pattern == pattern_of(each) ? &each : known_;
+    has_categories_ = pattern.find('\\') != std::string_view::npos;
     const std::string spelled = "(*LF)" + pattern_for_pcre2(pattern);
     int fault = 0;
     PCRE2_SIZE offset = 0;
@@ -89,14 +99,18 @@ public:
     pcre2_jit_compile(code_.get(), PCRE2_JIT_COMPLETE);
   }
 
-  /// Calls `visit(word)` for each match, and for what lies between two. The text is valid UTF-8.
-  template <class Visit>
-  SLUICE_INLINE void split(std::string_view text, match_state& state, const Visit& visit) const {
-    switch (known_) {
-      case known_pattern::gpt2: return split_as<known_pattern::gpt2>(text, state, visit);
-      case known_pattern::llama3: return split_as<known_pattern::llama3>(text, state, visit);
-      case known_pattern::qwen: return split_as<known_pattern::qwen>(text, state, visit);
-      case known_pattern::none: return split_as<known_pattern::none>(text, state, visit);
+  /// Null unless it is the pattern of one of the common models.
+  [[nodiscard]] const word_rules* known() const { return known_; }
+
+  /// Calls `visit(stretch, is_match)` for each match, and for what lies between two. The text is valid UTF-8.
+  void for_each_stretch(std::string_view text, match_state& state, const auto& visit) const {
+    const std::string changed = has_categories_ ? with_stand_ins(text) : "";
+    const std::string_view searched = changed.empty() ? text : changed;
+    for (std::size_t done = 0; done < text.size();) {
+      const auto [first, end] = next_match(searched, done, state);
+      if (first > done) visit(text.substr(done, first - done), false);
+      if (end > first) visit(text.substr(first, end - first), true);
+      done = end;
     }
   }
 
@@ -107,38 +121,34 @@ private:
     return reinterpret_cast<const char*>(message.data());
   }
 
-  template <known_pattern Known, class Visit>
-  void split_as(std::string_view text, match_state& state, const Visit& visit) const {
+  /// A copy in which PCRE2 sees every character's category as we do, or nothing if it does so in the text itself.
+  SLUICE_NOINLINE static std::string with_stand_ins(std::string_view text) {
+    const characters& table = characters::table();
     const char* const end = text.data() + text.size();
-    for (const char *first = text.data(), *last = nullptr; first < end; first = last) {
-      if constexpr (Known != known_pattern::none) {
-        last = ascii_words<Known>(end).word_end(first);
-        if (last == nullptr) [[unlikely]]
-          last = next_match(text, first, state).second;  // These patterns leave nothing between matches.
-      } else {
-        const char* const gap = first;
-        std::tie(first, last) = next_match(text, first, state);
-        if (gap < first) visit(std::string_view(gap, first));
-        if (first == last) return;
-      }
-      visit(std::string_view(first, last));
+    std::string changed;
+    for (const char* at = text.data(); (at = skip_ascii(at, end)) < end; at += valid_character(at).length) {
+      const char32_t code = valid_character(at).code;
+      if ((table.kind_of(code) & characters::unsettled) == 0) continue;
+      if (changed.empty()) changed = text;
+      utf8_traits::encode(table.stand_in(code), changed.begin() + (at - text.data()));
     }
+    return changed;
   }
 
   /// With none, both are the end of the text.
-  SLUICE_NOINLINE std::pair<const char*, const char*> next_match(std::string_view text, const char* from,
+  SLUICE_NOINLINE std::pair<std::size_t, std::size_t> next_match(std::string_view text, std::size_t from,
                                                                  match_state& state) const {
-    const int status = pcre2_match(code_.get(), reinterpret_cast<PCRE2_SPTR>(text.data()), text.size(),
-                                   static_cast<PCRE2_SIZE>(from - text.data()), PCRE2_NO_UTF_CHECK, state.found.get(),
-                                   state.limits.get());
+    const int status = pcre2_match(code_.get(), reinterpret_cast<PCRE2_SPTR>(text.data()), text.size(), from,
+                                   PCRE2_NO_UTF_CHECK, state.found.get(), state.limits.get());
     if (status == PCRE2_ERROR_JIT_STACKLIMIT && state.enlarge_stack()) return next_match(text, from, state);
-    if (status == PCRE2_ERROR_NOMATCH) return {text.data() + text.size(), text.data() + text.size()};
-    if (status < 0) fail("bpe_tokenizer: cannot split the text at byte ", from - text.data(), ": ", message_of(status));
+    if (status == PCRE2_ERROR_NOMATCH) return {text.size(), text.size()};
+    if (status < 0) fail("bpe_tokenizer: cannot split the text at byte ", from, ": ", message_of(status));
     const PCRE2_SIZE* const bounds = pcre2_get_ovector_pointer(state.found.get());
-    return {text.data() + bounds[0], text.data() + bounds[1]};
+    return {bounds[0], bounds[1]};
   }
 
-  known_pattern known_;
+  const word_rules* known_ = nullptr;
+  bool has_categories_;
   std::unique_ptr<pcre2_code, freed_by<pcre2_code_free>> code_;
 };
 

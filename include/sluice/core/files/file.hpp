@@ -75,6 +75,18 @@ public:
     return bytes;
   }
 
+  /// It moves no position, so threads may share the file.
+  SLUICE_ON_DEMAND
+  void read_exactly(std::uint64_t offset, std::span<char> out) const {
+    if (url_ != nullptr) return on_behalf_of(operation_, [&] { url_->source->read_at(offset, out); });
+    for (std::size_t done = 0; done < out.size();) {
+      const ssize_t got = ::pread(descriptor_, &out[done], out.size() - done, static_cast<off_t>(offset + done));
+      if (got == 0) fail<io_error>(where(), "it has been cut since it was opened");
+      if (got < 0 && errno != EINTR) refuse("read");
+      if (got > 0) done += static_cast<std::size_t>(got);
+    }
+  }
+
   void write(std::string_view bytes) const {
     while (!bytes.empty()) {
       const ssize_t put = ::write(descriptor_, bytes.data(), bytes.size());

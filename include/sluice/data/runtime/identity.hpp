@@ -112,6 +112,33 @@ void complete_state(stage_state& state, stage_info& last, epoch_table* running, 
 }
 SLUICE_PRECOMPILE(complete_state);
 
+/// Makes the state of each `mix` that of today's sources and weights. A source that is new gets a state that has not
+/// begun. Any other difference is left for `accept_state` to refuse.
+SLUICE_ON_DEMAND
+void match_mixtures(stage_state& state, const stage_info& last) {
+  const stage_info& stage = past_transparent(last);
+  if (stage.kind == "mix" && state.kind == "mix") {
+    expect_state(state.arguments.size() > 2 * state.inputs.size());
+    std::vector<stage_state> saved = std::exchange(state.inputs, {});
+    for (std::size_t i = 0; i < stage.inputs.size(); ++i) {
+      std::size_t place = 0;
+      while (place < saved.size() && state.arguments[2 * place].words != stage.arguments[2 * i].words) ++place;
+      stage_state& input = state.inputs.emplace_back();
+      if (place < saved.size()) {
+        input = std::move(saved[place]);
+        continue;
+      }
+      for_each_saved(stage.inputs[i], input, [](const stage_info& each, stage_state& fresh) {
+        fresh.kind = each.kind;
+        fresh.arguments = each.arguments;
+      });
+    }
+    state.arguments = stage.arguments;
+  }
+  for (std::size_t i = 0; i < std::min(state.inputs.size(), stage.inputs.size()); ++i)
+    match_mixtures(state.inputs[i], stage.inputs[i]);
+}
+
 /// Refuses the state of another pipeline or of other data. Then fills in `running`, and `shared` if there is one.
 SLUICE_ON_DEMAND
 void accept_state(const stage_state& state, stage_info last, std::string_view what, epoch_table& running,

@@ -94,7 +94,8 @@ void restore_iterator(const std::shared_ptr<iterator_cursor>& cursor, const iter
     epoch_table shared;
   };
   deferred<stage_info, Later> last = source.describe();
-  const iterator_state saved = read_iterator_state(in, last, false);
+  iterator_state saved = read_iterator_state(in, last, false);
+  match_mixtures(saved.last, last);
   const auto made = std::make_shared<restored>(restored{new_position(source), {}});
   pass& reading = *made->position.reading;
   reading.copy_epochs();

@@ -15,6 +15,10 @@ struct arrow_source {
   bool is_list = false;
   /// Its field is a time in a unit below a microsecond.
   bool wants_nanoseconds = false;
+  /// The steps of `path` before the first `*` of its pointer, and how many stars there are. A star is a step to child
+  /// 0.
+  std::size_t outer_steps = 0;
+  std::size_t stars = 0;
 };
 
 /// For each field, its one column or its run of neighbours.
@@ -47,22 +51,28 @@ SLUICE_COLD inline std::vector<std::pair<arrow_source, const ArrowSchema*>> find
   std::vector<index_t> path;
   std::string prefix;
   index_t place = wanted.position;
+  std::size_t stars = 0;
+  std::size_t outer_steps = 0;
   for (const std::string& step : wanted.header ? pointer_steps(*wanted.header) : std::vector<std::string>()) {
     if (place >= 0) {
       path.push_back(place);
       parent = parent->children[place];
       prefix += join(name_in(*parent), '/');
     }
-    place = find_child(*parent, step);
+    const bool is_star = step == "*" && arrow_type(*parent).is_list;
+    if (is_star && stars++ == 0) outer_steps = path.size();
+    place = is_star ? 0 : find_child(*parent, step);
   }
-  if (place < parent->n_children && arrow_type(*parent->children[place]).is_list) count = 1;
+  if (stars > 0 || (place < parent->n_children && arrow_type(*parent->children[place]).is_list)) count = 1;
   if (count > parent->n_children - place)
     fail<data_loss>("expected ", count, " columns from ", wanted.describe(), " on, but there are ", parent->n_children,
                     " in all");
   std::vector<std::pair<arrow_source, const ArrowSchema*>> found;
   for (const ArrowSchema* each : std::span(parent->children + place, to_size(count))) {
     found.emplace_back(
-        arrow_source{path, join(prefix, name_in(*each)), arrow_type_name(*each), arrow_type(*each).is_list}, each);
+        arrow_source{path, stars > 0 ? wanted.describe() : join(prefix, name_in(*each)), arrow_type_name(*each),
+                     stars > 0 || arrow_type(*each).is_list, false, stars > 0 ? outer_steps : path.size() + 1, stars},
+        each);
     found.back().first.path.push_back(place++);
   }
   return found;
@@ -74,7 +84,7 @@ SLUICE_COLD std::vector<arrow_source> bind_field(const ArrowSchema& root, const 
   using shape_type = typename Column::shape_type;
   std::vector<arrow_source> sources;
   for (auto [source, schema] : find_sources(root, wanted.source(), std::max<index_t>(wanted.shape().size(), 1))) {
-    std::size_t depth = 0;
+    std::size_t depth = source.stars;
     for (; arrow_type(*schema).is_list; ++depth) schema = schema->children[0];
     const bool has_shape = depth == 0 ? !Column::is_ragged : depth == shape_type::rank && sources.empty();
     if (!has_shape || !arrow_type(*schema).fits_in<typename Column::value>()) {

@@ -26,6 +26,8 @@ public:
     validity_ = may_have_nulls ? static_cast<const std::uint8_t*>(array.buffers[0]) : nullptr;
   }
 
+  [[nodiscard]] const ArrowSchema& schema() const { return schema_; }
+  [[nodiscard]] const ArrowArray& array() const { return array_; }
   [[nodiscard]] index_t length() const { return array_.length; }
   [[nodiscard]] index_t offset() const { return array_.offset; }
   [[nodiscard]] bool has_nulls() const { return validity_ != nullptr || type.layout == arrow_layout::nulls; }

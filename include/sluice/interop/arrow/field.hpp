@@ -1,6 +1,5 @@
 #pragma once
-#include <sluice/interop/arrow/binding.hpp>
-#include <sluice/interop/arrow/column.hpp>
+#include <sluice/interop/arrow/list_levels.hpp>
 
 // Turns the columns of one record batch into the row-major values of a field.
 namespace sluice::inline SLUICE_ABI::detail {
@@ -34,7 +33,7 @@ struct located_column {
     std::vector<bool> is_hidden;
     index_t first = 0;
     std::optional<arrow_column> at = batch;
-    for (const index_t place : source.path) {
+    for (const index_t place : std::span(source.path).first(source.outer_steps)) {
       at->require(first, batch.length());
       if (at->has_nulls()) is_hidden.resize(to_size(batch.length()));
       for (index_t row = 0; at->has_nulls() && row < batch.length(); ++row) {
@@ -183,8 +182,8 @@ private:
 
   void read_lists(const located_column& from, index_t rows, row_faults& faults) {
     const auto is_null = [&](index_t row) { return from.hides(row) || from.column.is_null(from.first + row); };
-    std::vector<arrow_column> levels{from.column};
-    while (levels.size() <= rank) levels.push_back(levels.back().child(0));
+    const list_levels below(from.column, from.source, rank);
+    const std::vector<arrow_column>& levels = below.levels;
     if constexpr (Column::is_ragged) {
       starts_.assign(1, 0);
       for (index_t row = 0; row < rows; ++row) {

@@ -27,6 +27,7 @@ SLUICE_INLINE auto fold_lanes(P x) {
 template <class Op, class Reader, class T = typename Reader::value_type>
 SLUICE_INLINE T fold_block(const Reader& in, index_t first, index_t count) {
   const index_t end = first + count;
+  index_t rest = count - 1;
   T total;
   if constexpr (packable<T>) {
     constexpr all_lanes<lanes_of<Reader>> lanes;
@@ -58,13 +59,14 @@ SLUICE_INLINE T fold_block(const Reader& in, index_t first, index_t count) {
         for (std::size_t i = 0; i < half; ++i) partial[i] = Op::packets(partial[i], partial[i + half]);
       }
       total = static_cast<T>(fold_lanes<Op>(partial[0]));
+      rest = count % step;
     } else {
       total = in.value(first++);
     }
   } else {
     total = in.value(first++);
   }
-  for (index_t i = 0; i < end - first; ++i) total = Op{}(total, in.value(first + i));
+  for (index_t i = 0; i < rest; ++i) total = Op{}(total, in.value(first + i));
   return total;
 }
 

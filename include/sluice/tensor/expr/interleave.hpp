@@ -31,9 +31,9 @@ SLUICE_INLINE void interleave_runs(T* out, index_t count, const Readers&... colu
   constexpr index_t width = sizeof...(Readers);
   // Without AVX-512's VBMI, bytes move freely only within 16 of them.
 #ifdef __AVX512VBMI__
-  constexpr index_t most = max_lanes<T>;
+  [[maybe_unused]] constexpr index_t most = max_lanes<T>;
 #else
-  constexpr index_t most = sizeof(T) < 4 ? 16 / index_t{sizeof(T)} : max_lanes<T>;
+  [[maybe_unused]] constexpr index_t most = sizeof(T) < 4 ? 16 / index_t{sizeof(T)} : max_lanes<T>;
 #endif
   index_t i = 0;
   if constexpr (interleaves_packets<T, width>) {
