@@ -16,10 +16,6 @@ set_target_properties(sluice::precompiled PROPERTIES
   INTERFACE_LINK_LIBRARIES sluice_precompiled
   INTERFACE_COMPILE_DEFINITIONS SLUICE_USING_PRECOMPILED
   INTERFACE_PRECOMPILE_HEADERS "$<$<COMPILE_LANGUAGE:CXX>:<sluice/sluice.hpp$<ANGLE-R>>")
-# Before 12.3, GCC warns of `x = x` in its own AVX-512 header. A precompiled header forgets our pragma against that.
-if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 12.3)
-  target_compile_options(sluice::precompiled INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wno-init-self>)
-endif()
 
 # The targets of a directory and of those below it that are compiled, and that name sluice::precompiled.
 function(sluice_users_in directory result)

@@ -4,19 +4,35 @@
 #include <cstddef>
 #include <cstdint>
 
-// GCC 12 warns about its own AVX-512 header wherever it is inlined, unless it is first included like this.
-#if defined(__GNUC__) && !defined(__clang__)
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wuninitialized"
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#endif
-#if defined(__SSE4_2__)
+// GCC 12's intrinsics fill unused lanes from a variable that is never set, and it warns wherever one is inlined. A
+// pragma would not outlive a precompiled header. So while its header is read, a call for such lanes gives zeros, which
+// the optimiser drops, and the definition, which is spelled with `(void)`, stays as it is.
+#if defined(__GNUC__) && !defined(__clang__) && __GNUC__ == 12 && defined(__SSE4_2__)
+#define SLUICE_UNSET_(type, name) (type{})
+#define SLUICE_UNSET_void(type, name) name(void)
+#define _mm_undefined_ps(x) SLUICE_UNSET_##x(__m128, _mm_undefined_ps)
+#define _mm_undefined_pd(x) SLUICE_UNSET_##x(__m128d, _mm_undefined_pd)
+#define _mm_undefined_si128(x) SLUICE_UNSET_##x(__m128i, _mm_undefined_si128)
+#define _mm256_undefined_ps(x) SLUICE_UNSET_##x(__m256, _mm256_undefined_ps)
+#define _mm256_undefined_pd(x) SLUICE_UNSET_##x(__m256d, _mm256_undefined_pd)
+#define _mm256_undefined_si256(x) SLUICE_UNSET_##x(__m256i, _mm256_undefined_si256)
+#define _mm512_undefined_ps(x) SLUICE_UNSET_##x(__m512, _mm512_undefined_ps)
+#define _mm512_undefined_pd(x) SLUICE_UNSET_##x(__m512d, _mm512_undefined_pd)
+#define _mm512_undefined_epi32(x) SLUICE_UNSET_##x(__m512i, _mm512_undefined_epi32)
+#include <immintrin.h>
+#undef _mm_undefined_ps
+#undef _mm_undefined_pd
+#undef _mm_undefined_si128
+#undef _mm256_undefined_ps
+#undef _mm256_undefined_pd
+#undef _mm256_undefined_si256
+#undef _mm512_undefined_ps
+#undef _mm512_undefined_pd
+#undef _mm512_undefined_epi32
+#elif defined(__SSE4_2__)
 #include <immintrin.h>
 #elif defined(__SSE2__)
 #include <emmintrin.h>
-#endif
-#if defined(__GNUC__) && !defined(__clang__)
-#pragma GCC diagnostic pop
 #endif
 
 namespace sluice::inline SLUICE_ABI::detail {

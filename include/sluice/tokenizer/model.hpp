@@ -4,6 +4,7 @@
 #include <sluice/tokenizer/normalizer.hpp>
 #include <sluice/tokenizer/seams.hpp>
 #include <sluice/tokenizer/split_step.hpp>
+#include <sluice/tokenizer/word_cache.hpp>
 
 #include <charconv>
 
@@ -46,6 +47,8 @@ inline std::optional<char> fallback_byte(std::string_view spelling) {
   return is_byte ? std::optional(static_cast<char>(byte)) : std::nullopt;
 }
 
+using short_word_cache = word_cache<16, 4, 17>;
+
 /// Which parts of a text get a lead.
 enum class lead_rule : std::uint8_t { always, first, never };
 
@@ -68,6 +71,8 @@ struct tokenizer_model {
   ids_by_text ids_of_bytes;
   std::unique_ptr<seam_finder> seams = std::make_unique<seam_finder>();
   merge_table merges;
+  /// What each thread's cache starts as: the ids of the words that are tokens.
+  short_word_cache vocabulary_words;
   /// The template's, which are added on request.
   std::vector<std::int32_t> ids_before;
   std::vector<std::int32_t> ids_after;

@@ -2,7 +2,6 @@
 #include <sluice/core/fingerprint.hpp>
 #include <sluice/core/integer.hpp>
 #include <sluice/tokenizer/steps_reader.hpp>
-#include <sluice/tokenizer/word_cache.hpp>
 
 // Reads tokenizer.json. Whatever could change an id is either followed or refused by name.
 namespace sluice::inline SLUICE_ABI::detail {
@@ -56,6 +55,19 @@ private:
     next_id_ = std::ssize(model_.ids_of_bytes) + std::ssize(model_.ids_of_names);
     for (const json_value merge : model.get<simdjson::dom::array>("merges")) add_merge(merge);
     model_.merges.finish();
+    // Low ids are the common words, so they take their places last.
+    for (std::size_t id = std::min<std::size_t>(model_.tokens.size(), 100'000); id-- > 0;)
+      cache_word(model_.tokens[id].bytes);
+  }
+
+  void cache_word(std::string_view word) try {
+    if (word.empty() || word.size() > short_word_cache::longest_word || !is_utf8(word)) return;
+    std::array<std::int32_t, short_word_cache::longest_word> ids{};
+    const std::optional<std::int32_t> whole = model_.whole_word(word);
+    const std::int32_t* const end = whole ? &(ids[0] = *whole) + 1 : model_.merges.encode(word, ids.data());
+    const short_word_cache::key key = short_word_cache::key_of(word, word.data() + word.size());
+    model_.vocabulary_words.place_of(key).keep(key, ids.data(), end);
+  } catch (const invalid_argument&) {  // NOLINT(bugprone-empty-catch): a text that has this word gets the error
   }
 
   void add_to_vocabulary(std::string_view spelling, json_value number) {

@@ -8,8 +8,10 @@
 namespace sluice::inline SLUICE_ABI::detail {
 
 class word_encoder {
-  using short_cache = word_cache<16, 4, 17>;
+  using short_cache = short_word_cache;
   using long_cache = word_cache<64, 16, 13>;
+  /// For the rules and the indents of plain text.
+  using line_cache = word_cache<128, 16, 10>;
 
   /// A word whose place in the cache is on its way from memory.
   struct pending_word {
@@ -37,7 +39,8 @@ public:
     if (ids_.size() > kept) std::vector<std::int32_t>().swap(ids_);
   }
   void clear_cache() {
-    short_words_.clear();
+    short_words_ = model_.vocabulary_words;
+    lines_.clear();
     long_words_.clear();
   }
 
@@ -93,19 +96,21 @@ private:
       return model_.merges.encode(word, out);
     };
     // Few long words of other scripts come twice.
-    const bool is_worth_keeping =
-        word.size() > 8 && word.size() <= long_cache::longest_word && (Parts || !has_seams(word));
-    if (!is_worth_keeping) return encode();
-    return long_words_.lookup(long_cache::key_of(word, text_end, Parts && model_.ignores_merges), out, encode);
+    if (word.size() <= 8 || word.size() > line_cache::longest_word || (!Parts && has_seams(word))) return encode();
+    const bool is_part = Parts && model_.ignores_merges;
+    return word.size() <= long_cache::longest_word
+               ? long_words_.lookup(long_cache::key_of(word, text_end, is_part), out, encode)
+               : lines_.lookup(line_cache::key_of(word, text_end, is_part), out, encode);
   }
 
   /// Nearly every two letters of ASCII can be joined.
   [[nodiscard]] static bool has_seams(std::string_view word) {
-    return word.size() > long_cache::longest_word || (word.size() > 3 && (word.back() & 0x80) != 0);
+    return word.size() > line_cache::longest_word || (word.size() > 3 && (word.back() & 0x80) != 0);
   }
 
   const tokenizer_model& model_;
-  short_cache short_words_;
+  short_cache short_words_ = model_.vocabulary_words;
+  line_cache lines_;
   long_cache long_words_;
   std::vector<std::int32_t> ids_;
   std::size_t count_ = 0;
