@@ -119,6 +119,7 @@ require_for() {
       cuda) require_cuda ;;
       dlpack) require libdlpack-dev ;;
       image) require libjpeg62-turbo-dev libpng-dev ;;
+      image_codecs) require libjpeg62-turbo-dev libpng-dev libwebp-dev libgif-dev libtiff-dev ;;
       json) require libsimdjson-dev ;;
       mpi) require libopenmpi-dev openmpi-bin ;;
       parquet) require_parquet ;;
@@ -135,7 +136,7 @@ require_for() {
 # require_for_sources FILE...: the same, for the components whose headers they include.
 require_for_sources() {
   local names
-  mapfile -t names < <(sed -nE 's|^#include <sluice/(interop/)?([a-z]+)\.hpp>.*|\2|p' "$@" | sort -u)
+  mapfile -t names < <(sed -nE 's|^#include <sluice/(interop/)?([a-z_]+)\.hpp>.*|\2|p' "$@" | sort -u)
   require_for "${names[@]}"
 }
 

@@ -4,4 +4,5 @@
 // Files of JSON lines. Link with simdjson.
 #include <sluice/data.hpp>
 #include <sluice/io/shard_files.hpp>
+#include <sluice/json/coco.hpp>
 #include <sluice/json/jsonl.hpp>

@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from PIL import Image, ImageOps
+from torchvision.transforms import v2
 from torchvision.transforms.v2 import functional as tv
 
 CASES = Path(__file__).resolve().parent / "cases"
@@ -102,6 +103,30 @@ def record_colors(rgb: Image.Image, expected: dict[str, np.ndarray]) -> None:
             expected[f"color {name} {amount}"] = changed.permute(1, 2, 0).contiguous().numpy()
 
 
+def record_recipes(rgb: Image.Image, expected: dict[str, np.ndarray]) -> None:
+    image: torch.Tensor = tv.pil_to_tensor(rgb)
+    dim = image // 3 + 20
+    made = {
+        "tone grayscale": tv.rgb_to_grayscale(image),
+        "tone solarize": tv.solarize(image, 128),
+        "tone posterize": tv.posterize(image, 3),
+        "tone equalize": tv.equalize(dim),
+        "tone autocontrast": tv.autocontrast(dim),
+        "tone adjust_sharpness": tv.adjust_sharpness(image, 1.7),
+        "tone gaussian_blur": tv.gaussian_blur(image, [9, 9], [1.5, 1.5]),
+    }
+    # In the order of the policy's operations, each with its amount as we state it.
+    policy, amounts = v2.TrivialAugmentWide(), [0, 0.3125, -0.6875, 7, -5, 31.5]
+    amounts += [1.4, 0.3, 1.6, 0.2, 3, 0.4, 0, 0]
+    for number, (name, amount) in enumerate(zip(policy._AUGMENTATION_SPACE, amounts)):
+        magnitude = amount - 1 if 6 <= number <= 9 else amount
+        made[f"policy {number} {amount}"] = policy._apply_image_or_video_transform(
+            dim, name, magnitude, policy.interpolation, policy._fill
+        )
+    for key, changed in made.items():
+        expected[key] = changed.permute(1, 2, 0).contiguous().numpy()
+
+
 def main() -> None:
     CASES.mkdir(exist_ok=True)
     write_files(scene())
@@ -110,6 +135,7 @@ def main() -> None:
     record_decoding(expected)
     record_geometry(rgb, expected)
     record_colors(rgb, expected)
+    record_recipes(rgb, expected)
     np.savez_compressed(CASES / "expected.npz", **expected)
 
 

@@ -76,6 +76,10 @@ template <class Stage>
 struct stage_needs_const_start_whose_next_returns_an_optional;
 template <class Element>
 struct input_is_a_stream_use_shuffle;
+template <class Shape>
+struct labels_must_be_floats_for_each_class_use_one_hot;
+template <class Shape>
+struct boxes_need_rows_of_x0_y0_x1_y1;
 template <class Element>
 struct name_a_field_of_text_as_in_tokenize_text;
 template <class Available>

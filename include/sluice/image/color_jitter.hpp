@@ -32,6 +32,18 @@ struct color_jitter_options {
 
 namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
+/// Takes the channels apart for `change(planes)`, and puts them back.
+template <class T>
+void change_planes(T* pixels, const extents<3>& count, const auto& change) {
+  scratch_space space;
+  color_planes<T> planes(count[0] * count[1], count[2], space);
+  const strided<T, 3> apart = planes.layout(count[1]);
+  // With the channels as the outermost axis, each plane is written in order.
+  copy_strided<T, 2>({pixels, {1, count[2]}}, {apart.data, {apart.strides[2], 1}}, {count[2], count[0] * count[1]});
+  change(planes);
+  copy_strided<T, 3>({apart.data, apart.strides}, {pixels, strides_of(count)}, count);
+}
+
 class color_jitter_op : public kernel {
 public:
   color_jitter_op(random_bits auto& random, const color_jitter_options& options)
@@ -76,18 +88,14 @@ private:
 
   template <class T>
   SLUICE_NOINLINE void apply(T* pixels, const extents<3>& count) const {
-    scratch_space space;
-    color_planes<T> planes(count[0] * count[1], count[2], space);
-    const strided<T, 3> apart = planes.layout(count[1]);
-    // With the channels as the outermost axis, each plane is written in order.
-    copy_strided<T, 2>({pixels, {1, count[2]}}, {apart.data, {apart.strides[2], 1}}, {count[2], count[0] * count[1]});
-    for (const auto [kind, amount] : steps_) {
-      if (kind == brightness) planes.scale_brightness(amount);
-      if (kind == contrast) planes.scale_contrast(amount);
-      if (kind == saturation) planes.scale_saturation(amount);
-      if (kind == hue) planes.shift_hue(amount);
-    }
-    copy_strided<T, 3>({apart.data, apart.strides}, {pixels, strides_of(count)}, count);
+    change_planes(pixels, count, [&](color_planes<T>& planes) {
+      for (const auto [kind, amount] : steps_) {
+        if (kind == brightness) planes.scale_brightness(amount);
+        if (kind == contrast) planes.scale_contrast(amount);
+        if (kind == saturation) planes.scale_saturation(amount);
+        if (kind == hue) planes.shift_hue(amount);
+      }
+    });
   }
 
   std::array<step, 4> steps_;

@@ -1,4 +1,5 @@
 #pragma once
+#include <sluice/core/files/url.hpp>
 #include <sluice/image/jpeg.hpp>
 #include <sluice/image/pixels.hpp>
 #include <sluice/image/png.hpp>
@@ -14,6 +15,8 @@ struct decode_image_options {
   /// Decodes the rows below a crop too, and refuses stray bytes. JPEG has no checksum, so they may be all that shows of
   /// damage.
   bool check_whole_file = false;
+  /// Lets a `resize` start from a half, a quarter or an eighth of a JPEG file's size, which is quicker to decode.
+  bool draft = false;
 };
 
 }  // namespace sluice::inline SLUICE_ABI
@@ -26,14 +29,21 @@ SLUICE_COLD inline std::string why_no_image(std::string_view bytes) {
   const auto has = [&](std::string_view mark, std::size_t at = 0) {
     return bytes.substr(std::min(at, bytes.size())).starts_with(mark);
   };
-  const auto other = [](const char* name) { return join("it is ", name, " file, and only JPEG and PNG are read"); };
-  if (has("GIF8")) return other("a GIF");
-  if (has("RIFF") && has("WEBP", 8)) return other("a WebP");
+  const auto other = [](const char* name) { return join("it is ", name, " file, which is not read"); };
+  const auto further = [](const char* name) {
+    return join("it is ", name, " file: include <sluice/image_codecs.hpp>, and link sluice::image_codecs");
+  };
+  if (has("GIF8")) return further("a GIF");
+  if (has("RIFF") && has("WEBP", 8)) return further("a WebP");
   if (has("BM")) return other("a BMP");
-  if (has("II*\0"sv) || has("MM\0*"sv)) return other("a TIFF");
+  if (has("II*\0"sv) || has("MM\0*"sv)) return further("a TIFF");
   if (has("ftyp", 4)) return other("an AVIF, HEIF or video");
   if (has("P5") || has("P6")) return other("a PGM or PPM");
   if (has("version https://git-lfs")) return other("a Git LFS pointer");
+  const auto is_visible = [](unsigned char c) { return c >= ' '; };
+  if (bytes.size() < 4096 && bytes.find('.') < bytes.size() && std::all_of(bytes.begin(), bytes.end(), is_visible))
+    return join("expected a file's bytes, got what looks like its name, ", excerpt(shown_name(bytes)),
+                ": call read_file first");
   return "it is neither a JPEG nor a PNG file";
 }
 
@@ -41,10 +51,15 @@ SLUICE_COLD inline std::string why_no_image(std::string_view bytes) {
 class encoded_image {
 public:
   encoded_image(file_bytes file, const decode_image_options& options)
-      : file_(std::move(file)), to_the_end_(options.check_whole_file) {
+      : file_(std::move(file)), to_the_end_(options.check_whole_file), is_draft_(options.draft) {
     const index_t most = positive("decode_image", "max_pixels", options.max_pixels);
-    if (!is_jpeg() && !png_reader::recognises(file_)) refuse_image(file_, {why_no_image(file_)});
-    header_ = is_jpeg() ? jpeg_reader(file_).read_header() : png_reader(file_).read_header();
+    for (const image_codec& each : further_codecs) codec_ = each.recognises(file_) ? &each : codec_;
+    if (codec_ != nullptr) {
+      header_ = codec_->read_header(file_);
+    } else {
+      if (!is_jpeg() && !png_reader::recognises(file_)) refuse_image(file_, {why_no_image(file_)});
+      header_ = is_jpeg() ? jpeg_reader(file_).read_header() : png_reader(file_).read_header();
+    }
     if (header_.height > most / header_.width) {
       refuse_image(
           file_, {"its ", header_.width, " by ", header_.height, " pixels are more than max_pixels, which is ", most});
@@ -79,23 +94,41 @@ public:
     return is_transposed() ? extents<2>{header_.width, header_.height} : extents<2>{header_.height, header_.width};
   }
 
+  /// How many times smaller it may be decoded, for a resize that is to shrink it at least `shrinking` times.
+  [[nodiscard]] index_t reduction_for(index_t shrinking) const {
+    return is_draft_ && is_jpeg() ? static_cast<index_t>(std::bit_floor(to_size(std::clamp<index_t>(shrinking, 1, 8))))
+                                  : 1;
+  }
+  /// A reduced image reaches past the stored one's end. This is how many whole pixels that puts before an axis's start.
+  [[nodiscard]] index_t lead_of(std::size_t axis, index_t reduction) const {
+    const bool is_backwards = backwards[to_size(header_.orientation - 1)][is_transposed() ? 1 - axis : axis];
+    return is_backwards ? (ceil_div(size()[axis], reduction) * reduction) - size()[axis] : 0;
+  }
+
+  [[nodiscard]] bool has_bands() const { return is_jpeg() && header_.orientation == 1; }
+  /// If it `has_bands`. `take` is as for `wanted_pixels`.
+  void write_bands(const region<3>& part, std::uint8_t* out, index_t reduction,
+                   const std::function<void(index_t, index_t)>& take) const {
+    decode({{{part.start[0], part.start[1]}, {part.count[0], part.count[1]}},
+            part.count[2],
+            to_the_end_,
+            false,
+            reduction,
+            &take},
+           out);
+  }
+
   /// `T` is `uint8` or `uint16` for pixels, and `int32` for the numbers that the file stores.
   template <class T>
-  SLUICE_NOINLINE void write(const region<3>& part, T* out) const {
+  SLUICE_NOINLINE void write(const region<3>& part, T* out, index_t reduction = 1) const {
     const index_t channels = part.count[2];
-    wanted_pixels wanted{
-        {{part.start[0], part.start[1]}, {part.count[0], part.count[1]}}, channels, to_the_end_, std::is_signed_v<T>};
+    wanted_pixels wanted{{{part.start[0], part.start[1]}, {part.count[0], part.count[1]}},
+                         channels,
+                         to_the_end_,
+                         std::is_signed_v<T>,
+                         reduction};
     if (header_.orientation == 1) return decode(wanted, out);
 
-    // For each orientation, whether the stored rows and the stored columns are read backwards.
-    constexpr std::array<std::array<bool, 2>, 8> backwards{{{false, false},
-                                                            {false, true},
-                                                            {true, true},
-                                                            {true, false},
-                                                            {false, false},
-                                                            {true, false},
-                                                            {true, true},
-                                                            {false, true}}};
     auto& [start, count] = wanted.part;
     if (is_transposed()) wanted.part = {{start[1], start[0]}, {count[1], count[0]}};
     scratch_space space;
@@ -103,7 +136,7 @@ public:
     strided<const T, 3> turned{stored, {count[1] * channels, channels, 1}};
     for (const std::size_t axis : {0U, 1U}) {
       if (!backwards[to_size(header_.orientation - 1)][axis]) continue;
-      start[axis] = (axis == 0 ? header_.height : header_.width) - start[axis] - count[axis];
+      start[axis] = ceil_div(axis == 0 ? header_.height : header_.width, reduction) - start[axis] - count[axis];
       turned = turned.from(axis, count[axis] - 1);
       turned.strides[axis] *= -1;
     }
@@ -113,15 +146,41 @@ public:
   }
 
 private:
+  /// For each orientation, whether the stored rows and the stored columns are read backwards.
+  static constexpr std::array<std::array<bool, 2>, 8> backwards{{{false, false},
+                                                                 {false, true},
+                                                                 {true, true},
+                                                                 {true, false},
+                                                                 {false, false},
+                                                                 {true, false},
+                                                                 {true, true},
+                                                                 {false, true}}};
+
   [[nodiscard]] bool is_jpeg() const { return jpeg_reader::recognises(file_); }
   [[nodiscard]] bool is_transposed() const { return header_.orientation > 4; }
   void decode(const wanted_pixels& wanted, std::uint8_t* out) const {
+    if (codec_ != nullptr) return decode_further(wanted, out);
     is_jpeg() ? jpeg_reader(file_).decode(wanted, out) : png_reader(file_).decode(wanted, out);
   }
 
   void decode(const wanted_pixels& wanted, std::uint16_t* out) const {
     constexpr int to_full_range = 257;
-    is_jpeg() ? decode_and_widen<std::uint8_t>(wanted, out, to_full_range) : png_reader(file_).decode(wanted, out);
+    if (png_reader::recognises(file_)) return png_reader(file_).decode(wanted, out);
+    header_.has_16_bits ? decode_further(wanted, out) : decode_and_widen<std::uint8_t>(wanted, out, to_full_range);
+  }
+  /// Those codecs decode all of it. Bytes are the high ones of a file that has 16 bits.
+  template <class T>
+  void decode_further(const wanted_pixels& wanted, T* out) const {
+    whole_image whole = codec_->decode(file_, header_, wanted.as_stored);
+    for (std::size_t i = 0; sizeof(T) == 1 && header_.has_16_bits && 2 * i < whole.values.size(); ++i)
+      whole.values[i] = whole.values[(2 * i) + 1];
+    const auto [rows, columns] = wanted.part.count;
+    std::vector<T> line(to_size(columns * whole.channels));
+    for (index_t row = 0; row < rows && columns > 0; ++row) {
+      const index_t first = (((wanted.part.start[0] + row) * header_.width) + wanted.part.start[1]) * whole.channels;
+      std::memcpy(line.data(), &whole.values[to_size(first) * sizeof(T)], line.size() * sizeof(T));
+      convert_channels(line.data(), whole.channels, out + (row * columns * wanted.channels), wanted.channels, columns);
+    }
   }
   void decode(const wanted_pixels& wanted, std::int32_t* out) const {
     header_.has_16_bits ? decode_and_widen<std::uint16_t>(wanted, out, 1)
@@ -142,11 +201,17 @@ private:
 
   file_bytes file_;
   bool to_the_end_;
+  bool is_draft_;
+  /// Null for JPEG and PNG.
+  const image_codec* codec_ = nullptr;
   image_header header_{};
 };
 
 struct decode_op : pixel_kernel {
   std::shared_ptr<const encoded_image> image;
+
+  /// So that `resize` can tell that it reads straight from a file.
+  using decodes = void;
 
   SLUICE_INLINE void write(const region<3>& part, auto* out, const auto&) const { image->write(part, out); }
   SLUICE_INLINE void write(const region<2>& part, auto* out, const auto&) const {

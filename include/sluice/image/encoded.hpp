@@ -1,28 +1,12 @@
 #pragma once
-#include <sluice/core/files/file_bytes.hpp>
+#include <sluice/image/codec.hpp>
 #include <sluice/tensor/expr/region.hpp>
 
 #include <cstring>
+#include <functional>
 
-// What the decoders share: a file's header, its errors, and the channels of a row.
+// What the decoders share: EXIF, the channels of a row, and what they are asked for.
 namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
-
-struct image_header {
-  index_t height;
-  index_t width;
-  /// EXIF's number for how the stored pixels are turned, from 1 to 8.
-  int orientation = 1;
-  bool has_colours = true;
-  /// Its values are places in a palette, and differ from the greys there.
-  bool has_palette = false;
-  bool has_16_bits = false;
-  /// Only decoding all of it can tell.
-  bool may_be_cut = false;
-};
-
-[[noreturn]] SLUICE_COLD inline void refuse_image(const file_bytes& file, std::initializer_list<piece> reason) {
-  throw_message<data_loss>({"decode_image: ", file.path, file.path.empty() ? "" : ": ", join_pieces(reason)});
-}
 
 /// An unsigned number of up to `size` bytes at `offset`. Bytes past the end count as none.
 inline std::size_t number_at(std::string_view bytes, std::size_t offset, std::size_t size, bool big_endian = true) {
@@ -66,6 +50,8 @@ void convert_channels(const T* in, index_t from, T* out, index_t to, index_t pix
   }
 }
 
+inline constexpr index_t band_rows = 16;
+
 /// What a decoder is asked for: rows and columns of the stored image, to be written in row-major order.
 struct wanted_pixels {
   region<2> part;
@@ -74,6 +60,11 @@ struct wanted_pixels {
   bool to_the_end;
   /// The numbers in the file, with no palette applied and not scaled to the range of their type.
   bool as_stored = false;
+  /// Only for JPEG: the image is this many times smaller on each side, and `part` is of that.
+  index_t reduction = 1;
+  /// Only for JPEG: if set, the output holds `band_rows` rows, and this is called with the first and the count of each
+  /// band.
+  const std::function<void(index_t, index_t)>* take_band = nullptr;
 };
 
 }  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA

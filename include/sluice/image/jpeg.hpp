@@ -55,6 +55,8 @@ public:
     auto first = static_cast<JDIMENSION>(std::max<index_t>(left - margin, 0));
     guarded([&] {
       open(false);
+      info_.scale_num = 1;
+      info_.scale_denom = static_cast<unsigned>(wanted.reduction);
       jpeg_start_decompress(&info_);
       if (smooths_blocks()) return void(first = 0);
       JDIMENSION width = std::min(static_cast<JDIMENSION>(left + columns + margin), info_.output_width) - first;
@@ -73,8 +75,11 @@ public:
       for (index_t row = 0; row < rows; ++row) {
         jpeg_read_scanlines(&info_, &line, 1);
         if (stored == 4) cmyk_to_rgb(pixels, columns);
-        convert_channels(pixels, std::min<index_t>(stored, 3), out + (row * columns * wanted.channels), wanted.channels,
-                         columns);
+        const index_t place = wanted.take_band != nullptr ? row % band_rows : row;
+        convert_channels(pixels, std::min<index_t>(stored, 3), out + (place * columns * wanted.channels),
+                         wanted.channels, columns);
+        if (wanted.take_band != nullptr && (place + 1 == band_rows || row + 1 == rows))
+          (*wanted.take_band)(row - place, place + 1);
       }
       while (wanted.to_the_end && info_.output_scanline < info_.output_height) jpeg_read_scanlines(&info_, &line, 1);
       if (info_.output_scanline == info_.output_height) jpeg_finish_decompress(&info_);

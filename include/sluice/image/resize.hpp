@@ -1,5 +1,7 @@
 #pragma once
+#include <sluice/image/encoded.hpp>
 #include <sluice/image/filter.hpp>
+#include <sluice/tensor/ops/slice.hpp>
 
 // `resize`, which reads only the rows and columns that the wanted pixels are made from.
 namespace sluice::inline SLUICE_ABI {
@@ -13,11 +15,36 @@ struct resize_options {
 
 namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
+/// An image of bytes that is being decoded, or a crop of one.
+template <class X>
+inline constexpr bool is_from_file = false;
+template <class Shape, class Op>
+inline constexpr bool is_from_file<expression<std::uint8_t, Shape, Op>> = requires { typename Op::decodes; };
+template <class Shape, std::size_t Axis, class X>
+inline constexpr bool is_from_file<expression<std::uint8_t, Shape, slice_op<Axis>, X>> = Axis < 2 && is_from_file<X>;
+
+/// The file, and where the crop starts in it.
+template <class Shape, class Op>
+auto file_behind(const expression<std::uint8_t, Shape, Op>& x) {
+  return std::pair(x.op.image.get(), extents<2>{});
+}
+template <class Shape, std::size_t Axis, class X>
+auto file_behind(const expression<std::uint8_t, Shape, slice_op<Axis>, X>& x) {
+  auto found = file_behind(hana::at_c<0>(x.operands));
+  found.second[Axis] += x.op.start;
+  return found;
+}
+
 struct resize_op : pixel_kernel {
   resampling filter;
 
   template <class T, class Shape, class X>
   SLUICE_NOINLINE void write(const region<Shape::rank>& part, T* out, const Shape& shape, const X& x) const {
+    if constexpr (is_from_file<X>) {
+      const auto [file, corner] = file_behind(x);
+      if (filter != resampling::nearest)
+        return write_from_file(part, out, {shape[0], shape[1]}, *file, {corner, {x.shape()[0], x.shape()[1]}});
+    }
     scratch_space space;
     const auto taps_on = [&](std::size_t axis) {
       const resized_range range{x.shape().extents()[axis], shape.extents()[axis], part.start[axis], part.count[axis]};
@@ -51,6 +78,47 @@ struct resize_op : pixel_kernel {
       filter_across<T>(columns, channels, count, input, narrowed + (first * stride), stride);
     }
     filter_down<T>(rows, columns.count * channels, narrowed, stride, out);
+  }
+
+private:
+  /// The rows are narrowed as they are decoded, so a camera's picture is never in memory whole.
+  SLUICE_NOINLINE void write_from_file(const region<3>& part, std::uint8_t* out, const extents<2>& size,
+                                       const auto& file, const region<2>& crop) const {
+    const index_t reduction = file.reduction_for(std::min(crop.count[0] / size[0], crop.count[1] / size[1]));
+    scratch_space space;
+    region<3> source = part;
+    const auto taps_on = [&](std::size_t axis) {
+      const index_t start = crop.start[axis] + file.lead_of(axis, reduction);
+      const index_t end = start + crop.count[axis];
+      const auto share = [&](index_t pixels) { return static_cast<double>(pixels) / static_cast<double>(reduction); };
+      const resized_range range{ceil_div(end, reduction) - (start / reduction),
+                                size[axis],
+                                part.start[axis],
+                                part.count[axis],
+                                share(start % reduction),
+                                share((ceil_div(end, reduction) * reduction) - end)};
+      const filter_taps<std::int16_t> taps(range, filter, space);
+      source.start[axis] = (start / reduction) + taps.begin;
+      source.count[axis] = taps.used;
+      return taps;
+    };
+    const auto rows = taps_on(0);
+    const auto columns = taps_on(1);
+    const index_t channels = part.count[2];
+    const index_t held = file.has_bands() ? band_rows : rows.used;
+    auto* const input = space.take<std::uint8_t>((((held * columns.used) + columns.stride) * channels) + filter_slack);
+    const index_t stride = (columns.count * channels) + filter_slack;
+    auto* const narrowed = space.take<std::uint8_t>((rows.used + 1) * stride);
+    const auto narrow = [&](index_t first, index_t count) {
+      filter_across<std::uint8_t>(columns, channels, count, input, narrowed + (first * stride), stride);
+    };
+    if (file.has_bands()) {
+      file.write_bands(source, input, reduction, std::ref(narrow));
+    } else {
+      file.write(source, input, reduction);
+      narrow(0, rows.used);
+    }
+    filter_down<std::uint8_t>(rows, columns.count * channels, narrowed, stride, out);
   }
 };
 

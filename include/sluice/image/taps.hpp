@@ -29,6 +29,9 @@ struct resized_range {
   index_t to;
   index_t start;
   index_t count;
+  /// Parts of the first and the last input position that lie outside what is resized.
+  double lead = 0;
+  double trail = 0;
 };
 
 template <class Weight>
@@ -41,7 +44,7 @@ struct filter_taps {
 
   filter_taps(const resized_range& axis, resampling filter, scratch_space& space)
       : count(axis.count), spans(space.take<span>(count)) {
-    const double scale = static_cast<double>(axis.from) / static_cast<double>(axis.to);
+    const double scale = (static_cast<double>(axis.from) - axis.lead - axis.trail) / static_cast<double>(axis.to);
     if (filter == resampling::nearest) {
       pick_nearest(axis, scale);
     } else {
@@ -76,7 +79,7 @@ private:
     const double reach = (is_cubic ? 2 : 1) * stretch;
     const double before = reach - 0.5;  // A pixel counts if its centre is within reach.
     const double after = reach + 0.5;
-    const auto centre_of = [&](index_t i) { return (static_cast<double>(axis.start + i) + 0.5) * scale; };
+    const auto centre_of = [&](index_t i) { return ((static_cast<double>(axis.start + i) + 0.5) * scale) + axis.lead; };
     for (index_t i = 0; i < count; ++i) {
       const index_t first = std::max<index_t>(static_cast<index_t>(centre_of(i) - before), 0);
       spans[i] = {first, std::min(static_cast<index_t>(centre_of(i) + after), axis.from) - first};

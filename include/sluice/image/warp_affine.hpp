@@ -68,8 +68,16 @@ struct warp_op : pixel_kernel {
     std::copy_n(held.start.begin(), 2, source.start.begin());
     std::copy_n(held.count.begin(), 2, source.count.begin());
     scratch_space space;
-    T* const input = space.take<T>(product_of(source.count));
+    T* const input = space.take<T>(product_of(source.count) + 4);
     write_pixels(x, source, input);
+    if constexpr (std::same_as<T, std::uint8_t>) {
+      if (wanted.count[2] == 3 && options.filter == resampling::nearest)
+        return sample_bytes<1, 3>(wanted, size, held, input, out);
+      if (wanted.count[2] == 3 && options.filter == resampling::bilinear)
+        return sample_bytes<2, 3>(wanted, size, held, input, out);
+      if (wanted.count[2] == 1 && options.filter == resampling::bilinear)
+        return sample_bytes<2, 1>(wanted, size, held, input, out);
+    }
     if (options.filter == resampling::nearest) return sample<1>(wanted, size, held, input, out);
     if (options.filter == resampling::bilinear) return sample<2>(wanted, size, held, input, out);
     sample<4>(wanted, size, held, input, out);
@@ -125,6 +133,68 @@ private:
         const neighbours<Taps, real> rows(down, size[0], held.start[0], held.count[1] * channels);
         const neighbours<Taps, real> columns(right, size[1], held.start[1], channels);
         for (index_t channel = 0; channel < channels; ++channel) out[channel] = weigh(rows, columns, input + channel);
+      }
+    }
+  }
+
+  /// The same in packets: of several pixels for the places, and of a pixel's channels for the blending.
+  /// It reads four bytes for each pixel.
+  template <std::size_t Taps, index_t Channels>
+  SLUICE_NOINLINE void sample_bytes(const region<3>& wanted, const extents<2>& size, const region<2>& held,
+                                    const std::uint8_t* input, std::uint8_t* out) const {
+    constexpr index_t lanes = max_lanes<double>;
+    using doubles = packet<double, lanes>;
+    using floats = packet<float, 4>;
+    struct taps {
+      /// The offsets of the two neighbours, and the second's weight.
+      doubles first, second, weight;
+    };
+    const auto taps_on = [&](std::size_t axis, doubles place, index_t stride) SLUICE_INLINE_LAMBDA {
+      const auto offset = [&](doubles at) SLUICE_INLINE_LAMBDA {
+        const auto last = static_cast<double>(size[axis] - 1);
+        return ((at < 0 ? doubles{} : (at > last ? doubles{} + last : at)) - static_cast<double>(held.start[axis])) *
+               static_cast<double>(stride);
+      };
+      const doubles before = Taps == 1 ? place : place - 0.5;
+      const doubles nearest = (before + 0x1.8p52) - 0x1.8p52;
+      const doubles whole = nearest > before ? nearest - 1 : nearest;
+      return taps{offset(whole), offset(whole + 1), before - whole};
+    };
+    const auto load = [&](double offset) SLUICE_INLINE_LAMBDA {
+      return convert_lanes<float>(load_packet(input + static_cast<index_t>(offset), all_lanes<4>{}));
+    };
+    const auto fill = to_pixel<std::uint8_t>(options.fill);
+    const affine_map own = map;  // Or each store of bytes would make it read the members again.
+    const index_t end = wanted.start[1] + wanted.count[1];
+    for (index_t y = wanted.start[0]; y < wanted.start[0] + wanted.count[0]; ++y) {
+      for (index_t x = wanted.start[1]; x < end; x += lanes) {
+        const doubles centres =
+            convert_lanes<double>(lane_numbers<std::int64_t, lanes>()) + (static_cast<double>(x) + 0.5);
+        const auto along = [&](const affine_map::row& of) SLUICE_INLINE_LAMBDA {
+          return rounded(centres * of[0]) + rounded(of[1] * (static_cast<double>(y) + 0.5)) + of[2];
+        };
+        const doubles down = along(own.to_y);
+        const doubles right = along(own.to_x);
+        const auto is_inside =
+            (down >= 0) & (right >= 0) & (down < static_cast<double>(size[0])) & (right < static_cast<double>(size[1]));
+        const taps rows = taps_on(0, down, held.count[1] * Channels);
+        const taps columns = taps_on(1, right, Channels);
+        for (index_t i = 0; i < std::min(lanes, end - x); ++i, out += Channels) {
+          if (is_inside[i] == 0) {
+            std::fill_n(out, Channels, fill);
+          } else if constexpr (Taps == 1) {
+            std::memcpy(out, input + static_cast<index_t>(rows.first[i] + columns.first[i]), Channels);
+          } else {
+            const auto blend = [](floats a, floats b, double weight)
+                                   SLUICE_INLINE_LAMBDA { return a + rounded((b - a) * static_cast<float>(weight)); };
+            const auto line = [&](double row) SLUICE_INLINE_LAMBDA {
+              return blend(load(row + columns.first[i]), load(row + columns.second[i]), columns.weight[i]);
+            };
+            const auto pixel = convert_lanes<std::uint8_t>(
+                convert_lanes<std::int32_t>(blend(line(rows.first[i]), line(rows.second[i]), rows.weight[i]) + 0.5f));
+            std::memcpy(out, &pixel, Channels);
+          }
+        }
       }
     }
   }

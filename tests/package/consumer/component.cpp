@@ -5,6 +5,8 @@
 #include <sluice/interop/mpi.hpp>
 #elif defined(WITH_image)
 #include <sluice/image.hpp>
+#elif defined(WITH_image_codecs)
+#include <sluice/image_codecs.hpp>
 #elif defined(WITH_archive)
 #include <sluice/archive.hpp>
 #elif defined(WITH_cuda)
@@ -33,6 +35,8 @@ int main() try {
 #elif defined(WITH_image)
   sluice::write_png("a.png", sluice::zeros<std::uint8_t, 3, 2>());
   return sluice::decode_image<1>(sluice::read_file("a.png"))(2, 1, 0);
+#elif defined(WITH_image_codecs)
+  return sluice::decode_image<3>(sluice::read_file(SOURCE "/../../image_codecs/cases/lossy.webp")).size() > 0 ? 0 : 1;
 #elif defined(WITH_archive)
   return sluice::tar_dataset("/dev/null", sluice::column<"cls", int>()).pass().next() ? 1 : 0;
 #elif defined(WITH_cuda)

@@ -82,7 +82,7 @@ struct dense_column : column {
   index_t rows = 0;
   std::vector<stray> strays;
   std::vector<index_t> stray_extents;
-  /// For a padded batch: each row's extent on axis 0, without the padding.
+  /// For a padded batch: each row's extents, without the padding.
   std::vector<index_t> lengths;
   pool* lengths_from = nullptr;
 

@@ -63,6 +63,11 @@ void copy_padded(const dense_column& self, const char* from, std::span<const ind
   self.padding->fill(self.padding->value.get(), to + (to_size(kept) * step), (wanted[0] - kept) * inner);
 }
 
+inline void note_lengths(dense_column& self, std::span<const index_t> found) {
+  for (std::size_t axis = 0; axis < found.size(); ++axis)
+    self.lengths.push_back(std::min(found[axis], self.extents[axis]));
+}
+
 /// `row_at(i)` gives each of `count` rows. They may be this column's own.
 void pad_rows(dense_column& self, index_t count, const auto& row_at, pool* from) {
   const auto extents_of = [&](index_t i) {
@@ -75,12 +80,12 @@ void pad_rows(dense_column& self, index_t count, const auto& row_at, pool* from)
   }
   const storage earlier = std::exchange(self.owner, {});
   std::tie(self.owner, self.values) = self.allocate_rows(self.rows = count, self.extents, from);
-  self.lengths.resize(to_size(count));
+  self.lengths.clear();
   self.lengths_from = from;
   for (index_t i = 0; i < count; ++i) {
     const void* const values = static_cast<const dense_column*>(row_at(i).from)->values_of(row_at(i).row);
     copy_padded(self, static_cast<const char*>(values), extents_of(i), self.place_of(i), self.extents);
-    self.lengths[to_size(i)] = std::min(extents_of(i)[0], self.extents[0]);
+    note_lengths(self, extents_of(i));
   }
   // Rows that were in their places are still wanted there, if an error elsewhere has them batched again.
   for (dense_column::stray& each : self.strays) {
@@ -94,8 +99,8 @@ bool close_padded(column& whole, bool is_whole, pool* from) {
   if (!is_whole) return false;
   const auto is_in_place = [](const dense_column::stray& each) { return each.owner.get() == nullptr; };
   if (self.values != nullptr && std::all_of(self.strays.begin(), self.strays.end(), is_in_place)) {
-    self.lengths.resize(to_size(self.rows));
-    for (index_t i = 0; i < self.rows; ++i) self.lengths[to_size(i)] = self.extents_of(i)[0];
+    self.lengths.clear();
+    for (index_t i = 0; i < self.rows; ++i) note_lengths(self, self.extents_of(i));
   } else {
     pad_rows(self, self.rows, [&](index_t i) { return column_row{&self, i}; }, from);
   }

@@ -12,9 +12,12 @@ struct default_pad {};
 template <class Value>
 using pad_value_t = std::conditional_t<text<Value>, std::string, Value>;
 
+/// What a padded batch says of its rows' own sizes.
+enum class size_report : std::uint8_t { none, lengths, shapes };
+
 /// How one field is padded. `Target` is a shape of one extent, for axis 0, or of the field's rank, and
 /// `lengths` holds its extents; `dyn` there means the batch's longest. `Given` is false if all are.
-template <class Value, class Target, bool Given, bool WithLengths = false>
+template <class Value, class Target, bool Given, size_report Report = size_report::none>
 struct padding {
   Value value;
   extents<Target::rank> lengths;
@@ -23,15 +26,21 @@ struct padding {
   std::size_t axes = Target::rank;
 
   /// The field becomes a record of `"values"` and `"lengths"`: each row's extent on axis 0 before padding.
-  [[nodiscard]] padding<Value, Target, Given, true> with_lengths() const { return {value, lengths, truncate, axes}; }
+  [[nodiscard]] padding<Value, Target, Given, size_report::lengths> with_lengths() const {
+    return {value, lengths, truncate, axes};
+  }
+  /// The same with `"shapes"`: each row's extent on every axis, such as an image's height, width and channels.
+  [[nodiscard]] padding<Value, Target, Given, size_report::shapes> with_shapes() const {
+    return {value, lengths, truncate, axes};
+  }
   /// A row that is too long is cut rather than refused.
   [[nodiscard]] padding truncating() const { return {value, lengths, true, axes}; }
 };
 
 template <class T>
 inline constexpr bool is_padding = false;
-template <class Value, class Target, bool Given, bool WithLengths>
-inline constexpr bool is_padding<padding<Value, Target, Given, WithLengths>> = true;
+template <class Value, class Target, bool Given, size_report Report>
+inline constexpr bool is_padding<padding<Value, Target, Given, Report>> = true;
 
 using default_padding = padding<default_pad, shape<dyn>, false>;
 inline constexpr default_padding no_rule{{}, {dyn}, false, 0};

@@ -27,7 +27,7 @@ struct unpadded {
 };
 
 /// The plan for a tensor. `Row` is the shape of a padded row.
-template <class Leaf, class Row, bool WithLengths>
+template <class Leaf, class Row, size_report Report>
 struct padded {
   using T = value_of<Leaf>;
 
@@ -60,10 +60,15 @@ struct padded {
   static auto take(column& closed) {
     auto& from = static_cast<column_for<Leaf>&>(closed);
     auto values = from.template take_as<tensor_of<T, stacked_shape<dyn, Row>>>();
-    if constexpr (WithLengths) {
+    constexpr index_t rank = Row::rank;
+    if constexpr (Report == size_report::lengths) {
       auto lengths = tensor_access::allocate<index_t>(shape<dyn>(from.rows), from.lengths_from);
-      std::copy(from.lengths.begin(), from.lengths.end(), lengths.data());
+      for (index_t i = 0; i < from.rows; ++i) lengths.data()[i] = from.lengths[to_size(i * rank)];
       return record{"values"_f = std::move(values), "lengths"_f = std::move(lengths)};
+    } else if constexpr (Report == size_report::shapes) {
+      auto shapes = tensor_access::allocate<index_t>(shape<dyn, rank>(from.rows), from.lengths_from);
+      std::copy(from.lengths.begin(), from.lengths.end(), shapes.data());
+      return record{"values"_f = std::move(values), "shapes"_f = std::move(shapes)};
     } else {
       return values;
     }
@@ -129,8 +134,8 @@ consteval auto padded_extents() {
   return all;
 }
 
-template <class Leaf, class Value, class Target, bool Given, bool WithLengths>
-auto plan_leaf(const padding<Value, Target, Given, WithLengths>& rule) {
+template <class Leaf, class Value, class Target, bool Given, size_report Report>
+auto plan_leaf(const padding<Value, Target, Given, Report>& rule) {
   if constexpr (sparse<Leaf> || untyped<Leaf> || named_tensors<Leaf>) {
     return refusal<diagnostic::wrong_element_type<Leaf, diagnostic::dense_tensor>>{};
   } else if constexpr (input_shape<Leaf>::rank == 0) {
@@ -150,7 +155,7 @@ auto plan_leaf(const padding<Value, Target, Given, WithLengths>& rule) {
     const auto fill = [](const void* with, void* to, index_t count) {
       std::fill_n(static_cast<T*>(to), count, *static_cast<const T*>(with));
     };
-    return padded<Leaf, shape_with<padded_extents<shape_of<Leaf>, Target, Given>()>, WithLengths>{
+    return padded<Leaf, shape_with<padded_extents<shape_of<Leaf>, Target, Given>()>, Report>{
         {"",
          {lengths.begin(), lengths.end()},
          {fixed.begin(), fixed.end()},

@@ -90,6 +90,25 @@ template <detail::drawn_float T = float>
   return static_cast<double>(detail::draw_unit<float>(random)) < probability;
 }
 
+/// A draw from the Beta distribution, from 0 to 1.
+[[nodiscard]] double beta(detail::random_bits auto& random, double a, double b) {
+  if (!std::isfinite(a + b) || std::min(a, b) < 1e-100)
+    detail::fail("beta: expected two numbers above 0, got ", a, " and ", b);
+  // Marsaglia and Tsang's Gamma draw, as its logarithm, since for a small shape it would underflow.
+  const auto log_gamma = [&](double shape) {
+    const auto log_uniform = [&] { return std::log1p(-detail::draw_unit<double>(random)); };
+    const double d = shape + (shape < 1 ? 2.0 / 3 : -1.0 / 3);
+    for (;;) {
+      const auto x = normal<double>(random);
+      const double v = std::pow(1 + (x / std::sqrt(9 * d)), 3);
+      if (v > 0 && log_uniform() < (x * x / 2) + (d * (1 - v + std::log(v))))
+        return std::log(d * v) + (shape < 1 ? log_uniform() / shape : 0);
+    }
+  };
+  const double first = log_gamma(a);
+  return 1 / (1 + std::exp(log_gamma(b) - first));
+}
+
 /// A tensor of draws from [0, 1), with the type and shape of `x`, which is not computed.
 template <tensor_like X>
   requires detail::passes<detail::random_like_check<X>>
