@@ -28,13 +28,13 @@ public:
 
   SLUICE_COLD coco_listing(const path& folder, const path& annotations, const coco_options& options)
       : root(with_final_slash(folder.name)) {
-    const file_bytes json = read_whole(operation, annotations, index_t{4'000'000'000});
+    file_bytes json = read_whole(operation, annotations, index_t{4'000'000'000});
     where_ = join(operation, ": ", json.path, ": ");
     digest = combine_hashes(fingerprint64(json), options.keep_crowds ? 1 : 0);
     simdjson::dom::parser parser;
     json_value file;
-    if (const auto fault =
-            parser.parse(std::string(json.starts_with("\xEF\xBB\xBF") ? json.substr(3) : json)).get(file))
+    if (json.starts_with("\xEF\xBB\xBF")) json.erase(0, 3);
+    if (const auto fault = parser.parse(json).get(file); fault != simdjson::SUCCESS)
       fail<data_loss>(where_, "it is not JSON. ", simdjson::error_message(fault));
     std::map<deferred<std::int64_t, Later>, image> by_id;
     for (const json_value each : list_at(file, "images")) {
