@@ -81,7 +81,8 @@ TEST_CASE("a restore with other weights, sources and ranks loses and repeats no 
   const auto run = [&](auto& batches, const std::string& state) {
     std::array<int, 3> given{};
     for (int step = 0; step < 100; ++step) {
-      for (const std::int32_t token : batches.next().value()) {
+      const auto batch = batches.next().value();
+      for (const std::int32_t token : batch) {
         REQUIRE(token % 1'000'000 / 2 == seen[{token / 1'000'000, token % 2}]++);
         ++given.at(sl::detail::to_size(token / 1'000'000));
       }
