@@ -41,7 +41,7 @@ void write_boxes(const sl::file_bytes& file) {
     const auto follow = [&](const auto& x, sl::resampling filter) {
       return sl::eval(sl::flip<1>(sl::resize<224, 224>(sl::crop(x, part), {.filter = filter}), coin));
     };
-    const auto image = follow(photo, sl::resampling::bilinear);
+    auto image = follow(photo, sl::resampling::bilinear);
     const auto object = follow(mask, sl::resampling::nearest);
     const auto box = sl::flip_boxes(sl::resize_boxes(sl::crop_boxes(boxes, part), part, image), 224, coin);
     for (int y = 0; y < 224; ++y) {

@@ -5,6 +5,8 @@
 #include <random>
 
 // One everyday pipeline beside the plain loop for it, with and without prefetching: shuffle, map and batch.
+// The rivals are written for speed, with signed indices.
+// NOLINTBEGIN(readability-simplify-subscript-expr)
 namespace bench {
 
 using sl::dyn;
@@ -136,3 +138,4 @@ void add_reductions();
 void add_model_code();
 
 }  // namespace bench
+// NOLINTEND(readability-simplify-subscript-expr)

@@ -102,7 +102,7 @@ void add_patches() {
         for (index_t patch = 0; patch < 16; ++patch)
           for (index_t p = 0; p < 8; ++p)
             for (index_t i = 0; i < 24; ++i)
-              out[(patch * 192) + (p * 24) + i] = in[(((patch / 4 * 8) + p) * 96) + (patch % 4 * 24) + i];
+              out[(patch * 192) + (p * 24) + i] = in[((((patch >> 2) * 8) + p) * 96) + (patch % 4 * 24) + i];
       });
 }
 

@@ -1,6 +1,8 @@
 // Everyday pipelines with the operations that models are made of.
 #include "data/everyday/compare.hpp"
 
+// The rivals are written for speed, with signed indices.
+// NOLINTBEGIN(readability-simplify-subscript-expr)
 namespace {
 
 using bench::compare_rows;
@@ -98,3 +100,4 @@ void bench::add_model_code() {
   add_projection();
   add_similarity();
 }
+// NOLINTEND(readability-simplify-subscript-expr)

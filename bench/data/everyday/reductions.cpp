@@ -1,6 +1,8 @@
 // Everyday pipelines that reduce or accumulate along an axis.
 #include "data/everyday/compare.hpp"
 
+// The rivals are written for speed, with signed indices.
+// NOLINTBEGIN(readability-simplify-subscript-expr, modernize-min-max-use-initializer-list)
 namespace {
 
 using bench::compare_rows;
@@ -142,3 +144,4 @@ void bench::add_reductions() {
   add_classes();
   add_masks();
 }
+// NOLINTEND(readability-simplify-subscript-expr, modernize-min-max-use-initializer-list)

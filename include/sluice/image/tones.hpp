@@ -14,7 +14,10 @@ struct solarize_op : vectorized_op {
         least(static_cast<T>(std::integral<T> ? std::clamp(std::ceil(threshold), 0.0, 255.0) : threshold)) {}
 
   SLUICE_INLINE T operator()(T x) const { return x >= least && !is_idle ? static_cast<T>(white_level<T> - x) : x; }
-  [[nodiscard]] SLUICE_INLINE auto packets(auto x) const { return is_idle ? x : (x >= least ? white_level<T> - x : x); }
+  [[nodiscard]] SLUICE_INLINE auto packets(auto x) const {
+    if (is_idle) return x;
+    return x >= least ? white_level<T> - x : x;
+  }
 
   bool is_idle;
   T least;

@@ -152,7 +152,8 @@ private:
     const auto taps_on = [&](std::size_t axis, doubles place, index_t stride) SLUICE_INLINE_LAMBDA {
       const auto offset = [&](doubles at) SLUICE_INLINE_LAMBDA {
         const auto last = static_cast<double>(size[axis] - 1);
-        return ((at < 0 ? doubles{} : (at > last ? doubles{} + last : at)) - static_cast<double>(held.start[axis])) *
+        const doubles capped = at > last ? doubles{} + last : at;
+        return ((capped < 0 ? doubles{} : capped) - static_cast<double>(held.start[axis])) *
                static_cast<double>(stride);
       };
       const doubles before = Taps == 1 ? place : place - 0.5;

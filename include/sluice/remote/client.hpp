@@ -152,7 +152,7 @@ private:
     const double longest = std::min(0.05 * static_cast<double>(index_t{1} << std::min<index_t>(tried - 1, 10)), 10.0);
     const double share = 0.5 + (static_cast<double>(to_size(fresh_seed()) % 1024) / 2048);
     int asked = 0;
-    (void)parse_number(got.retry_after, asked);
+    if (parse_number(got.retry_after, asked) != std::errc{}) asked = 0;  // It may be a date.
     const std::chrono::duration<double> wait(std::max(longest * share, std::clamp(asked, 0, 60) * 1.0));
     for (const auto start = std::chrono::steady_clock::now(); std::chrono::steady_clock::now() - start < wait;) {
       check_wanted(to);

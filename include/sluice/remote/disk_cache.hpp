@@ -20,7 +20,7 @@ public:
     (void)open_ledger();
   }
 
-  bool read(const std::string& key, std::span<char> out) const try {
+  [[nodiscard]] bool read(const std::string& key, std::span<char> out) const try {
     const file stored(operation, place_of(key));
     const bool is_sound = stored.read(out.data(), out.size()) == out.size() &&
                           stored.read_at(out.size(), 32) == checksum(key, {out.data(), out.size()});

@@ -77,7 +77,8 @@ private:
     };
     for (const std::string_view entry : elements(page, "Contents")) {
       file_info file{.name = name_in(entry, "Key"), .version = unquoted(text_of(entry, "ETag"))};
-      (void)parse_number(text_of(entry, "Size"), file.size);
+      if (parse_number(text_of(entry, "Size"), file.size) != std::errc{})
+        fail<io_error>(file.name, ": the listing gives no size");
       if (!file.name.empty()) out.push_back(std::move(file));  // Consoles make an empty object for a folder.
     }
     for (const std::string_view entry : elements(page, "CommonPrefixes")) {

@@ -14,7 +14,8 @@ inline bool is_s3(std::string_view url) { return url.starts_with("s3://"); }
 /// Whether it has only letters, digits and those other characters, and so cannot bend an address or a message.
 inline bool is_plain(std::string_view text, std::string_view others) {
   return std::all_of(text.begin(), text.end(), [&](char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || others.find(c) != others.npos;
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
+           others.find(c) != std::string_view::npos;
   });
 }
 
@@ -36,7 +37,8 @@ inline std::string percent_decoded(std::string_view text) {
     unsigned char byte = 0;
     const bool is_escape = text[i] == '%' && i + 2 < text.size() &&
                            std::from_chars(&text[i + 1], &text[i + 2] + 1, byte, 16).ptr == &text[i + 2] + 1;
-    decoded += is_escape ? static_cast<char>(byte) : (text[i] == '+' ? ' ' : text[i]);
+    const char literal = text[i] == '+' ? ' ' : text[i];
+    decoded += is_escape ? static_cast<char>(byte) : literal;
     i += is_escape ? 2 : 0;
   }
   return decoded;

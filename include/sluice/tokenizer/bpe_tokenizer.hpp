@@ -107,7 +107,8 @@ private:
 
   /// `use(encoder)`, once the text is known to be fit for one.
   template <class Use>
-  std::invoke_result_t<Use, detail::text_encoder&> with_encoder(std::string_view text, const Use& use) const {
+  [[nodiscard]] std::invoke_result_t<Use, detail::text_encoder&> with_encoder(std::string_view text,
+                                                                              const Use& use) const {
     if (text.size() > max_text_bytes)
       detail::fail("bpe_tokenizer: expected at most 1 GiB of text, got ", text.size(), " bytes");
     if (!simdjson::validate_utf8(text)) refuse_text(text);

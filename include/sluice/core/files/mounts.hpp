@@ -74,7 +74,7 @@ auto on_behalf_of(const char* operation, const auto& call) {
 SLUICE_ON_DEMAND
 void register_file_system(std::string_view scheme, std::shared_ptr<file_system> system) {
   if (!system || detail::scheme_of(detail::join(scheme, "://")) != scheme || scheme.empty())
-    detail::fail("register_file_system: expected a scheme such as \"hdfs\" and a file system, got \"", scheme, '"');
+    detail::fail("register_file_system: expected a scheme such as hdfs, and a file system, got ", scheme);
   auto* const added = new detail::mount{std::string(scheme), std::move(system), detail::mount::latest};
   while (!detail::mount::latest.compare_exchange_weak(added->next, added)) {
   }

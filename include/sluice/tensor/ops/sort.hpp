@@ -19,7 +19,8 @@ namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 template <class T>
 SLUICE_INLINE auto sort_key(T value, bool descending) {
   if constexpr (!packable<T>) {
-    return std::pair(std::isnan(value) != descending, std::isnan(value) ? 0 : (descending ? -value : value));
+    const T rising = descending ? -value : value;
+    return std::pair(std::isnan(value) != descending, std::isnan(value) ? 0 : rising);
   } else {
     using key = signed_of<sizeof(T)>;
     auto bits = static_cast<key>(0);
@@ -51,7 +52,7 @@ inline constexpr index_t most_counted = std::min<index_t>(16 * max_lanes<Key>, s
 
 /// Where each key goes, by counting those before it. That has no branch to mispredict, so it is fastest for a few.
 template <packable Key>
-void rank_by_counting(const Key* keys, index_t count, index_t* places) {
+void rank_by_counting(const Key* keys, index_t count, index_t* places) {  // NOLINT(readability-non-const-parameter)
   constexpr all_lanes<max_lanes<Key>> lanes;
   using numbers = packet<signed_of<sizeof(Key)>, lanes.size>;
   for (index_t first = 0; first < count; first += lanes.size) {
