@@ -17,7 +17,9 @@ void check_chats(const sl::bpe_tokenizer& tokenizer, const std::string& name, co
     const auto [tokens, labels] = chat(fields[0], fields[1]);
     CHECK(ints(tokens.begin(), tokens.end()) == expected["chats"][name][i].flat());
   }
-  const std::string end = is_gemma ? "<end_of_turn>" : (name == "llama3" ? "<|eot_id|>" : "<|im_end|>");
+  const std::map<std::string, std::string> ends{
+      {"gemma3", "<end_of_turn>"}, {"llama3", "<|eot_id|>"}, {"qwen2_5", "<|im_end|>"}};
+  const std::string& end = ends.at(name);
   const auto [tokens, labels] = chat({"user", "assistant"}, {"Say " + end, "No."});
   CHECK(std::count(tokens.begin(), tokens.end(), tokenizer.id(end)) == 2);
   std::vector<int> learnt(labels.begin(), labels.end());
