@@ -3,6 +3,7 @@
 #include <sluice/image/jpeg.hpp>
 #include <sluice/image/pixels.hpp>
 #include <sluice/image/png.hpp>
+#include <sluice/io/text/number.hpp>
 
 // `decode_image`, an expression that decodes only the rows and columns that are asked of it.
 namespace sluice::inline SLUICE_ABI {
