@@ -1,6 +1,7 @@
 #pragma once
 #include <sluice/core/deferred.hpp>
 #include <sluice/data/batching/padding.hpp>
+#include <sluice/data/batching/padding_plan.hpp>
 #include <sluice/data/batching/rows.hpp>
 #include <sluice/tensor.hpp>
 

@@ -1,6 +1,7 @@
 #pragma once
 #include <sluice/core/files/file.hpp>
 #include <sluice/core/fingerprint.hpp>
+#include <sluice/core/integer.hpp>
 
 #include <sys/file.h>
 

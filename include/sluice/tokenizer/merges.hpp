@@ -98,7 +98,7 @@ private:
       const std::size_t at = least & 63U;
       ids[at] = pairs[at].merged;
       std::uint64_t after = alive & (~std::uint64_t{1} << at);
-      order[to_size(std::countr_zero(after))] = UINT32_MAX;
+      order[to_size(std::countr_zero(after)) & 63U] = UINT32_MAX;
       alive ^= after & -after;
       after &= after - 1;
       note(at, after != 0 ? find(ids[at], ids[std::countr_zero(after)]) : no_merge);

@@ -184,17 +184,19 @@ template <index_t Length, class Fillers>
 auto pack_stage(index_t length, const pack_options& options, const Fillers& fillers) {
   if (length < 1 || length >= INT32_MAX) fail("pack: expected a length in [1, 2^31 - 1), got ", length);
   if (options.bins < 0) fail("pack: expected 0 or more bins, got ", options.bins.value);
-  return node_stage([length, options, fillers]<class Input>(const Input& input) {
-    using rules = packing<document_t<element_of<Input>>>;
-    using verdict = check_all<typename rules::verdict, typename decltype(rules::check_fillers(fillers))::type>;
-    if constexpr (passes<verdict>) {
-      for (const std::int64_t token : {options.separator.value_or(0), options.padding})
-        (void)scalar_as<typename rules::token>("pack", token);
-      return pack_node<Input, Length>{{}, input, length, options, rules::find_fillers(fillers)};
-    } else {
-      return refusal<verdict>{};
-    }
-  });
+  // The options are shared because GCC 12 takes each copy of an empty optional for a read of unset memory.
+  return node_stage(
+      [length, shared = std::make_shared<const pack_options>(options), fillers]<class Input>(const Input& input) {
+        using rules = packing<document_t<element_of<Input>>>;
+        using verdict = check_all<typename rules::verdict, typename decltype(rules::check_fillers(fillers))::type>;
+        if constexpr (passes<verdict>) {
+          for (const std::int64_t token : {shared->separator.value_or(0), shared->padding})
+            (void)scalar_as<typename rules::token>("pack", token);
+          return pack_node<Input, Length>{{}, input, length, *shared, rules::find_fillers(fillers)};
+        } else {
+          return refusal<verdict>{};
+        }
+      });
 }
 
 }  // namespace detail

@@ -1,6 +1,8 @@
 #pragma once
 #include <sluice/data/runtime/stage_state.hpp>
 
+#include <span>
+
 // How a stage saves the tokens that it holds.
 namespace sluice::inline SLUICE_ABI::detail {
 

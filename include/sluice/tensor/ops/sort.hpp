@@ -1,6 +1,7 @@
 #pragma once
 #include <sluice/core/record.hpp>
 #include <sluice/tensor/ops/gather.hpp>
+#include <sluice/tensor/ops/math.hpp>
 #include <sluice/tensor/ops/operators.hpp>
 #include <sluice/tensor/ops/slice.hpp>
 
