@@ -50,8 +50,9 @@ void write_boxes(const sl::file_bytes& file) {
         const auto column = static_cast<float>(x);
         const float depth =
             std::min({column - box(0, 0), row - box(0, 1), box(0, 2) - 1 - column, box(0, 3) - 1 - row});
-        if (object(y, x, 0) == 1) image(y, x, 0) = 255;
-        if (depth >= 0 && depth < 2) std::fill_n(&image(y, x, 0), 3, std::uint8_t{255});
+        // A red or magenta tint and a green frame show on white and black photographs alike.
+        if (object(y, x, 0) == 1) std::ranges::copy(std::array<std::uint8_t, 2>{255, 0}, &image(y, x, 0));
+        if (depth >= 0 && depth < 2) std::ranges::copy(std::array<std::uint8_t, 3>{0, 200, 0}, &image(y, x, 0));
       }
     }
     return image;
