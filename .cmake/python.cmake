@@ -14,7 +14,9 @@ function(sluice_add_python_module name)
   file(CONFIGURE OUTPUT ${name}_module.cpp CONTENT "")
   add_library(${name}_module MODULE ${CMAKE_CURRENT_BINARY_DIR}/${name}_module.cpp)
   nanobind_extension(${name}_module)
-  target_link_options(${name}_module PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--no-as-needed>)
+  # The older kind of search path leaves the interpreter's own in force. Without that, the module would load the
+  # system's C++ library, which can be too old for a PyTorch that is imported after it.
+  target_link_options(${name}_module PRIVATE "$<$<PLATFORM_ID:Linux>:LINKER:--no-as-needed$<COMMA>--disable-new-dtags>")
   target_link_libraries(${name}_module PRIVATE ${name})
   set_target_properties(${name}_module PROPERTIES OUTPUT_NAME ${name} INSTALL_RPATH $ORIGIN/${name}.libs)
   install(TARGETS ${name}_module LIBRARY DESTINATION .)
