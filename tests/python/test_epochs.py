@@ -5,6 +5,7 @@ import os
 import signal
 import tempfile
 import threading
+import time
 import unittest
 from functools import partial
 from pathlib import Path
@@ -25,6 +26,22 @@ def whole():
 
 PLAIN = whole()
 EPOCHS = [rows(PLAIN) for _ in range(7)]
+
+
+class SlowToResume(torch.utils.data.IterableDataset):
+    def __init__(self, data):
+        self.data, self.delay = data, 0
+
+    def __iter__(self):
+        time.sleep(self.delay)
+        yield from self.data
+
+    def state_dict(self):
+        return self.data.state_dict()
+
+    def load_state_dict(self, state):
+        self.data.load_state_dict(state)
+        self.delay = 0.5
 
 
 class Bare(unittest.TestCase):
@@ -89,6 +106,13 @@ class Loaders(unittest.TestCase):
                 second.load_state_dict(first.state_dict())
                 found = [seen + rows(second), rows(second), rows(second)]
                 self.assertEqual(found, EPOCHS[4:7], (options, steps))
+
+    def test_the_worker_of_a_finished_loop_may_be_slow(self):
+        first = StatefulDataLoader(whole(), None, num_workers=1)
+        self.assertEqual(rows(first), EPOCHS[0])
+        second = StatefulDataLoader(SlowToResume(whole()), None, num_workers=1)
+        second.load_state_dict(first.state_dict())
+        self.assertEqual([rows(second), rows(second)], EPOCHS[1:3])
 
     def test_workers_follow_set_epoch_and_a_loaded_state(self):
         for options in [{}, {"persistent_workers": True}, {"multiprocessing_context": "spawn"}]:

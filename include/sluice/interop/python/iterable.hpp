@@ -74,11 +74,14 @@ public:
   [[nodiscard]] nb::dict state() const { return worker_number() > 0 ? nb::dict() : loops_->position().to_dict(); }
   void load(nb::handle state) const {
     if (worker_number() > 0) return;
-    if (!nb::isinstance<nb::list>(state) && !nb::isinstance<nb::tuple>(state))
-      return loops_->counts.set(loops_->take_in(saved_loop::from(state)));
-    std::vector<saved_loop> all;
-    for (const nb::handle each : state) all.push_back(saved_loop::from(each));
-    loops_->counts.set(loops_->take_in(loops_->deal(all)));
+    if (nb::isinstance<nb::list>(state) || nb::isinstance<nb::tuple>(state)) {
+      std::vector<saved_loop> all;
+      for (const nb::handle each : state) all.push_back(saved_loop::from(each));
+      loops_->counts.set(loops_->take_in(loops_->deal(all)));
+    } else {
+      loops_->counts.set(loops_->take_in(saved_loop::from(state)));
+    }
+    if (worker_number() == 0) loops_->begin_loaded_loop();
   }
 
   /// The copy's next loop is the one that this object's would be. The last member was a count of loops in version 0.1.

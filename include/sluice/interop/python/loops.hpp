@@ -65,6 +65,7 @@ public:
 
   /// Goes on from a state that was loaded, or else starts the next epoch.
   std::shared_ptr<loop> begin() {
+    if (begun_early_) return std::exchange(begun_early_, nullptr);
     const loop_count count = counts.get();
     const std::optional<saved_loop> resumed = resumed_state(count);
     std::unique_ptr<any_pass> pass;
@@ -85,8 +86,18 @@ public:
     reading.has_ended = is_end;
     if (!is_end && ++reading.steps != pipeline.size) return;
     loop_count count = counts.get();
-    count.is_unfinished = false;
-    if (&reading == latest_.get() && count.reader == ::getpid()) counts.set(count);
+    if (std::exchange(count.is_unfinished, false) && &reading == latest_.get() && count.reader == ::getpid())
+      counts.set(count);
+  }
+  /// StatefulDataLoader loads a state in a worker. If its loop was over, it starts a new worker for the next loop while
+  /// the first is still running. So the first counts its loop now, and cannot race with the second.
+  void begin_loaded_loop() {
+    const std::optional<saved_loop> resumed = resumed_state(counts.get());
+    if (!resumed) return;
+    begun_early_ = begin();
+    loop_count count = counts.get();
+    count.is_unfinished = has_more(*resumed);
+    counts.set(count);
   }
 
   /// A framework names the epoch that it has just restored, so that keeps a state that was loaded.
@@ -136,7 +147,7 @@ public:
     });
     const loop_count count{.next = saved.epoch.value_or(0), .resumes = saved.is_running ? saved.mark() : 0};
     loaded_ = std::move(saved);
-    latest_.reset();
+    latest_ = begun_early_ = nullptr;
     return count;
   }
   /// This rank's state, from those of all the ranks of a job.
@@ -161,7 +172,17 @@ private:
     return loaded_;
   }
 
+  [[nodiscard]] bool has_more(const saved_loop& saved) const try {
+    if (pipeline.size && saved.steps > 0) return saved.steps != *pipeline.size;
+    loop trial(pipeline.make_pass(), 0);
+    without_gil([&] { trial.pass->restore(saved.checkpoint); });
+    return trial.pass->next().is_valid();
+  } catch (const std::exception&) {
+    return true;  // The real loop meets the same error, and reports it.
+  }
+
   std::optional<saved_loop> loaded_;
+  std::shared_ptr<loop> begun_early_;
   std::shared_ptr<loop> latest_;
 };
 
