@@ -95,7 +95,7 @@ public:
       const parquet_source& source = *node_.source;
       if (!is_url(source.names_.names().front())) return;
       fetched_.erase(fetched_.begin(), fetched_.lower_bound(wanted));
-      index_t room = bytes_to_fetch(index_t{64} << 20U, where_.read_ahead_bytes);
+      index_t room = bytes_to_fetch(index_t{128} << 20U, where_.read_ahead_bytes);
       const index_t last = std::min(source.group_with(source.size_ - 1), wanted + 64);
       for (index_t group = wanted; group <= last && room > 0; ++group) {
         if (!fetched_.contains(group)) fetched_[group] = source.table_->will_read(group);

@@ -55,7 +55,7 @@ private:
     for (const std::uint64_t end = std::min(offset + count, size()); offset < end; offset = all.back()->end()) {
       if (all.emplace_back(holding(offset))) continue;
       const auto next = pieces_.upper_bound(offset);
-      std::uint64_t stop = std::min({offset + (2 * piece_bytes), end, next != pieces_.end() ? next->first : end});
+      std::uint64_t stop = std::min({offset + (4 * piece_bytes), end, next != pieces_.end() ? next->first : end});
       if (client_->cache) {  // Whole blocks, so that every reader asks for the same.
         offset -= offset % piece_bytes;
         stop = std::min(offset + piece_bytes, size());
