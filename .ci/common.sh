@@ -116,6 +116,7 @@ require_for() {
     case $name in
       archive) require libarchive-dev libzstd-dev liblzma-dev libbz2-dev liblz4-dev ;;
       arrow) ;;
+      audio) require libsndfile1-dev libsoxr-dev ;;
       cuda) require_cuda ;;
       dlpack) require libdlpack-dev ;;
       image) require libjpeg62-turbo-dev libpng-dev ;;

@@ -1,10 +1,11 @@
 # What the library and each component need. Both the build and the installed package use this file, and each defines
 # sluice_find_package in its own way first.
 
-set(sluice_known_components archive arrow cuda dlpack image image_codecs json mpi parquet python remote tokenizer torch)
+set(sluice_known_components archive arrow audio cuda dlpack image image_codecs json mpi parquet python remote tokenizer torch)
 
 set(sluice_libraries Eigen3::Eigen Boost::headers range-v3::range-v3 ZLIB::ZLIB Threads::Threads)
 set(sluice_archive_libraries LibArchive::LibArchive sluice::zstd sluice::lzma sluice::bz2 sluice::lz4)
+set(sluice_audio_libraries sluice::sndfile sluice::soxr)
 set(sluice_cuda_libraries sluice::cudart)
 set(sluice_dlpack_libraries dlpack::dlpack)
 set(sluice_image_libraries JPEG::JPEG PNG::PNG)
@@ -49,6 +50,9 @@ macro(sluice_find_component component)
     sluice_import(lzma lzma.h lzma)
     sluice_import(bz2 bzlib.h bz2)
     sluice_import(lz4 lz4frame.h lz4)
+  elseif("${component}" STREQUAL "audio")
+    sluice_import(sndfile sndfile.h sndfile)
+    sluice_import(soxr soxr.h soxr)
   elseif("${component}" STREQUAL "cuda")  # CMake's own search wants the whole toolkit.
     sluice_import(cudart cuda_runtime_api.h cudart ${CUDAToolkit_ROOT} $ENV{CUDAToolkit_ROOT} $ENV{CUDA_PATH} /usr/local/cuda)
   elseif("${component}" STREQUAL "dlpack")

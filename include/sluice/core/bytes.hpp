@@ -29,6 +29,16 @@ template <class T>
   return load_little<T>(bytes.data());
 }
 
+/// An unsigned number of up to `size` bytes at `offset`. Bytes past the end count as none.
+[[nodiscard]] inline std::size_t number_at(std::string_view bytes, std::size_t offset, std::size_t size,
+                                           bool big_endian = true) {
+  const std::string_view digits = offset < bytes.size() ? bytes.substr(offset, size) : "";
+  std::size_t value = 0;
+  for (std::size_t i = 0; i < digits.size(); ++i)
+    value = value << 8U | static_cast<unsigned char>(digits[big_endian ? i : digits.size() - 1 - i]);
+  return value;
+}
+
 template <class T>
 [[nodiscard]] std::string_view bytes_of(const T* values, std::size_t count) {
   return {reinterpret_cast<const char*>(values), count * sizeof(T)};

@@ -1,9 +1,8 @@
 #pragma once
-#include <sluice/core/files/url.hpp>
 #include <sluice/image/jpeg.hpp>
 #include <sluice/image/pixels.hpp>
 #include <sluice/image/png.hpp>
-#include <sluice/io/text/number.hpp>
+#include <sluice/io/media_bytes.hpp>
 
 // `decode_image`, an expression that decodes only the rows and columns that are asked of it.
 namespace sluice::inline SLUICE_ABI {
@@ -26,7 +25,6 @@ namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 SLUICE_COLD inline std::string why_no_image(std::string_view bytes) {
   using namespace std::string_view_literals;
-  if (bytes.empty()) return "the file is empty";
   const auto has = [&](std::string_view mark, std::size_t at = 0) {
     return bytes.substr(std::min(at, bytes.size())).starts_with(mark);
   };
@@ -40,12 +38,7 @@ SLUICE_COLD inline std::string why_no_image(std::string_view bytes) {
   if (has("II*\0"sv) || has("MM\0*"sv)) return further("a TIFF");
   if (has("ftyp", 4)) return other("an AVIF, HEIF or video");
   if (has("P5") || has("P6")) return other("a PGM or PPM");
-  if (has("version https://git-lfs")) return other("a Git LFS pointer");
-  const auto is_visible = [](unsigned char c) { return c >= ' '; };
-  if (bytes.size() < 4096 && bytes.find('.') < bytes.size() && std::all_of(bytes.begin(), bytes.end(), is_visible))
-    return join("expected a file's bytes, got what looks like its name, ", excerpt(shown_name(bytes)),
-                ": call read_file first");
-  return "it is neither a JPEG nor a PNG file";
+  return why_no_media(bytes).value_or("it is neither a JPEG nor a PNG file");
 }
 
 /// A file whose header has been read.
@@ -220,28 +213,12 @@ struct decode_op : pixel_kernel {
   }
 };
 
-template <class Bytes>
-concept byte_vector = typed_input<Bytes> && input_shape<Bytes>::rank == 1 && whole_number<input_value<Bytes>> &&
-                      sizeof(input_value<Bytes>) == 1;
-
-template <class Bytes>
-file_bytes keep_bytes(Bytes&& bytes) {
-  if constexpr (std::same_as<plain<Bytes>, file_bytes>) {
-    return std::forward<Bytes>(bytes);
-  } else if constexpr (text<Bytes>) {
-    return {std::string(std::forward<Bytes>(bytes)), {}};
-  } else {
-    const auto values = readable(bytes);
-    return {std::string(bytes_of(values.data(), to_size(values.size()))), {}};
-  }
-}
-
 template <index_t Channels, class T, class Bytes>
-using decode_check = check_all<
-    check<std::same_as<T, std::uint8_t> || std::same_as<T, std::uint16_t>,
-          diagnostic::wrong_element_type<T, diagnostic::uint8_or_uint16>>,
-    check<(Channels >= 1 && Channels <= 4), diagnostic::wrong_number_of_channels<Channels, 1, 2, 3, 4>>,
-    check<text<Bytes> || byte_vector<Bytes>, diagnostic::wrong_element_type<plain<Bytes>, diagnostic::bytes>>>;
+using decode_check =
+    check_all<check<std::same_as<T, std::uint8_t> || std::same_as<T, std::uint16_t>,
+                    diagnostic::wrong_element_type<T, diagnostic::uint8_or_uint16>>,
+              check<(Channels >= 1 && Channels <= 4), diagnostic::wrong_number_of_channels<Channels, 1, 2, 3, 4>>,
+              bytes_check<Bytes>>;
 
 }  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA
 

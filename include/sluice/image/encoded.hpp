@@ -8,15 +8,6 @@
 // What the decoders share: EXIF, the channels of a row, and what they are asked for.
 namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
-/// An unsigned number of up to `size` bytes at `offset`. Bytes past the end count as none.
-inline std::size_t number_at(std::string_view bytes, std::size_t offset, std::size_t size, bool big_endian = true) {
-  const std::string_view digits = bytes.substr(std::min(offset, bytes.size()), size);
-  std::size_t value = 0;
-  for (std::size_t i = 0; i < digits.size(); ++i)
-    value = value << 8U | static_cast<unsigned char>(digits[big_endian ? i : digits.size() - 1 - i]);
-  return value;
-}
-
 /// From the TIFF structure that EXIF is. Like viewers, it takes a tag that is missing or wrong for upright.
 inline int exif_orientation(std::string_view tiff) {
   constexpr std::size_t orientation_tag = 0x0112;

@@ -9,6 +9,8 @@
 #include <sluice/image_codecs.hpp>
 #elif defined(WITH_archive)
 #include <sluice/archive.hpp>
+#elif defined(WITH_audio)
+#include <sluice/audio.hpp>
 #elif defined(WITH_cuda)
 #include <sluice/interop/cuda.hpp>
 #elif defined(WITH_arrow)
@@ -39,6 +41,9 @@ int main() try {
   return sluice::decode_image<3>(sluice::read_file(SOURCE "/../../image_codecs/cases/lossy.webp")).size() > 0 ? 0 : 1;
 #elif defined(WITH_archive)
   return sluice::tar_dataset("/dev/null", sluice::column<"cls", int>()).pass().next() ? 1 : 0;
+#elif defined(WITH_audio)
+  sluice::write_wav("a.wav", x, 8000);
+  return sluice::eval(sluice::decode_audio(sluice::read_file("a.wav"), {.rate = 16'000})).size() == 4 ? 0 : 1;
 #elif defined(WITH_cuda)
   int version = 0;
   return cudaRuntimeGetVersion(&version) == cudaSuccess && version > 0 ? 0 : 1;
