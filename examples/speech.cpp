@@ -84,7 +84,8 @@ struct weights {
 
 /// The mean features of each eighth of a sound.
 auto summarize(const sl::shaped<float, B, T, bins> auto& features, const sl::shaped<std::int64_t, B> auto& lengths) {
-  const auto times = sl::broadcast<B, T>(sl::as<std::int64_t, T>(sl::arange(sl::extent<T>(features))), lengths.size());
+  const sl::index_t frames = sl::extent<T>(features);
+  const auto times = sl::broadcast<B, T>(sl::arange(frames), lengths.size(), frames);
   const auto shares = sl::one_hot<segments>(sl::minimum(times * segments / lengths, segments - 1));
   const auto means = sl::einsum<"bts,btf->bsf">(shares, features) / (sl::cast<float>(lengths) / float{segments});
   return sl::eval(sl::rearrange<"b s f -> b (s f)">(means));

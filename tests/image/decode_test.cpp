@@ -144,3 +144,17 @@ TEST_CASE("an image with its channels first is refused") {
   CHECK_FAILS("invalid_argument: resize: expected [height, width, channels]*",
               sl::resize<8, 8>(sl::zeros<float, dyn, dyn, dyn>(3, 32, 32)));
 }
+
+TEST_CASE("an image is turned as its boxes assume, or the choice is asked for") {
+  const auto labelled = [](const char* name, index_t height, index_t width) {
+    sl::file_bytes file = sl::read_file(std::string(SLUICE_TESTS "/image/cases/") + name);
+    file.labelled_size = {height, width};
+    return file;
+  };
+  const auto [height, width, channels] = sl::decode_image<3>(labelled("turned_1.jpg", -1, -1)).shape().extents();
+  CHECK(sl::decode_image<3>(labelled("turned_6.jpg", height, width)).extent(0) == height);
+  CHECK(sl::decode_image<3>(labelled("turned_6.jpg", width, height)).extent(0) == width);
+  CHECK_FAILS("*state .apply_exif_orientation", sl::decode_image<3>(labelled("turned_3.jpg", height, width)));
+  CHECK(sl::decode_image<3>(labelled("turned_3.jpg", height, width), {.apply_exif_orientation = true}).size() > 0);
+  CHECK_FAILS("data_loss: *its boxes are for 9 by 8", sl::decode_image<3>(labelled("turned_1.jpg", 8, 9)));
+}

@@ -128,3 +128,9 @@ TEST_CASE("a resize straight from a file equals one from its pixels, and a draft
   }
   CHECK_FAILS("data_loss: *looks like its name, \"cat/1.jpg\": call read_file first", sl::decode_image<3>("cat/1.jpg"));
 }
+
+TEST_CASE("visible_boxes takes a padded batch, and a size is never taken from channels") {
+  const sl::tensor<float, 1, 2, 4> batch{{{1, 2, 3, 4}, {0, 0, 0, 0}}};
+  CHECK_SHOWS("[[true, false]]", sl::visible_boxes(batch));
+  CHECK_FAILS("*got [3, 10, 20]", sl::resize_boxes(batch[0], {10, 20}, sl::zeros<float, 3, 10, 20>()));
+}

@@ -161,11 +161,12 @@ TEST_CASE("COCO's annotations give each image its boxes") {
   test::write_file("a.jpg", "a");
   test::write_file("b.jpg", "b");
   const std::string images =
-      R"({"images": [{"id": 9, "file_name": "b.jpg"}, {"id": 2, "file_name": "a.jpg"}], "annotations": [)";
+      R"({"images": [{"id": 9, "file_name": "b.jpg"}, {"id": 2, "file_name": "a.jpg", "width": 5, "height": 3}], "annotations": [)";
   test::write_file("a.json", images + R"({"image_id": 9, "bbox": [1, 2, 3, 4.5], "category_id": 18, "iscrowd": 0},
                                           {"image_id": 9, "bbox": [0, 0, 9, 9], "category_id": 1, "iscrowd": 1}]})");
   CHECK_MATCHES(test::read(sl::coco_dataset(".", "a.json")),
                 R"({image: "a", boxes: []*, labels: []} {image: "b", boxes: [[1, 2, 4, 6.5]], labels: [18]})");
+  CHECK_SHOWS("[3, 5]", sl::coco_dataset(".", "a.json").pass().next().value()["image"_f].labelled_size.value());
   CHECK_MATCHES(test::read(sl::coco_dataset(".", "a.json", {.keep_crowds = true})), "*labels: [18, 1]}");
   test::write_file("a.json", images + R"({"image_id": 3, "bbox": [1, 2, 3, 4], "category_id": 1}]})");
   CHECK_FAILS("data_loss: coco_dataset: a.json: *image 3, which is not listed", sl::coco_dataset(".", "a.json"));

@@ -1,5 +1,6 @@
 #pragma once
 #include <sluice/image/crop.hpp>
+#include <sluice/tensor/ops/reduce.hpp>
 
 // Boxes that follow their image. Each is a row of x0, y0, x1 and y1, in pixels. One that has vanished is all zeros.
 namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
@@ -9,7 +10,10 @@ struct image_size {
   image_size(integer rows, integer columns) : height(rows), width(columns) {}
   image_size(const crop_box& box) : image_size(box.height, box.width) {}
   template <index_t... Extents>
-  image_size(const shape<Extents...>& of) : image_size(of[0], of[1]) {}
+  image_size(const shape<Extents...>& of) : image_size(of[0], of[1]) {
+    if (of.rank > 3 || has_channels_first(of.extents()))
+      fail("resize_boxes: expected the size of an image [height, width, channels], got ", of);
+  }
   template <dense X>
   image_size(const X& image) : image_size(image.shape()) {}
 
@@ -17,9 +21,11 @@ struct image_size {
   index_t width;
 };
 
-template <class Boxes>
+/// `visible_boxes` also takes a batch.
+template <class Boxes, bool MayBeBatch = false>
 using boxes_check = check_all<typed_check<Boxes>, floating_domain<input_value<Boxes>>,
-                              check<may_be_same_shape<input_shape<Boxes>, shape<dyn, 4>>,
+                              check<may_be_same_shape<input_shape<Boxes>, shape<dyn, 4>> ||
+                                        (MayBeBatch && may_be_same_shape<input_shape<Boxes>, shape<dyn, dyn, 4>>),
                                     diagnostic::boxes_need_rows_of_x0_y0_x1_y1<shown_shape<input_shape<Boxes>>>>>;
 
 template <class T>
@@ -93,17 +99,16 @@ template <tensor_like Boxes>
   requires(!detail::passes<detail::boxes_check<Boxes>>)
 auto flip_boxes(const Boxes&, detail::integer, bool = true) -> detail::boxes_check<Boxes>;
 
-/// For each box, whether it has an area: not if it has vanished, or is padding.
+/// For each box of an image or of a batch, whether it has an area: not if it has vanished, or is padding.
 template <tensor_like Boxes>
-  requires detail::passes<detail::boxes_check<Boxes>>
+  requires detail::passes<detail::boxes_check<Boxes, true>>
 [[nodiscard]] auto visible_boxes(const Boxes& boxes) {
-  const auto given = detail::readable_as<detail::input_value<Boxes>, shape<dyn, 4>>("visible_boxes", boxes);
-  auto made = detail::tensor_access::allocate<bool>(shape<dyn>(given.size() / 4), detail::scratch());
-  for (index_t i = 0; i < made.size(); ++i) made.data()[i] = detail::has_area(given.data() + (4 * i));
-  return made;
+  const auto given = detail::readable(boxes);
+  if (given.shape().extents().back() != 4) detail::fail("visible_boxes: expected rows of 4, got ", given.shape());
+  return eval(all<-1>(slice<-1, 2>(given, 2) > slice<-1, 2>(given, 0)));
 }
 template <tensor_like Boxes>
-  requires(!detail::passes<detail::boxes_check<Boxes>>)
-auto visible_boxes(const Boxes&) -> detail::boxes_check<Boxes>;
+  requires(!detail::passes<detail::boxes_check<Boxes, true>>)
+auto visible_boxes(const Boxes&) -> detail::boxes_check<Boxes, true>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

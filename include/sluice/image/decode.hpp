@@ -1,4 +1,6 @@
 #pragma once
+#include <sluice/core/stated_bool.hpp>
+#include <sluice/data/runtime/faults.hpp>
 #include <sluice/image/jpeg.hpp>
 #include <sluice/image/pixels.hpp>
 #include <sluice/image/png.hpp>
@@ -9,7 +11,7 @@ namespace sluice::inline SLUICE_ABI {
 
 struct decode_image_options {
   /// Turns the image as its EXIF orientation says.
-  bool apply_exif_orientation = true;
+  detail::stated_bool<true> apply_exif_orientation{};
   /// A larger image is refused from its header.
   detail::integer max_pixels = index_t{1} << 28U;
   /// Decodes the rows below a crop too, and refuses stray bytes. JPEG has no checksum, so they may be all that shows of
@@ -59,6 +61,7 @@ public:
           file_, {"its ", header_.width, " by ", header_.height, " pixels are more than max_pixels, which is ", most});
     }
     if (!options.apply_exif_orientation) header_.orientation = 1;
+    if (file_.labelled_size) fit_labels(*file_.labelled_size, options.apply_exif_orientation.is_stated);
     if (std::uint8_t corner = 0; header_.may_be_cut) decode({{{0, 0}, {1, 1}}, 1, true}, &corner);
   }
 
@@ -149,6 +152,23 @@ private:
                                                                  {true, false},
                                                                  {true, true},
                                                                  {false, true}}};
+
+  /// Some labelling tools show an image turned and some as it is stored. Only the size that they noted can tell which.
+  void fit_labels(const extents<2>& labelled, bool is_turning_stated) {
+    const bool has_size = labelled[0] > 0 && labelled[1] > 0;
+    if (header_.orientation != 1 && !is_turning_stated) {
+      if (!has_size || !is_transposed() || header_.height == header_.width) {
+        fail<unskippable<invalid_argument>>("decode_image: ", file_.path,
+                                            ": EXIF says to turn it, and its boxes may be of the turned or of the "
+                                            "stored pixels: state .apply_exif_orientation");
+      }
+      if (size() != labelled) header_.orientation = 1;
+    }
+    if (has_size && size() != labelled) {
+      refuse_image(file_, {"it is ", size()[1], " by ", size()[0], ", but its boxes are for ", labelled[1], " by ",
+                           labelled[0]});
+    }
+  }
 
   [[nodiscard]] bool is_jpeg() const { return jpeg_reader::recognises(file_); }
   [[nodiscard]] bool is_transposed() const { return header_.orientation > 4; }

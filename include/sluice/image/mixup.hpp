@@ -83,6 +83,11 @@ using cutmix_check =
               check<input_shape<X>::rank == 4, diagnostic::wrong_rank<input_shape<X>, diagnostic::rank<4>>>,
               soft_labels_check<Labels>>;
 
+double draw_share(const char* operation, random_bits auto& random, double alpha) {
+  if (!(alpha > 0)) fail(operation, ": expected .alpha above 0, got ", alpha);
+  return beta(random, alpha, alpha);
+}
+
 }  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA
 
 namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
@@ -92,7 +97,7 @@ template <tensor_like X, tensor_like Labels>
   requires detail::passes<detail::mixup_check<X, Labels>>
 [[nodiscard]] auto mixup(X&& images, Labels&& labels, detail::random_bits auto& random,
                          const mixup_options& options = {}) {
-  const double share = beta(random, options.alpha, options.alpha);
+  const double share = detail::draw_share("mixup", random, options.alpha);
   return detail::make_mixed("mixup", detail::operand(std::forward<X>(images)),
                             detail::operand(std::forward<Labels>(labels)), detail::blend_rows{share}, share);
 }
@@ -112,7 +117,7 @@ template <tensor_like X, tensor_like Labels>
     detail::fail("cutmix: expected 1 to 4 channels, last or first, got the shape ", shape);
   const detail::extents<2> image{shape[is_last ? 1 : 2], shape[is_last ? 2 : 3]};
   detail::require_pixels("cutmix", detail::dynamic_shape<2>(image[0], image[1]));
-  const double side = std::sqrt(1 - beta(random, options.alpha, options.alpha));
+  const double side = std::sqrt(1 - detail::draw_share("cutmix", random, options.alpha));
   const auto draw_span = [&](index_t length) {
     const index_t centre = uniform(random, 0, length);
     const auto half = static_cast<index_t>(side * static_cast<double>(length) / 2);

@@ -22,6 +22,7 @@ public:
 
   struct image {
     std::string name;
+    std::array<std::int64_t, 2> size;
     std::vector<deferred<float, Later>> boxes{};
     std::vector<deferred<std::int64_t, Later>> labels{};
   };
@@ -39,7 +40,10 @@ public:
     std::map<deferred<std::int64_t, Later>, image> by_id;
     for (const json_value each : list_at(file, "images")) {
       const auto id = value_at<std::int64_t>(each, "id");
-      if (!by_id.emplace(id, image{value_at<std::string>(each, "file_name")}).second)
+      const auto side = [&](std::string_view key) {
+        return each[key].error() == simdjson::SUCCESS ? value_at<std::int64_t>(each, key) : -1;
+      };
+      if (!by_id.emplace(id, image{value_at<std::string>(each, "file_name"), {side("height"), side("width")}}).second)
         fail<data_loss>(where_, "two images have the id ", id);
     }
     if (file["annotations"].error() == simdjson::SUCCESS) {  // A test set has none.
@@ -81,7 +85,8 @@ private:
     const simdjson::dom::array given = list_at(annotation, "bbox");
     std::array<double, 4> box{};
     for (std::size_t i = 0; i < 4; ++i) {
-      if (given.size() != 4 || given.at(i).get(box[i]) != simdjson::SUCCESS || std::abs(box[i]) > 1e30)
+      if (given.size() != 4 || given.at(i).get(box[i]) != simdjson::SUCCESS || std::abs(box[i]) > 1e30 ||
+          (i >= 2 && box[i] < 0))
         refuse(annotation, "bbox", "x, y, width and height");
     }
     for (const double corner : {box[0], box[1], box[0] + box[2], box[1] + box[3]})
@@ -109,8 +114,10 @@ struct coco_node : indexed_node {
     const labels categories = tensor_access::allocate<std::int64_t>(shape<dyn>(found.labels.size()), scratch());
     std::copy(found.boxes.begin(), found.boxes.end(), corners.data());
     std::copy(found.labels.begin(), found.labels.end(), categories.data());
-    sink(item{field<"image", file_bytes>{read_whole(listing->operation, path_of(i), read_file_options{}.max_bytes)},
-              field<"boxes", boxes>{corners}, field<"labels", labels>{categories}});
+    file_bytes file = read_whole(listing->operation, path_of(i), read_file_options{}.max_bytes);
+    file.labelled_size = found.size;
+    sink(item{field<"image", file_bytes>{std::move(file)}, field<"boxes", boxes>{corners},
+              field<"labels", labels>{categories}});
   }
   void describe(stage_info& out) const {
     out.set(listing->operation, {{"% images", size()}});

@@ -1,12 +1,16 @@
 #pragma once
 #include <sluice/core/state/codec.hpp>
 
+#include <optional>
+
 // Bytes that remember which file they are.
 namespace sluice::inline SLUICE_ABI {
 
 /// A string that keeps the name of its file through a pipeline, so that an error in decoding it can say which.
 struct file_bytes : std::string {
   std::string path;
+  /// For an image that came with boxes: the height and width that those assume, or -1 where that is not said.
+  std::optional<std::array<std::int64_t, 2>> labelled_size{};
 };
 
 template <>

@@ -32,7 +32,7 @@ void* place_padded(dense_column& self, index_t row, const index_t* found) {
   self.padding->check(found, self.boundary);
   const std::span own(found, self.extents.size());
   if (self.values == nullptr || found[0] > self.extents[0] ||
-      !std::equal(own.begin() + 1, own.end(), self.extents.begin() + 1)) {
+      std::mismatch(own.begin() + 1, own.end(), self.extents.begin() + 1).first != own.end()) {
     auto [owner, values] = self.allocate_rows(1, own, scratch());
     self.note_stray(row, found, std::move(owner), values);
     return values;
