@@ -1,6 +1,6 @@
-// tabular train TABLE.csv MODEL: fits vocabularies and trees to the Palmer penguins, and saves them in one file.
-// tabular serve MODEL: names the species of each penguin on standard input. tabular.sh runs one and then the other.
-// The data were collected by Kristen Gorman at Palmer Station, and published by Horst, Hill and Gorman (CC0).
+// tabular train TABLE.csv MODEL: fits trees that tell the sex of the Palmer penguins, and saves them with their
+// vocabulary. tabular serve MODEL: scores each penguin on standard input. tabular.sh runs one and then the other. The
+// data were collected by Kristen Gorman at Palmer Station, and published by Horst, Hill and Gorman (CC0).
 #include <sluice/sluice.hpp>
 
 #include <iostream>
@@ -10,72 +10,66 @@ using namespace sl::literals;
 
 namespace {
 
-using word_ids = sl::hash_table<std::string, sl::index_t>;
+constexpr std::array feature_names{
+    "island", "species x island", "day of the egg", "bill length", "bill depth", "flipper length", "mass"};
+
+auto penguins(const std::string& file) {
+  return sl::csv_dataset(file, {.missing = {"NA"}}, sl::column<"species", std::string>(),
+                         sl::column<"island", std::string>(), sl::column<"egg", std::chrono::sys_days>("Date Egg"),
+                         sl::columns<"sizes", float, 4>("Culmen Length (mm)").or_default(NAN),
+                         sl::column<"sex", std::string>().or_default(""));
+}
 
 /// All that serving needs.
 struct predictor {
-  word_ids islands{-1};
-  word_ids sexes{-1};
-  sl::tensor<std::string, sl::dyn> species;
+  sl::hash_table<std::string, sl::index_t> islands{-1};
   sl::tree_model model;
 
-  /// Two categories, and then four measurements.
-  [[nodiscard]] sl::tensor<float, 6> features(std::string_view island, std::string_view sex,
-                                              const sl::shaped<float, 4> auto& sizes) const {
-    return sl::concat<0>(sl::cast<float>(std::array{islands(island), sexes(sex)}), sizes);
+  /// Two categories, and then five numbers.
+  [[nodiscard]] sl::tensor<float, 7> features(const auto& row) const {
+    const std::chrono::sys_days new_year = std::chrono::year_month_day(row["egg"_f]).year() / 1 / 1;
+    const std::array<sl::index_t, 3> counts{islands(row["island"_f]),
+                                            sl::hashed_cross(1000, row["species"_f], row["island"_f]),
+                                            (row["egg"_f] - new_year).count()};
+    return sl::concat<0>(sl::cast<float>(counts), row["sizes"_f]);
   }
 };
 
 void train(const std::string& table, const std::string& saved) {
-  const auto rows =
-      sl::csv_dataset(table, {.missing = {"NA"}}, sl::column<"species", std::string>(),
-                      sl::column<"island", std::string>(), sl::column<"sex", std::string>().or_default(""),
-                      sl::columns<"sizes", float, 4>("bill_length_mm").or_default(NAN));
-  sl::token_counts species;
+  const auto rows = penguins(table) | sl::filter([](const auto& row) { return !row["sex"_f].empty(); });
   sl::token_counts islands;
-  sl::token_counts sexes;
-  for (const auto& row : rows) {
-    species.add(row["species"_f]);
-    islands.add(row["island"_f]);
-    if (!row["sex"_f].empty()) sexes.add(row["sex"_f]);
-  }
-  predictor fitted{sl::index_table_from_tensor(sl::build_vocabulary(islands)),
-                   sl::index_table_from_tensor(sl::build_vocabulary(sexes)),
-                   sl::build_vocabulary(species),
-                   {}};
+  for (const auto& row : rows) islands.add(row["island"_f]);
+  predictor fitted{sl::index_table_from_tensor(sl::build_vocabulary(islands)), {}};
 
-  const auto encode = [&, label_of = sl::index_table_from_tensor(fitted.species)](const auto& row) {
-    return std::tuple(fitted.features(row["island"_f], row["sex"_f], row["sizes"_f]), label_of(row["species"_f]));
-  };
+  const auto encode = [&](const auto& row) { return std::tuple(fitted.features(row), int{row["sex"_f] == "MALE"}); };
   const auto whole = [](const auto& part) { return (part | sl::batch(sl::everything)).pass().next().value(); };
   const auto [all_x, all_y] = whole(rows | sl::map(encode));
   const auto [training, held_out] = sl::split(sl::from_tensor_slices(all_x, all_y), all_y.size() * 3 / 4);
   const auto [x, y] = whole(training);
   const auto [other_x, other_y] = whole(held_out);
   fitted.model = sl::train_trees(x, y,
-                                 {.loss = sl::tree_loss::softmax,
+                                 {.loss = sl::tree_loss::logistic,
                                   .trees = 500,
                                   .depth = 3,
                                   .categorical = {0, 1},
                                   .held_out = {other_x, other_y},
                                   .patience = 20});
-  std::cout << fitted.model.trees() << " rounds, held-out accuracy "
-            << sl::mean(sl::cast<float>(sl::argmax<1>(fitted.model(other_x)) == other_y)) << '\n';
-  sl::save(saved, "islands"_f = fitted.islands, "sexes"_f = fitted.sexes, "species"_f = fitted.species,
-           "model"_f = fitted.model);
+
+  std::cout << fitted.model.trees() << " rounds, held-out AUC " << sl::auc(other_y, fitted.model(other_x)) << '\n';
+  const auto gains = fitted.model.importance();
+  const auto splits = fitted.model.importance(sl::importance_by::count);
+  for (std::size_t column = 0; column < feature_names.size(); ++column)
+    std::cout << "  " << feature_names[column] << ": gain " << gains(column) << " from " << splits(column)
+              << " splits\n";
+  sl::save(saved, "islands"_f = fitted.islands, "model"_f = fitted.model);
+  sl::write_xgboost(saved + ".json", fitted.model);
 }
 
 void serve(const std::string& saved) {
   predictor fitted;
-  sl::restore(saved, "islands"_f = fitted.islands, "sexes"_f = fitted.sexes, "species"_f = fitted.species,
-              "model"_f = fitted.model);
-  std::string island;
-  std::string sex;
-  for (std::array<float, 4> sizes{}; std::cin >> island >> sex >> sizes[0] >> sizes[1] >> sizes[2] >> sizes[3];) {
-    const auto chances = fitted.model(fitted.features(island, sex, sizes));
-    std::cout << island << ": " << fitted.species(sl::argmax<0>(chances)) << ", with probability " << sl::max(chances)
-              << '\n';
-  }
+  sl::restore(saved, "islands"_f = fitted.islands, "model"_f = fitted.model);
+  for (const auto& row : penguins("/dev/stdin"))
+    std::cout << row["island"_f] << ": male with probability " << fitted.model(fitted.features(row))(0) << '\n';
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <sluice/io.hpp>
 #include <sluice/lookup/build_vocabulary.hpp>
 #include <sluice/lookup/hash_table.hpp>
+#include <sluice/lookup/hashed_cross.hpp>
 #include <sluice/lookup/index_tables.hpp>
 #include <sluice/lookup/mutable_table.hpp>
 #include <sluice/lookup/tensor_initializer.hpp>

@@ -187,7 +187,9 @@ TEST_CASE("no value is lost in a conversion") {
   CHECK_MATCHES(read_column(numbers(1), as_time), "<*which cannot be read as time<s>>");
   CHECK_MATCHES(read_column({"f", "a", 1, {"", buffer({1.f})}}, as_int),
                 "<*column a is float32, which cannot be read as int32>");
-  CHECK_MATCHES(read_column({"d:5,2", "a", 0, {"", ""}}, as_float), "<*column a is decimal*>");
+  CHECK_MATCHES(read_column({"d:5,2", "a", 0, {"", ""}}, as_int), "<*column a is decimal*>");
+  CHECK(read_column({"d:5,2", "a", 2, {"", buffer<std::int64_t>({125, 0, -50, -1})}}, as_float) == "1.25 -0.5");
+  CHECK(read_column({"d:5,-1,32", "a", 1, {"", buffer({-7})}}, as_float) == "-70");
   CHECK(read_column({"e", "a", 1, {"", buffer({sl::float16(1.5f)})}}, as_float) == "1.5");
   CHECK_MATCHES(read_column({"tdD", "a", 1, {"", buffer({-3})}}, as_int), "<*ask for a sys_time*>");
   CHECK_MATCHES(read_column({"l", "a", 2, {"", buffer<std::int64_t>({5, 1LL << 40})}}, as_int),

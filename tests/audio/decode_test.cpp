@@ -71,7 +71,8 @@ TEST_CASE("resampling keeps tones, and a slice has the bits of the whole") {
 TEST_CASE("a slice of each format is that part of the whole") {
   sl::philox random(1);
   for (const int format : {int{SF_FORMAT_WAV} | int{SF_FORMAT_GSM610}, flac, vorbis, opus, mp3}) {
-    const auto lazy = sl::decode_audio(encoded(tones(16'000, 12), 16'000, format), {.rate = 16'000});
+    const auto lazy =
+        sl::decode_audio(encoded(tones(16'000, format == vorbis ? 50 : 12), 16'000, format), {.rate = 16'000});
     const sound whole = lazy;
     for (int round = 0; round < 40; ++round) {
       const index_t start = round == 0 ? whole.size() - 500 : sl::uniform(random, 0, whole.size() - 500);
@@ -79,6 +80,25 @@ TEST_CASE("a slice of each format is that part of the whole") {
       REQUIRE(distance(sl::slice<0>(lazy, start, 500), sl::slice<0>(whole, start, 500)) <=
               (format == opus ? 1e-5f : 0));
     }
+  }
+}
+
+TEST_CASE("an Ogg file whose pages state other positions is sliced by decoding") {
+  for (const auto& [format, shift] : {std::pair(opus, 24), {vorbis, 5}, {vorbis, -256}}) {
+    std::string bytes = encoded(tones(16'000, format == opus ? 8 : 50), 16'000, format);
+    CHECK(sl::detail::find_stream(bytes).last_seek > 0);
+    for (std::size_t at = 0, size = 0, number = 0; at < bytes.size(); at += size, ++number) {
+      const sl::detail::ogg_page page(std::string_view(bytes).substr(at), number);
+      size = page.bytes.size();
+      const index_t position = page.position() + (number > (shift < 0 ? 1U : 3U) && !page.is_last() ? shift : 0);
+      std::memcpy(&bytes[at + 6], &position, 8);
+      std::memset(&bytes[at + 22], 0, 4);
+      const std::uint32_t sum = boost::crc<32, 0x04c1'1db7, 0, 0, false, false>(&bytes[at], size);
+      std::memcpy(&bytes[at + 22], &sum, 4);
+    }
+    const auto lazy = sl::decode_audio(bytes, {.rate = 16'000});
+    const index_t start = lazy.size() * 3 / 4;
+    CHECK(distance(sl::slice<0>(lazy, start, 500), sl::slice<0>(sl::eval(lazy), start, 500)) == 0);
   }
 }
 
@@ -120,6 +140,8 @@ TEST_CASE("a file that was written to a pipe is read to its end") {
     wav.replace(4, 4, size, 4).replace(40, 4, size, 4);
     CHECK(samples_of(wav).size() == 2400);
   }
+  std::string rf64 = encoded(tones(8000, 1), 8000, int{SF_FORMAT_RF64} | int{SF_FORMAT_PCM_16});
+  CHECK(samples_of(rf64.replace(20, 24, 24, '\0')).size() == 8000);
   std::string unsized = sound_case("24.flac");
   CHECK(distance(samples_of(unsized.replace(22, 4, 4, '\0')), samples_of(sound_case("24.flac"))) == 0);
 }

@@ -145,7 +145,7 @@ TEST_CASE("bad labels and options are refused") {
   CHECK_FAILS("failed_precondition: tree_model: *", sl::tree_model()(x));
 }
 
-TEST_CASE("a saved model scores the same, and format 1 keeps opening") {
+TEST_CASE("a saved model scores the same, and each format keeps opening") {
   const test::working_folder folder;
   const matrix rows{{0.1f, 0}, {0.9f, 10'000}, {NAN, 5}, {0.1f, 70'000}};
   const sl::tree_model trained = small_model();
@@ -159,6 +159,34 @@ TEST_CASE("a saved model scores the same, and format 1 keeps opening") {
   sl::restore(SLUICE_TESTS "/fixtures/tree_model_1.ckpt", served, expected);
   CHECK(same_bits(served.margins(rows), expected));
   CHECK_SHOWS("[0, 1, 1, 2]", sl::argmax<1>(served(rows)));
+  sl::save("model.ckpt", served);
+  sl::restore("model.ckpt", served);
+  CHECK(sl::all(served.importance(sl::importance_by::count) > 0));
+  CHECK_FAILS("failed_precondition: *kept no gains*", served.importance());
+
+  sl::tensor<double, dyn> gains;
+  sl::restore(SLUICE_TESTS "/fixtures/tree_model_2.ckpt", served, expected, gains);
+  CHECK((same_bits(served.margins(rows), expected) && sl::all(served.importance() == gains)));
+}
+
+TEST_CASE("a stump's gain is what it takes off the squared error, and XGBoost gets the same split") {
+  const test::working_folder folder;
+  const auto model = sl::train_trees(matrix{{7, 1}, {7, 2}, {7, NAN}, {7, 3}}, vector{0, 0, 6, 6},
+                                     {.trees = 1, .depth = 1, .learning_rate = 1, .l2 = 0});
+  CHECK_SHOWS("[0, 36]", model.importance());
+  CHECK_SHOWS("[0, 1]", model.importance(sl::importance_by::count));
+  sl::write_xgboost("model.json", model);
+  CHECK_MATCHES(
+      test::read_file("model.json"),
+      R"(*"default_left":[0,0,0],"left_children":[1,-1,-1],*"split_conditions":[2.0000002e+00,0e+00,6e+00],"split_indices":[1,0,0],*"sum_hessian":[4e+00,2e+00,2e+00]*)");
+}
+
+TEST_CASE("auc counts the pairs in order, and ties as half") {
+  CHECK(sl::auc(std::vector{0, 1, 0, 1}, matrix{{0.1f}, {0.4f}, {0.4f}, {0.9f}}) == 0.875);
+  CHECK_FAILS("*expected both labels*", sl::auc(std::vector{1, 1}, vector{0, 1}));
+  CHECK_FAILS("*got 0.5. The labels come first", sl::auc(vector{0.5f, 1}, std::vector{0, 1}));
+  CHECK_FAILS("*one score for each row*", sl::auc(std::vector{0, 1}, matrix{{0, 1}, {1, 0}}));
+  CHECK_FAILS("*row 1: the score is nan", sl::auc(std::vector{0, 1}, vector{0, NAN}));
 }
 
 TEST_CASE("vocabularies and a standardizer are fitted in one pass, and saved with a model") {

@@ -40,3 +40,50 @@ TEST_CASE("times batch and resume") {
   sl::restore("a.ckpt", resumed);
   test::check_resumes(resumed, it, 1);
 }
+
+TEST_CASE("dates are read as spreadsheets write them") {
+  const test::working_folder folder;
+  for (const char* cell :
+       {"2024/03/25 17:30", "25.03.2024 17:30", "3/25/2024 5:30 PM", "3/25/2024, 5:30:00\u202Fpm", "25-Mar-2024 17:30",
+        "March 25, 2024 17:30", "25. Mar 2024 17:30", "Mar. 25 2024 05:30PM +00", "2024-Mar-25T17:30Z"})
+    CHECK(read_cell<std::chrono::sys_seconds>(cell) == "{at: 2024-03-25T17:30:00Z}");
+  CHECK(read_cell<std::chrono::sys_seconds>("3/3/2024 12:05 AM") == "{at: 2024-03-03T00:05:00Z}");
+  for (const char* cell :
+       {"13/13/2024", "3/25/2024 13:00 PM", "Ma 25 2024", "Mar Mar 2024", "3/25-2024", "3/25/202", "25 3 2024"})
+    CHECK_MATCHES(read_cell<std::chrono::sys_days>(cell), "<data_loss: *expected a date*>");
+}
+
+TEST_CASE("each column's first rows settle the order of day and month, or the error names .date_format") {
+  const test::working_folder folder;
+  const auto read = [](const std::string& rows, const sl::csv_options& options = {}) {
+    test::write_file("a.csv", "a,b\n" + rows);
+    return read_with_errors(sl::csv_dataset("a.csv", options, sl::columns<"d", std::chrono::sys_days, 2>("a")) |
+                            sl::ignore_errors() | sl::take(2));
+  };
+  CHECK(read("3/4/2024,3/4/2024\n25/4/2024,4/25/2024\n") ==
+        "{d: [2024-04-03, 2024-03-04]} {d: [2024-04-25, 2024-04-25]}");
+  const sl::skipped_records skipped;
+  for (const char* rows : {"04.03.2024,2024-01-01\n", "3/4/2024,1/1/2024\n25/4/2024,1/1/2024\n4/25/2024,1/1/2024\n"})
+    CHECK_MATCHES(read(rows, {.skip_bad = skipped}),
+                  "<invalid_argument: *line 2: column \"a\": *day or its month first: set .date_format*");
+  CHECK_MATCHES(read("3/25/24,1/1/2024\n"), "<*year of two digits: set .date_format*");
+  for (const char* format : {"%m/%d/%y", "%-m/%-d/%Y %H:%M", "MM/DD/YY"})
+    CHECK(read("3/4/24,3/4/69\n", {.date_format = format}) == "{d: [2024-03-04, 1969-03-04]}");
+  CHECK(read("24/3/4,2024-03-04\n", {.date_format = "%y/%m/%d"}) == "{d: [2024-03-04, 2024-03-04]}");
+  CHECK_FAILS("*expected a .date_format such as*", read("", {.date_format = "%H:%M"}));
+}
+
+TEST_CASE("a partitioned folder's keys are columns, unless the file has them") {
+  const test::working_folder folder;
+  for (const auto& [part, rows] : {std::pair("t/day=2024-03-04/city=San%20Jos%C3%A9", "n;x\n1;1,5\n"),
+                                   {"t/day=2024-03-05/city=__HIVE_DEFAULT_PARTITION__", "n;x\n2;2,5\n"},
+                                   {"t/day=2024-03-06/city=Oslo", "n;city\n3;Bern\n"},
+                                   {"t/_temporary", "n\n4\n"}}) {
+    std::filesystem::create_directories(part);
+    test::write_file(std::string(part) + "/part-0.csv", rows);
+  }
+  CHECK_READS(
+      R"({day: 2024-03-04, n: 1, city: "San José"} {day: 2024-03-05, n: 2, city: "?"} {day: 2024-03-06, n: 3, city: "Bern"})",
+      sl::csv_dataset("t", sl::column<"day", std::chrono::sys_days>(), sl::column<"n", int>(),
+                      sl::column<"city", std::string>().or_default("?")));
+}

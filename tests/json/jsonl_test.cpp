@@ -156,6 +156,21 @@ TEST_CASE("a star in a pointer is an axis") {
               sl::jsonl_dataset("a.jsonl", sl::columns<"x", int, dyn>("/messages/*/ids/*")));
 }
 
+TEST_CASE("the first rows settle the order of dates, and folders give fields") {
+  const test::working_folder folder;
+  std::filesystem::create_directories("t/shop=7");
+  const auto read = [](const std::string& rows, const sl::jsonl_options& options = {}) {
+    test::write_file("t/shop=7/a.json", rows);
+    return read_with_errors(
+        sl::jsonl_dataset("t", options, sl::column<"d", std::chrono::sys_days>(), sl::column<"shop", int>()));
+  };
+  for (const char* rows : {"{\"d\": \"3/4/2024\"}\n{\"d\": \"25/4/2024\", \"shop\": 8}",
+                           R"([{"d": "3/4/2024"}, {"d": "25/4/2024", "shop": 8}])"})
+    CHECK(read(rows) == "{d: 2024-04-03, shop: 7} {d: 2024-04-25, shop: 8}");
+  CHECK_MATCHES(read(R"({"d": "3/4/2024"})"), "<invalid_argument: *field \"d\": *set .date_format*");
+  CHECK(read(R"({"d": "3/4/2024"})", {.date_format = "%m/%d/%Y"}) == "{d: 2024-03-04, shop: 7}");
+}
+
 TEST_CASE("COCO's annotations give each image its boxes") {
   const test::working_folder folder;
   test::write_file("a.jpg", "a");

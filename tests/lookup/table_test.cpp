@@ -134,3 +134,16 @@ TEST_CASE("tensor initializers compare and print") {
   out << first;
   CHECK(out.str() == R"(lookup_table_tensor_initializer(["a"], [1]))");
 }
+
+TEST_CASE("hashed_cross gives TensorFlow's ids") {
+  const auto recorded =
+      sl::csv_dataset(SLUICE_TESTS "/lookup/crosses.csv", sl::column<"word", std::string>().or_default(""),
+                      sl::columns<"numbers", index_t, 4>("number"));
+  CHECK(sl::count(recorded) == 24);
+  for (const auto& [word, numbers] : recorded) {
+    CHECK(sl::hashed_cross(numbers(1), word, numbers(0)) == numbers(2));
+    CHECK(sl::hashed_cross(numbers(1), numbers(0), word, word) == numbers(3));
+  }
+  CHECK(sl::hashed_cross(1000, "Oslo", std::vector{3, -1})(1) == sl::hashed_cross(1000, "Oslo", index_t{-1}));
+  CHECK_FAILS("*a number of buckets above 0*", sl::hashed_cross(0, 1, 2));
+}

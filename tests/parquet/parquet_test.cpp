@@ -62,12 +62,16 @@ TEST_CASE("a wrong column or schema is refused at once, with its file") {
               sl::parquet_dataset(file, sl::column<"ID", int>()));
   CHECK_FAILS("*column \"time\" is timestamp, which cannot be read as int64: ask for a sys_time*",
               sl::parquet_dataset(file, sl::column<"time", std::int64_t>()));
-  CHECK_FAILS("*column \"cost\" is decimal*", sl::parquet_dataset(file, sl::column<"cost", double>()));
+  CHECK_FAILS("*column \"cost\" is decimal*", sl::parquet_dataset(file, sl::column<"cost", int>()));
   CHECK_FAILS("*other.parquet: column \"id\" is float64*", row_ids({file, parquet_case("other")}));
-  CHECK_FAILS(
-      "*narrow.parquet: its schema differs from that of *none.parquet: it has \"id\" of int32 in place of \"id\" of "
-      "int64",
-      row_ids({file, parquet_case("narrow")}));
+  CHECK_FAILS("*other.parquet: its schema differs from that of *: it has \"id\" in place of \"x0\"",
+              sl::parquet_dataset({file, parquet_case("other")}, sl::column<"second", double>(1)));
+}
+
+TEST_CASE("decimals are doubles, and parts may differ in their integers' width") {
+  CHECK_READS("{cost: 9}",
+              sl::parquet_dataset(parquet_case("pyarrow_none"), sl::column<"cost", double>()) | sl::skip(9));
+  CHECK_READS("9 1", row_ids({parquet_case("pyarrow_none"), parquet_case("narrow")}) | sl::skip(9));
 }
 
 TEST_CASE("a damaged row group costs only its rows, and skipping does not read it") {

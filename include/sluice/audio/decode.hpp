@@ -68,7 +68,7 @@ private:
       fail<data_loss>("expected a rate from ", least_rate, " to ", most_rate, ", got ", rate_);
     const auto most = static_cast<index_t>(std::min(max_seconds * static_cast<double>(rate_), most_samples));
     const std::optional<index_t> stated = stream_.length ? stream_.length : reader.stated_length();
-    length_ = stated ? *stated : reader.skip(most + 1);
+    length_ = stated && (*stated > most || !stream_.must_be_counted) ? *stated : reader.skip(most + 1);
     if (length_ < 0) fail<data_loss>("its header is damaged");
     if (static_cast<double>(length_) > max_seconds * static_cast<double>(rate_))
       fail<data_loss>("its ", ceil_div(length_, rate_), " seconds are more than max_seconds, which is ", max_seconds);
@@ -83,7 +83,8 @@ private:
     if (!is_flac_) return;
     sound_reader reader(stream_);
     float last = 0;
-    reader.skip_to(length_ - 1);
+    reader.skip_to(std::max<index_t>(length_ - 32'768, 0));  // libFLAC may search the whole file for its last frame.
+    reader.decode_to(length_ - 1);
     reader.read_mixed({&last, 1});
   }
 

@@ -66,7 +66,7 @@ struct mp3_frames {
       }
       if (rest.starts_with("LYRICSBEGIN") || rest.find_first_not_of('\0') == std::string_view::npos) return;
       const std::optional<mp3_frame> frame = mp3_frame::at(rest);
-      if (rest.size() < (frame ? frame->bytes : 4)) fail<data_loss>("it is cut");
+      if (rest.size() < (frame ? frame->bytes : 4)) fail<data_loss>("it is cut within frame ", count);
       if (!frame) fail<data_loss>("it is damaged after frame ", count);
       if (frame->rate != first.rate || frame->is_mono != first.is_mono)
         fail<data_loss>("its rate or its channels change at frame ", count);
@@ -81,14 +81,21 @@ struct mp3_frames {
 inline sound_stream find_mp3_stream(std::string_view file) {
   const mp3_frame first = mp3_frame::at(file).value();
   const auto frames = std::make_shared<mp3_frames>(file, first);
-  sound_stream stream{.bytes = frames->bytes, .owner = frames};
+  // A frame borrows bits from earlier ones, and after a seek libmpg123 prints that it lacks them.
+  sound_stream stream{.bytes = frames->bytes, .owner = frames, .last_seek = 0};
   const std::string_view xing = file.substr(std::min(first.xing_place(), file.size()));
   if (xing.starts_with("Xing") || xing.starts_with("Info")) {
     const std::size_t flags = number_at(xing, 4, 4);
     const std::size_t stated_frames = (flags & 1U) != 0 ? number_at(xing, 8, 4) : 0;
     const std::size_t stated_bytes = (flags & 2U) != 0 ? number_at(xing, 8 + (4 * (flags & 1U)), 4) : 0;
     // A true header also says how much silence the encoder added, which the decoder then drops.
-    if (--frames->count > 0 && std::cmp_equal(stated_frames, frames->count)) return stream;
+    if (--frames->count > 0 && std::cmp_equal(stated_frames, frames->count)) {
+      // libmpg123 prints a warning if the size is off, as when it counts the tags.
+      const auto size = swap_bytes(static_cast<std::uint32_t>(frames->bytes.size()));
+      if ((flags & 2U) != 0 && first.xing_place() + 16 <= first.bytes)
+        std::memcpy(&frames->bytes[first.xing_place() + 12], &size, sizeof size);
+      return stream;
+    }
     if (std::cmp_greater(stated_frames, frames->count) && stated_bytes > file.size())
       fail<data_loss>("it is cut: it has ", frames->count, " of its ", stated_frames, " frames");
     stream.bytes.remove_prefix(first.bytes);

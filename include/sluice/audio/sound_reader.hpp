@@ -21,6 +21,10 @@ struct sound_stream {
   std::shared_ptr<const void> owner{};
   /// The samples of a channel, if libsndfile cannot tell.
   std::optional<index_t> length{};
+  /// A later sample is reached by decoding from here.
+  index_t last_seek = max_index;
+  /// The length that it states may be a little too long.
+  bool must_be_counted = false;
   /// libsndfile stops at the length that it estimates from the size. A larger size, made up by zeros, keeps it going.
   std::size_t claimed_size = 0;
 };
@@ -28,7 +32,9 @@ struct sound_stream {
 class sound_reader {
 public:
   explicit sound_reader(const sound_stream& stream)
-      : bytes_(stream.bytes), size_(static_cast<sf_count_t>(std::max(stream.bytes.size(), stream.claimed_size))) {
+      : bytes_(stream.bytes),
+        last_seek_(stream.last_seek),
+        size_(static_cast<sf_count_t>(std::max(stream.bytes.size(), stream.claimed_size))) {
     SF_VIRTUAL_IO calls{[](void* self) { return static_cast<sound_reader*>(self)->size_; }, seek_bytes, read_bytes,
                         nullptr, [](void* self) { return static_cast<sound_reader*>(self)->place_; }};
     handle_.reset(sf_open_virtual(&calls, SFM_READ, &info_, this));
@@ -49,13 +55,15 @@ public:
 
   /// Goes forward to a sample.
   void skip_to(index_t sample) {
-    const int encoding = info_.format & SF_FORMAT_SUBMASK;
-    const index_t early = encoding == SF_FORMAT_OPUS ? sample - (2 * rate()) : sample;  // Its decoder must settle.
-    // An MP3 frame borrows bits from earlier ones, and after a seek libmpg123 prints that it lacks them.
-    if (early > next_ && info_.seekable != 0 && encoding != SF_FORMAT_MPEG_LAYER_III) {
+    const bool is_opus = (info_.format & SF_FORMAT_SUBMASK) == SF_FORMAT_OPUS;  // Its decoder must settle.
+    const index_t early = std::min(is_opus ? sample - (2 * rate()) : sample, last_seek_);
+    if (early > next_ && info_.seekable != 0) {
       if (sf_seek(handle_.get(), early, SEEK_SET) != early) fail<data_loss>("it is cut or damaged near sample ", early);
       next_ = early;
     }
+    decode_to(sample);
+  }
+  void decode_to(index_t sample) {
     if (next_ < sample && skip(sample - next_) < sample) refuse_end();
   }
   /// Decodes up to `count` samples and drops them. Returns the place reached.
@@ -87,8 +95,7 @@ private:
 
   index_t read_some(float* out, index_t count) {
     const index_t got = sf_readf_float(handle_.get(), out, count);
-    if (sf_error(handle_.get()) != SF_ERR_NO_ERROR)
-      fail<data_loss>("it is cut or damaged: ", sf_strerror(handle_.get()));
+    if (sf_error(handle_.get()) != SF_ERR_NO_ERROR) fail<data_loss>("it is cut or damaged near sample ", next_ + got);
     next_ += got;
     return got;
   }
@@ -113,6 +120,7 @@ private:
   }
 
   std::string_view bytes_;
+  index_t last_seek_;
   sf_count_t size_;
   sf_count_t place_ = 0;
   SF_INFO info_{};

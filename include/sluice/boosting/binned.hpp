@@ -41,7 +41,10 @@ public:
       return to_size(partition);
     };
     if constexpr (whole_number<Ids>) {
-      for (index_t i = 0; i < (rows_ != nullptr ? count : 0); ++i) (void)partition_of(i);
+      std::uint32_t largest = 0;  // With no branch, so that it is done in packets.
+      for (index_t i = 0; i < (rows_ != nullptr ? count : 0); ++i)
+        largest = std::max(largest, static_cast<std::uint32_t>(rows_[i]));
+      for (index_t i = 0; largest >= total && i < count; ++i) (void)partition_of(i);
       if (count > 0) starts_[partition_of(0) + 1] = count;
       std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
     } else {

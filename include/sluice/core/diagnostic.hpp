@@ -97,6 +97,7 @@ struct wrong_number_of_channels;
 template <long long... Extents>
 struct size_must_be_positive;
 struct stage_needs_parentheses;
+struct cross_one_row_at_a_time_before_batch;
 struct n_classes_is_an_integer_use_classes_or_raw_labels;
 
 /// A shape or a list of axes, with its names as text.
@@ -117,6 +118,7 @@ struct uint8_or_float;
 struct uint8_or_uint16;
 struct bytes;
 struct dense_tensor;
+struct record_of_columns;
 struct an_element;
 struct a_dataset;
 struct pair_of_state_and_output;

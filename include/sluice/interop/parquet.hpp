@@ -1,10 +1,11 @@
 #pragma once
 #include <sluice/core/diagnostic.hpp>  // First: errors print the chain of includes that led to it.
 
-// `parquet_dataset`. Link with libparquet and libarrow.
+// `parquet_dataset` and `write_parquet`. Link with libparquet and libarrow.
 #include <sluice/interop/arrow/parquet_table.hpp>
 // It brings Arrow's own C structs, so it comes before ours.
 
+#include <sluice/interop/arrow/write_parquet.hpp>
 #include <sluice/io/shard_files.hpp>
 
 namespace sluice::inline SLUICE_ABI {

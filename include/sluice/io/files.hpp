@@ -51,7 +51,7 @@ std::vector<std::string> find_urls(const std::string& given, bool empty_markers)
     }
     std::vector<std::string> found;
     if (is_pattern || !is_web || choice.ends_with('/'))
-      found = finder.find(is_pattern ? choice : with_final_slash(choice) + '*');
+      found = is_pattern ? finder.find(choice) : finder.files_in(with_final_slash(choice));
     if (found.empty() && !is_pattern) fail<io_error>("no file matches ", shown_name(choice));
     names.insert(names.end(), found.begin(), found.end());
   }
@@ -64,12 +64,12 @@ std::vector<std::string> find_paths(const std::string& given, bool empty_markers
   struct stat status{};
   const bool exists = ::stat(given.c_str(), &status) == 0;
   if (exists && !S_ISDIR(status.st_mode)) return {given};
-  const std::string wanted = exists ? escape_glob(given) + (given.ends_with('/') ? "*" : "/*") : given;
   file_finder finder(empty_markers);
-  std::vector<std::string> names = finder.find(wanted);  // A folder's name may itself hold braces.
+  if (exists) return finder.files_in(with_final_slash(given));
+  std::vector<std::string> names = finder.find(given);  // A folder's name may itself hold braces.
   const bool literal_braces = !names.empty();
-  for (const std::string& choice : expand_braces(wanted)) {
-    if (choice == wanted) continue;
+  for (const std::string& choice : expand_braces(given)) {
+    if (choice == given) continue;
     const std::vector<std::string> found = finder.find(choice);
     if (found.empty() && !literal_braces && !has_wildcard(choice))
       fail<io_error>("no file matches ", choice, ", of ", given);

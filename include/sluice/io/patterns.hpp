@@ -136,6 +136,15 @@ public:
   /// With a final slash, as `folder` must have.
   paths folders_in(const std::string& folder) { return match({folder}, "*", true); }
 
+  /// A folder's files, and those of the `key=value` folders into which Spark and Hive divide a table.
+  paths files_in(const std::string& folder) {
+    paths found = match({folder}, "*", false);
+    for (const std::string& part : match({folder}, "?*=*", true)) {
+      for (std::string& name : files_in(part)) found.push_back(std::move(name));
+    }
+    return found;
+  }
+
   /// Nothing if there is no such file. Any other failure could hide files, so it throws.
   static std::optional<struct stat> examine(const std::string& name) {
     struct stat status{};

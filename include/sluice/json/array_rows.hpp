@@ -5,6 +5,26 @@
 // Finds the rows of a file that is one JSON array, without holding all of it.
 namespace sluice::inline SLUICE_ABI::detail {
 
+/// The place of the next comma or closing bracket that is in no string, object or array. `byte_at` gives nothing past
+/// the end.
+std::size_t end_of_row(const auto& byte_at) {
+  bool is_in_string = false;
+  for (std::size_t at = 0, depth = 0;; ++at) {
+    const std::optional<char> c = byte_at(at);
+    if (!c) return at;
+    if (c == '"') is_in_string = !is_in_string;
+    if (is_in_string) {
+      at += c == '\\' ? 1 : 0;
+    } else if (depth == 0 && (c == ',' || c == ']')) {
+      return at;
+    } else if (c == '{' || c == '[') {
+      ++depth;
+    } else if (depth > 0 && (c == '}' || c == ']')) {
+      --depth;
+    }
+  }
+}
+
 class array_rows {
 public:
   explicit array_rows(record_input& in) : in_(in) {}
@@ -58,23 +78,8 @@ private:
     return take(at + 1).back();
   }
 
-  /// The next comma or closing bracket that is in no string, object or array.
   std::size_t row_end() {
-    bool is_in_string = false;
-    for (std::size_t at = 0, depth = 0;; ++at) {
-      require(at);
-      const char c = in_.rest()[at];
-      if (c == '"') is_in_string = !is_in_string;
-      if (is_in_string) {
-        at += c == '\\' ? 1 : 0;
-      } else if (depth == 0 && (c == ',' || c == ']')) {
-        return at;
-      } else if (c == '{' || c == '[') {
-        ++depth;
-      } else if (depth > 0 && (c == '}' || c == ']')) {
-        --depth;
-      }
-    }
+    return end_of_row([&](std::size_t at) { return require(at), in_.rest()[at]; });
   }
 
   record_input& in_;

@@ -1,16 +1,27 @@
 #pragma once
-#include <sluice/io/columns.hpp>
+#include <sluice/data/runtime/faults.hpp>
+#include <sluice/io/folder_columns.hpp>
 #include <sluice/io/stream/record_input.hpp>
 #include <sluice/json/value.hpp>
 
 // Reads one column of a schema from a line's JSON.
 namespace sluice::inline SLUICE_ABI::detail {
 
-/// A line that has been parsed.
+/// What a file as a whole says of one field.
+struct json_field_layout {
+  date_order dates{};
+  /// For the lines that lack the field.
+  std::optional<folder_value> in_folder{};
+};
+
+/// A line that has been parsed, as one field sees it.
 struct json_line {
   json_value root;
   std::size_t bytes;
   const record_place& place;
+  const json_field_layout& layout;
+  /// While a file's first lines are looked at, dates are only noted here.
+  date_evidence* evidence = nullptr;
 };
 
 /// Where a field is.
@@ -40,8 +51,9 @@ public:
     return at;
   }
 
+  template <class Error = data_loss>
   [[noreturn]] SLUICE_COLD void refuse(const json_line& line, std::initializer_list<piece> reason) const {
-    line.place.refuse({"field ", excerpt(name_), ": ", join_pieces(reason)});
+    line.place.refuse<Error>({"field ", excerpt(name_), ": ", join_pieces(reason)});
   }
 
 private:
@@ -80,6 +92,17 @@ public:
 
   [[nodiscard]] bool starts_with_key() const { return location_.starts_with_key(); }
 
+  /// `each_line(visit)` calls `visit(root, bytes)` for the file's first lines.
+  [[nodiscard]] json_field_layout find_layout(const record_input& in, date_order stated,
+                                              [[maybe_unused]] const auto& each_line) const {
+    json_field_layout layout{.in_folder = rank == 0 ? find_folder_value(in.name(), column_.source()) : std::nullopt};
+    date_evidence evidence;
+    if constexpr (is_instant<typename Column::value>)
+      each_line([&](json_value root, std::size_t bytes) { (void)read({root, bytes, in.place(), layout, &evidence}); });
+    layout.dates = evidence.settle(stated);
+    return layout;
+  }
+
   [[nodiscard]] result read(const json_line& line) const {
     const std::optional<json_value> found = location_.find(line, line.root, 0);
     if constexpr (rank == 0) {
@@ -102,7 +125,19 @@ public:
   }
 
 private:
-  void fill_missing([[maybe_unused]] const json_line& line, [[maybe_unused]] element& out) const {
+  static auto& value_in(element& out) {
+    if constexpr (Column::is_optional) {
+      return out.emplace();
+    } else {
+      return out;
+    }
+  }
+
+  void fill_missing(const json_line& line, element& out) const {
+    if (const std::optional<folder_value>& given = line.layout.in_folder; given && !given->is_missing) {
+      if (const std::string fault = given->parse(value_in(out)); !fault.empty()) location_.refuse(line, {fault});
+      return;
+    }
     if constexpr (!Column::is_optional) {
       if (!column_.fallback())
         location_.refuse(line, {"it is missing or null: ask for a std::optional, or give it or_default"});
@@ -111,14 +146,14 @@ private:
   }
 
   SLUICE_INLINE void convert(const json_line& line, json_value value, element& out) const {
-    bool fitted = false;
-    if constexpr (Column::is_optional) {
-      fitted = convert_json(value, out.emplace());
-    } else {
-      fitted = convert_json(value, out);
+    if (convert_json(value, value_in(out), line.layout.dates) && line.evidence == nullptr) return;
+    if (is_instant<typename Column::value> && value.is_string()) {
+      const std::string_view date = value.get_string().value_unsafe();
+      if (line.evidence != nullptr) return add_evidence(*line.evidence, date);
+      if (const std::string doubt = doubt_about_date(date, line.layout.dates); !doubt.empty())
+        location_.refuse<unskippable<invalid_argument>>(line, {doubt});
     }
-    if (!fitted)
-      location_.refuse(line, {"expected ", type_name<typename Column::value>(), ", got ", shown_json(value)});
+    location_.refuse(line, {"expected ", type_name<typename Column::value>(), ", got ", shown_json(value)});
   }
 
   /// Going by the first row of each axis.

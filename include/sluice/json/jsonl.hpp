@@ -10,6 +10,8 @@ struct jsonl_options {
   detail::integer max_record_bytes = index_t{256} << 20U;
   /// If given, bad lines are counted there instead of thrown.
   std::optional<skipped_records> skip_bad{};
+  /// Such as `%d/%m/%Y`, for the order in `3/4/2024`. By default, what each field's first dates show.
+  std::string date_format{};
 };
 
 namespace detail {
@@ -18,10 +20,11 @@ static_assert(record_input::slack >= simdjson::SIMDJSON_PADDING);
 
 struct json_layout {
   bool is_one_array = false;
+  std::vector<json_field_layout> fields{};
 };
 
 struct json_lines : line_format {
-  static std::optional<framed_record> frame(record_input& in, json_layout layout) {
+  static std::optional<framed_record> frame(record_input& in, const json_layout& layout) {
     if (layout.is_one_array) return array_rows(in).next();
     for (;;) {
       std::optional<framed_record> line = in.next_line();
@@ -46,6 +49,25 @@ struct json_lines : line_format {
     return root;
   }
 
+  /// Calls `visit(root, bytes)` for the first 200 rows, and takes none. A bad one is refused when its turn comes.
+  static void sample_rows(record_input& in, bool is_one_array, const auto& visit) {
+    std::string_view rest = in.peek(4U << 20U);
+    if (is_one_array) rest.remove_prefix(std::min(rest.find('[') + 1, rest.size()));
+    const auto byte_at = [&](std::size_t at) { return at < rest.size() ? std::optional(rest[at]) : std::nullopt; };
+    simdjson::dom::parser large;
+    for (int rows = 0; rows < 200 && !rest.empty();) {
+      const std::string_view row = rest.substr(0, is_one_array ? end_of_row(byte_at) : rest.find_first_of("\r\n"));
+      rest.remove_prefix(std::min(row.size() + 1, rest.size()));
+      if (trimmed(row).empty()) continue;
+      ++rows;
+      try {
+        visit(parse_line(row, in.place(), large), row.size());
+      } catch (const data_loss&) {
+        continue;
+      }
+    }
+  }
+
 private:
   [[noreturn]] SLUICE_COLD static void refuse(std::string_view line, const record_place& place,
                                               simdjson::error_code fault) {
@@ -61,26 +83,37 @@ private:
 
 template <any_column... Columns>
 struct jsonl_format : json_lines {
-  explicit jsonl_format(const Columns&... columns)
-      : fields(json_field<Columns>(columns)...), schema(describe_columns(std::tuple(columns...))) {}
+  jsonl_format(const std::string& date_format, const Columns&... columns)
+      : fields(json_field<Columns>(columns)...),
+        schema(describe_columns(std::tuple(columns...)) + date_format),
+        stated_dates(date_order::of_format("jsonl_dataset", date_format)) {}
 
   /// A line may be an array itself, if the columns ask for its items.
   json_layout open(record_input& in) const {
     const bool has_keys = std::apply([](const auto&... each) { return (each.starts_with_key() && ...); }, fields);
-    return {has_keys && array_rows(in).begins()};
+    const bool is_one_array = has_keys && array_rows(in).begins();
+    const auto each_line = [&](const auto& visit) { sample_rows(in, is_one_array, visit); };
+    return std::apply(
+        [&](const auto&... each) {
+          return json_layout{is_one_array, {each.find_layout(in, stated_dates, each_line)...}};
+        },
+        fields);
   }
 
   [[nodiscard]] const std::string& describe() const { return schema; }
-  [[nodiscard]] auto parse(std::string_view bytes, json_layout, const record_place& place, storage&) const {
+  [[nodiscard]] auto parse(std::string_view bytes, const json_layout& layout, const record_place& place,
+                           storage&) const {
     simdjson::dom::parser large;
-    const json_line line{parse_line(bytes, place, large), bytes.size(), place};
-    return std::apply(
-        [&](const auto&... each) { return record<typename json_field<Columns>::result...>{each.read(line)...}; },
-        fields);
+    const json_value root = parse_line(bytes, place, large);
+    return [&]<std::size_t... I>(std::index_sequence<I...>) {
+      return record<typename json_field<Columns>::result...>{
+          std::get<I>(fields).read({root, bytes.size(), place, layout.fields[I]})...};
+    }(std::index_sequence_for<Columns...>{});
   }
 
   std::tuple<json_field<Columns>...> fields;
   std::string schema;
+  date_order stated_dates;
 };
 
 }  // namespace detail
@@ -92,7 +125,7 @@ template <detail::any_column First, detail::any_column... Rest>
                                  const Rest&... rest) {
   return detail::text_dataset("jsonl_dataset", std::move(files),
                               {.max_record_bytes = options.max_record_bytes, .skip_bad = options.skip_bad},
-                              detail::jsonl_format<First, Rest...>(first, rest...));
+                              detail::jsonl_format<First, Rest...>(options.date_format, first, rest...));
 }
 template <detail::any_column First, detail::any_column... Rest>
 [[nodiscard]] auto jsonl_dataset(detail::file_list files, const First& first, const Rest&... rest) {

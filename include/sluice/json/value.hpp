@@ -21,12 +21,12 @@ SLUICE_COLD inline std::string shown_json(json_value value) {
 /// False if the value is of another kind, or `T` cannot hold it. A whole number may be written as `3.0`, as pandas
 /// writes a column that has gaps.
 template <class T>
-SLUICE_INLINE bool convert_json(json_value value, T& out) {
+SLUICE_INLINE bool convert_json(json_value value, T& out, [[maybe_unused]] date_order order = {}) {
   if constexpr (text<T>) {
     if (value.is_string()) out = value.get_string().value_unsafe();
     return value.is_string();
   } else if constexpr (time_value<T>) {
-    return value.is_string() && parse_time(value.get_string().value_unsafe(), out).empty();
+    return value.is_string() && parse_time(value.get_string().value_unsafe(), out, order).empty();
   } else if constexpr (std::floating_point<T>) {
     double real = 0;
     if (value.get(real) != simdjson::SUCCESS)

@@ -72,7 +72,7 @@ private:
   static void add_entries(std::string_view page, const std::string& prefix, std::vector<file_info>& out) {
     const bool is_encoded = text_of(page, "EncodingType") == "url";
     const auto name_in = [&](std::string_view entry, std::string_view element) {
-      const std::string key = is_encoded ? percent_decoded(text_of(entry, element)) : text_of(entry, element);
+      const std::string key = is_encoded ? decoded_key(text_of(entry, element)) : text_of(entry, element);
       return key.starts_with(prefix) ? key.substr(prefix.size()) : "";
     };
     for (const std::string_view entry : elements(page, "Contents")) {

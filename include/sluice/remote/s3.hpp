@@ -31,17 +31,9 @@ inline std::string percent_encoded(std::string_view text, std::string_view kept 
 }
 
 /// A listing spells a space `+`.
-inline std::string percent_decoded(std::string_view text) {
-  std::string decoded;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    unsigned char byte = 0;
-    const bool is_escape = text[i] == '%' && i + 2 < text.size() &&
-                           std::from_chars(&text[i + 1], &text[i + 2] + 1, byte, 16).ptr == &text[i + 2] + 1;
-    const char literal = text[i] == '+' ? ' ' : text[i];
-    decoded += is_escape ? static_cast<char>(byte) : literal;
-    i += is_escape ? 2 : 0;
-  }
-  return decoded;
+inline std::string decoded_key(std::string key) {
+  std::replace(key.begin(), key.end(), '+', ' ');
+  return percent_decoded(key);
 }
 
 struct s3_name {

@@ -33,17 +33,22 @@ struct forest {
   /// For each node that is a leaf.
   std::vector<float> values;
   std::vector<std::uint8_t> goes_right;
+  /// For each node, what its split gained and the sum of its rows' hessians. Empty in a model of format 1.
+  std::vector<float> gains;
+  std::vector<float> covers;
 
   [[nodiscard]] std::size_t outputs() const { return start.size(); }
   [[nodiscard]] std::size_t columns() const { return categories.size(); }
 
   SLUICE_ON_DEMAND
-  std::int32_t add_leaf() {
+  std::int32_t add_leaf(double cover) {
     if (nodes.size() + goes_right.size() >= INT32_MAX - (2 * category_codes::most_flags))
       fail("train_trees: the model has too many nodes");
     const auto place = static_cast<std::int32_t>(nodes.size());
     nodes.push_back({.left = place});
     values.push_back(0);
+    gains.push_back(0);
+    covers.push_back(static_cast<float>(cover));
     return place;
   }
 
@@ -51,7 +56,7 @@ struct forest {
   void keep_trees(std::size_t count) {
     if (count >= roots.size()) return;
     nodes.resize(to_size(roots[count]));
-    values.resize(nodes.size());
+    for (auto* const each : {&values, &gains, &covers}) each->resize(nodes.size());
     roots.resize(count);
     std::size_t flags = 0;
     for (const tree_node& node : nodes) {
@@ -80,16 +85,17 @@ struct forest {
     }
   }
 
-  /// This is version 1 of the model's format.
+  /// Format 2. Format 1 ends before the gains.
   SLUICE_ON_DEMAND
   void save(state_writer& out) const {
     out.write(loss, start, roots, values, goes_right);
     write_count(out, columns());
     for (const auto& each : categories) out.write(each ? std::optional(each->ids()) : std::nullopt);
     for (const tree_node& node : nodes) out.write(node.column, node.threshold, node.left, node.set);
+    out.write(gains, covers);
   }
   SLUICE_ON_DEMAND
-  void restore(state_reader& in) {
+  void restore(state_reader& in, int format) {
     in.read(loss, start, roots, values, goes_right);
     categories.resize(read_length(in));
     for (auto& each : categories) {
@@ -107,6 +113,19 @@ struct forest {
       in.read(node.column, node.threshold, node.left, node.set);
       expect_state(is_sound(node, place));
     }
+    if (format > 1) in.read(gains, covers);
+    expect_state(gains.size() == covers.size() && (gains.empty() || gains.size() == nodes.size()));
+  }
+
+  [[nodiscard]] bool is_leaf(std::size_t place) const { return to_size(nodes[place].left) == place; }
+  /// At a node that splits categories.
+  [[nodiscard]] SLUICE_INLINE bool is_right(const tree_node& node, std::uint32_t code) const {
+    const std::uint8_t* const set = &goes_right[to_size(node.set)];
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): only a categorical column has sets
+    if (categories[to_size(node.column)]->has_flags()) return set[code] != 0;
+    std::array<std::uint32_t, category_codes::most_left> left;
+    std::memcpy(left.data(), set, sizeof left);
+    return std::count(left.begin(), left.end(), code) == 0;
   }
 
 private:
@@ -114,8 +133,7 @@ private:
   SLUICE_ON_DEMAND
   [[nodiscard]] bool is_sound(const tree_node& node, std::size_t place) const {
     if (node.left < 0 || to_size(node.column) >= columns()) return false;
-    if (to_size(node.left) == place)
-      return node.set == tree_node::missing_left && node.threshold == tree_node{}.threshold;
+    if (is_leaf(place)) return node.set == tree_node::missing_left && node.threshold == tree_node{}.threshold;
     if (to_size(node.left) < place || to_size(node.left) + 1 >= nodes.size()) return false;
     const auto& codes = categories[to_size(node.column)];
     return node.set < 0 || (codes && to_size(node.set) + codes->set_bytes() <= goes_right.size());
@@ -139,15 +157,6 @@ private:
         descend<group, HasCategories>(roots[tree], x + (row * columns()), out + (row * outputs()));
       for (; row < rows; ++row) descend<1, HasCategories>(roots[tree], x + (row * columns()), out + (row * outputs()));
     }
-  }
-
-  [[nodiscard]] SLUICE_INLINE bool is_right(const tree_node& node, std::uint32_t code) const {
-    const std::uint8_t* const set = &goes_right[to_size(node.set)];
-    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): only a categorical column has sets
-    if (categories[to_size(node.column)]->has_flags()) return set[code] != 0;
-    std::array<std::uint32_t, category_codes::most_left> left;
-    std::memcpy(left.data(), set, sizeof left);
-    return std::count(left.begin(), left.end(), code) == 0;
   }
 
   /// With no branch on a number, since that would be mispredicted half of the time.

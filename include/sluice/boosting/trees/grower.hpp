@@ -16,7 +16,8 @@ public:
         model_(model),
         stats_(0, {.bounds = stats_bounds{.dimensions = table.bins.extent(1)}}),
         rows_(to_size(table.bins.extent(0))),
-        spare_(rows_.size()),
+        lefts_(rows_.size()),
+        rights_(rows_.size()),
         columns_(table.columns.size()),
         row_draws_(options.seed),
         column_draws_(options.seed) {
@@ -33,12 +34,13 @@ public:
     hessians_ = hessians;
     margins_ = margins;
     draw_columns();
-    open_node root{.place = model_.add_leaf(), .rows = draw_rows(), .l2 = options_.l2};
+    open_node root{.place = model_.add_leaf(0), .rows = draw_rows(), .l2 = options_.l2};
     model_.roots.push_back(root.place);
     histogram sums = add_up(root.rows[0]);
     root.total = std::accumulate(sums.begin(), sums.begin() + 256, gradient_sums{});
     if (!std::isfinite(root.total.gradient + root.total.hessian))
       fail("train_trees: the gradients have overflowed: scale the labels and weights, or lower the learning_rate");
+    model_.covers.back() = static_cast<float>(root.total.hessian);
     all_rows_ = count_rows(root);
     grow_below(root, sums);
   }
@@ -64,7 +66,10 @@ private:
   }
 
   std::array<row_list, 2> draw_rows() {
-    std::iota(rows_.begin(), rows_.end(), 0);
+    const auto number = [rows = rows_.data()](index_t first, index_t end) {
+      std::iota(rows + first, rows + end, static_cast<std::int32_t>(first));
+    };
+    parallel_for(rows_.size(), number, {.threads = threads_for(rows_)});
     const float* const weights = options_.weights.values ? options_.weights.values->data() : nullptr;
     if (options_.row_share == 1 && weights == nullptr) return {rows_, {}};
     const auto limit = static_cast<std::uint64_t>(options_.row_share * 0x1p32);
@@ -72,7 +77,7 @@ private:
     const std::size_t drawn = partition_share(rows_, [&](std::int32_t row) {
       return (weights != nullptr && weights[row] == 0) || (options_.row_share < 1 && row_draws_() >= limit);
     });
-    std::copy_n(spare_.begin(), rows_.size() - drawn, row_list(rows_).subspan(drawn).begin());
+    std::copy_n(rights_.begin(), rows_.size() - drawn, std::copy_n(lefts_.begin(), drawn, rows_.begin()));
     return {row_list(rows_).first(drawn), row_list(rows_).subspan(drawn)};
   }
 
@@ -131,9 +136,11 @@ private:
       if (!split) return add_to_margins(node, [value = set_leaf(node)](std::int32_t) { return value; });
 
       std::array<open_node, 2> children;
-      for (const std::size_t side : {0U, 1U})
-        children[side] = {
-            model_.add_leaf(), {}, side == 0 ? split->left : node.total - split->left, split->l2, node.depth + 1};
+      for (const std::size_t side : {0U, 1U}) {
+        const gradient_sums total = side == 0 ? split->left : node.total - split->left;
+        children[side] = {model_.add_leaf(total.hessian), {}, total, split->l2, node.depth + 1};
+      }
+      model_.gains[to_size(node.place)] = static_cast<float>(split->gain - gain_of(node.total, options_.l2));
       const std::vector<std::uint8_t> goes_right = set_split(node.place, children[0].place, *split);
       const binned_column& column = table_.columns[split->column];
       const auto send_down = [&](const auto* buckets) {
@@ -203,18 +210,19 @@ private:
     }
   }
 
-  /// Moves the left rows to the front, and the right ones to the same place in `spare_`. Returns how many are left.
+  /// Writes each side from the same place on in `lefts_` and in `rights_`. Returns how many are left.
   template <class Side>
   std::size_t partition_share(row_list rows, Side goes_right) {
-    std::int32_t* left = rows.data();
-    std::int32_t* right = spare_.data() + (rows.data() - rows_.data());
+    const std::ptrdiff_t start = rows.data() - rows_.data();
+    std::int32_t* left = lefts_.data() + start;
+    std::int32_t* right = rights_.data() + start;
     for (const std::int32_t row : rows) {  // With no branch, which would be mispredicted.
       const std::ptrdiff_t side = goes_right(row);
       *left = *right = row;
       left += 1 - side;
       right += side;
     }
-    return to_size(left - rows.data());
+    return to_size(left - lefts_.data() - start);
   }
 
   /// Both sides keep their order, so that each sum is made in one order on any number of threads.
@@ -230,14 +238,16 @@ private:
     parallel_for(shares,
                  [&](index_t share, index_t) { lefts[to_size(share)] = partition_share(share_of(share), goes_right); },
                  {.threads = shares});
-    std::size_t placed = lefts[0];
-    for (index_t share = 1; share < shares; placed += lefts[to_size(share++)])
-      std::memmove(rows.data() + placed, share_of(share).data(), lefts[to_size(share)] * sizeof(std::int32_t));
-    std::int32_t* out = rows.data() + placed;
-    for (index_t share = 0; share < shares; ++share) {
+    const std::size_t placed = std::accumulate(lefts.begin(), lefts.end(), std::size_t{0});
+    const auto put_back = [&](index_t share, index_t) {
       const row_list own = share_of(share);
-      out = std::copy_n(spare_.data() + (own.data() - rows_.data()), own.size() - lefts[to_size(share)], out);
-    }
+      const std::ptrdiff_t start = own.data() - rows_.data();
+      const std::size_t left = lefts[to_size(share)];
+      const std::size_t lefts_before = std::accumulate(lefts.begin(), lefts.begin() + share, std::size_t{0});
+      std::copy_n(lefts_.data() + start, left, rows.data() + lefts_before);
+      std::copy_n(rights_.data() + start, own.size() - left, own.data() + (placed - lefts_before));
+    };
+    parallel_for(shares, put_back, {.threads = shares});
     return {rows.first(placed), rows.subspan(placed)};
   }
 
@@ -247,7 +257,9 @@ private:
   Stats stats_;
   /// Each node's rows lie together.
   std::vector<std::int32_t> rows_;
-  std::vector<std::int32_t> spare_;
+  /// Where rows wait while they are parted.
+  std::vector<std::int32_t> lefts_;
+  std::vector<std::int32_t> rights_;
   /// The first `drawn_columns_` are this tree's.
   std::vector<std::size_t> columns_;
   std::size_t drawn_columns_ = 0;

@@ -25,6 +25,13 @@ SLUICE_NOINLINE void to_probabilities(tree_loss loss, float* margins, std::size_
 
 }  // namespace detail
 
+enum class importance_by : std::uint8_t {
+  /// What a column's splits took off the loss, in all: XGBoost's `total_gain`.
+  gain,
+  /// The number of its splits.
+  count,
+};
+
 /// Boosted trees. Copies are cheap, and any number of threads may score with one.
 class tree_model {
 public:
@@ -59,6 +66,23 @@ public:
   /// With softmax, for each class.
   [[nodiscard]] index_t trees() const { return std::ssize(trained().roots) / outputs(); }
 
+  /// A number for each column.
+  template <class Later = void>
+  [[nodiscard]] tensor<detail::deferred<double, Later>, dyn> importance(
+      importance_by measure = importance_by::gain) const {
+    const detail::forest& all = trained();
+    if (measure == importance_by::gain && all.gains.size() != all.nodes.size()) {
+      detail::fail<failed_precondition>(
+          "importance: this model was trained by version 0.1, which kept no gains: train it again, or use "
+          "importance_by::count");
+    }
+    auto sums = zeros<detail::deferred<double, Later>, dyn>(columns());
+    for (std::size_t place = 0; place < all.nodes.size(); ++place) {
+      if (!all.is_leaf(place)) sums(all.nodes[place].column) += measure == importance_by::gain ? all.gains[place] : 1;
+    }
+    return sums;
+  }
+
   SLUICE_ON_DEMAND
   void save(state_writer& out) const {
     out.write(std::string(label), format_version, static_cast<bool>(forest_));
@@ -67,11 +91,12 @@ public:
   SLUICE_ON_DEMAND
   void restore(state_reader& in) {
     detail::expect_label(in, label);
-    if (const int version = in.read<int>(); version != format_version)
+    const int version = in.read<int>();
+    if (version < 1 || version > format_version)
       detail::fail<data_loss>("the tree_model has format ", version, ", and this release reads up to ", format_version);
     detail::forest read;
     const bool is_trained = in.read<bool>();
-    if (is_trained) read.restore(in);
+    if (is_trained) read.restore(in, version);
     forest_ = is_trained ? std::make_shared<const detail::forest>(std::move(read)) : decltype(forest_)();
   }
 
@@ -79,7 +104,7 @@ private:
   friend detail::tree_access;
 
   static constexpr const char* label = "tree_model";
-  static constexpr int format_version = 1;
+  static constexpr int format_version = 2;
 
   [[nodiscard]] const detail::forest& trained() const {
     if (!forest_) detail::fail<failed_precondition>("tree_model: it has not been trained or restored");
@@ -120,6 +145,7 @@ private:
 
 struct detail::tree_access {
   static const binned_table& table(const binned_rows& rows) { return *rows.table_; }
+  static const forest& trees(const tree_model& model) { return model.trained(); }
   SLUICE_ON_DEMAND
   static tree_model model(forest trained) {
     tree_model made;

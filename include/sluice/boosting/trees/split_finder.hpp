@@ -16,6 +16,8 @@ struct gradient_sums {
   }
 };
 
+inline double gain_of(gradient_sums side, double l2) { return side.gradient * side.gradient / (side.hessian + l2); }
+
 /// 256 buckets for each column, and then the codes of those that have more.
 using histogram = std::vector<gradient_sums>;
 
@@ -59,10 +61,14 @@ public:
   }
 
 private:
-  static double gain_of(gradient_sums side, double l2) { return side.gradient * side.gradient / (side.hessian + l2); }
-
   SLUICE_INLINE bool improves(std::size_t place, gradient_sums left, double l2) {
     const gradient_sums right = total_ - left;
+    // Nearly all splits lose, which shows without dividing.
+    const double left_weight = left.hessian + l2;
+    const double right_weight = right.hessian + l2;
+    if ((left.gradient * left.gradient * right_weight) + (right.gradient * right.gradient * left_weight) <
+        best_.gain * left_weight * right_weight)
+      return false;
     if (left.hessian < least_ || right.hessian < least_) return false;
     const double gain = gain_of(left, l2) + gain_of(right, l2);
     // Not by a trace, so that rounding does not decide between two splits that part the rows alike.

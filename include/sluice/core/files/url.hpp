@@ -1,6 +1,7 @@
 #pragma once
 #include <sluice/core/attributes.hpp>
 
+#include <charconv>
 #include <string>
 #include <string_view>
 
@@ -17,6 +18,19 @@ inline bool is_url(std::string_view name) { return !scheme_of(name).empty(); }
 /// The `s3://bucket` of a URL.
 inline std::string_view origin_of(std::string_view url) {
   return url.substr(0, url.find_first_of("/?#", scheme_of(url).size() + 3));
+}
+
+SLUICE_ON_DEMAND
+std::string percent_decoded(std::string_view text) {
+  std::string decoded;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    unsigned char byte = 0;
+    const bool is_escape = text[i] == '%' && i + 2 < text.size() &&
+                           std::from_chars(&text[i + 1], &text[i + 2] + 1, byte, 16).ptr == &text[i + 2] + 1;
+    decoded += is_escape ? static_cast<char>(byte) : text[i];
+    i += is_escape ? 2 : 0;
+  }
+  return decoded;
 }
 
 /// A name without a URL's password, and without a web address's query, which may hold a signature.

@@ -63,11 +63,8 @@ struct batch_node : batching_node<Input, stacking, Rows, Threaded> {
 
 template <index_t Rows, bool Threaded>
 auto batch_stage(index_t rows, const batch_options& options) {
-  (void)thread_count("batch", options.threads);
-  if (options.read_ahead_bytes < 0)
-    fail("batch: expected read_ahead_bytes of 0 or more, got ", options.read_ahead_bytes.value);
-  const batching rule{positive("batch", "a size", rows), options.drop_remainder || Rows > 0, options.threads,
-                      options.memory, options.read_ahead_bytes};
+  const batching rule =
+      batching::of("batch", positive("batch", "a size", rows), options.drop_remainder || Rows > 0, options);
   return node_stage(
       [rule]<class Input>(const Input& input) { return batch_node<Input, Rows, Threaded>{{{}, input, {}, rule}}; });
 }

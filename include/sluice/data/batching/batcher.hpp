@@ -17,6 +17,12 @@ struct batching {
   std::pmr::memory_resource* memory = nullptr;
   index_t read_ahead_bytes = default_read_ahead_bytes;
 
+  static batching of(const char* operation, index_t rows, bool drops_remainder, const auto& options) {
+    if (options.read_ahead_bytes < 0)
+      fail(operation, ": expected read_ahead_bytes of 0 or more, got ", options.read_ahead_bytes.value);
+    return {rows, drops_remainder, thread_count(operation, options.threads), options.memory, options.read_ahead_bytes};
+  }
+
   [[nodiscard]] index_t size(index_t input) const {
     if (!is_known(input)) return input;
     return drops_remainder ? input / rows : ceil_div(input, rows);

@@ -10,17 +10,19 @@ struct length_bucket_options {
   bool pad_to_boundary = false;
   /// Whether the buckets that are part-filled at the end are left out.
   bool drop_remainder = false;
-  /// These two are as in `batch_options`.
+  /// These three are as in `batch_options`.
   std::pmr::memory_resource* memory = nullptr;
   detail::integer threads = 1;
+  detail::integer read_ahead_bytes = detail::default_read_ahead_bytes;
 };
 
 struct token_budget_options {
   /// Keeps elements of different lengths apart, as in `bucket_by_sequence_length`, which saves padding.
   std::vector<index_t> boundaries{};
-  /// These two are as in `batch_options`.
+  /// These three are as in `batch_options`.
   std::pmr::memory_resource* memory = nullptr;
   detail::integer threads = 1;
+  detail::integer read_ahead_bytes = detail::default_read_ahead_bytes;
 };
 
 namespace detail {
@@ -171,7 +173,7 @@ struct bucket_node : producer_node<typename Batcher::batch, Input> {
 template <index_t Rows, class Length, class Rules>
 auto bucket_stage(Length length, Rules rules, bucketing sorting, const auto& options) {
   sorting.validate();
-  const batching rule{.rows = 0, .threads = thread_count(sorting.name, options.threads), .memory = options.memory};
+  const batching rule = batching::of(sorting.name, 0, false, options);
   return node_stage<calls<Length, true>>([function = box<Length>(std::move(length)), rules = std::move(rules),
                                           sorting = std::move(sorting), rule]<class Input>(const Input& input) {
     using held = settled_t<Input>;

@@ -8,9 +8,10 @@ namespace sluice::inline SLUICE_ABI {
 struct padded_batch_options {
   /// Whether a short last batch is left out.
   bool drop_remainder = false;
-  /// These two are as in `batch_options`.
+  /// These three are as in `batch_options`.
   std::pmr::memory_resource* memory = nullptr;
   detail::integer threads = 1;
+  detail::integer read_ahead_bytes = detail::default_read_ahead_bytes;
 };
 
 namespace detail {
@@ -44,8 +45,8 @@ struct padded_batch_node : batching_node<Input, Plan, Rows, Threaded> {
 
 template <index_t Rows, bool Threaded, class Rules>
 auto padded_batch_stage(index_t size, Rules rules, const padded_batch_options& options) {
-  const batching rule{positive("padded_batch", "a size", size), options.drop_remainder,
-                      thread_count("padded_batch", options.threads), options.memory};
+  const batching rule =
+      batching::of("padded_batch", positive("padded_batch", "a size", size), options.drop_remainder, options);
   return node_stage([rule, rules = std::move(rules)]<class Input>(const Input& input) {
     using verdict = refused_t<decltype(plan_padding<element_of<Input>>(rules))>;
     if constexpr (passes<verdict>) {

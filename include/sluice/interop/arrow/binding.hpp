@@ -1,6 +1,6 @@
 #pragma once
 #include <sluice/interop/arrow/types.hpp>
-#include <sluice/io/columns.hpp>
+#include <sluice/io/folder_columns.hpp>
 
 // Finds the columns that a field is read from in a schema, and checks their types.
 namespace sluice::inline SLUICE_ABI::detail {
@@ -19,6 +19,8 @@ struct arrow_source {
   /// 0.
   std::size_t outer_steps = 0;
   std::size_t stars = 0;
+  /// Set in place of the `path` if the column is in the name of a folder.
+  std::optional<folder_value> in_folder{};
 };
 
 /// For each field, its one column or its run of neighbours.
@@ -80,8 +82,16 @@ SLUICE_COLD inline std::vector<std::pair<arrow_source, const ArrowSchema*>> find
 
 /// Throws `data_loss` if a column is not there, or its values would not all fit.
 template <class Column>
-SLUICE_COLD std::vector<arrow_source> bind_field(const ArrowSchema& root, const Column& wanted) {
+SLUICE_COLD std::vector<arrow_source> bind_field(const ArrowSchema& root, const Column& wanted, std::string_view file) {
   using shape_type = typename Column::shape_type;
+  const auto is_wanted = [&](const ArrowSchema* each) { return name_in(*each) == wanted.source().header; };
+  if (auto value = find_folder_value(file, wanted.source());
+      value && shape_type::rank == 0 && std::none_of(root.children, root.children + root.n_children, is_wanted)) {
+    typename Column::value parsed{};
+    if (const std::string fault = value->parse(parsed); !value->is_missing && !fault.empty())
+      fail<data_loss>("the folder of column ", excerpt(wanted.source().describe()), ": ", fault);
+    return {{.path = {}, .name = wanted.source().describe(), .type = "string", .in_folder = std::move(value)}};
+  }
   std::vector<arrow_source> sources;
   for (auto [source, schema] : find_sources(root, wanted.source(), std::max<index_t>(wanted.shape().size(), 1))) {
     std::size_t depth = source.stars;

@@ -1,5 +1,6 @@
 #pragma once
 #include <sluice/core/bytes.hpp>
+#include <sluice/core/intrinsics.hpp>
 #include <sluice/interop/arrow/types.hpp>
 
 #include <cstring>
@@ -68,15 +69,7 @@ public:
       const std::uint8_t* const validity = validity_;
       const index_t start = array_.offset + first;
       if constexpr (arithmetic<Cell> && Reader::always_fits) {
-        if (validity != nullptr && missing != nullptr) {
-          // With no branch, which scattered nulls would mispredict.
-          std::array<Cell, 2> choices{*missing, {}};
-          for (index_t i = 0; i < count; ++i) {
-            (void)value_at(start + i, choices[1]);
-            out[i * stride] = choices[bit(validity, start + i) ? 1 : 0];
-          }
-          return;
-        }
+        if (validity != nullptr && missing != nullptr) return read_with_gaps(value_at, start, count, to);
       }
       for (index_t i = 0; i < count; ++i) {
         const bool is_gap = Reader::is_null || (validity != nullptr && !bit(validity, start + i));
@@ -84,6 +77,14 @@ public:
                       is_gap);
       }
     });
+  }
+
+  /// For plain numbers that are to be read soon.
+  void prefetch(index_t first, index_t count) const {
+    if (type.layout != arrow_layout::numbers || array_.dictionary != nullptr) return;
+    const index_t size = visit_dtype(type.number, []<class T>(std::type_identity<T>) { return index_t{sizeof(T)}; });
+    const char* const start = static_cast<const char*>(array_.buffers[1]) + ((array_.offset + first) * size);
+    prefetch_lines<2>(start, to_size(count * size));
   }
 
   /// Indices into a dictionary of `limit` values. A null is -1.
@@ -173,6 +174,27 @@ private:
     }
   };
 
+  /// A whole number in two's complement, with its low bytes first, over a power of ten.
+  struct decimal_reader {
+    static constexpr bool always_fits = false;
+    static constexpr bool is_null = false;
+    const void* values;
+    index_t words;
+    long double divisor;
+
+    template <class T>
+    bool operator()(index_t at, T& out) const {
+      long double whole = load<std::int32_t>(values, ((at + 1) * words) - 1);
+      for (index_t word = words - 2; word >= 0; --word)
+        whole = (whole * 0x1p32L) + load<std::uint32_t>(values, (at * words) + word);
+      // If both are exact as doubles, their quotient is rounded only once.
+      const bool is_short = std::abs(whole) < 0x1p53L && divisor >= 1 && divisor <= 1e22L;
+      out = is_short ? static_cast<T>(static_cast<double>(whole) / static_cast<double>(divisor))
+                     : static_cast<T>(whole / divisor);
+      return std::isfinite(out);
+    }
+  };
+
   template <class Stored>
   struct time_reader {
     static constexpr bool always_fits = false;
@@ -217,12 +239,32 @@ private:
     } else if constexpr (time_value<T>) {
       type.number == dtype::int32 ? use(time_reader<std::int32_t>{array_.buffers[1], type.unit_nanoseconds})
                                   : use(time_reader<std::int64_t>{array_.buffers[1], type.unit_nanoseconds});
+    } else if (type.layout == arrow_layout::decimals) {
+      if constexpr (std::floating_point<T>)
+        use(decimal_reader{array_.buffers[1], type.size / 4, std::pow(10.L, type.scale)});
     } else {
       visit_dtype(type.layout == arrow_layout::bits ? dtype::boolean : type.number,
                   [&]<class Stored>(std::type_identity<Stored>) {
                     if constexpr (std::integral<Stored> || (std::floating_point<T> && number<Stored>))
                       use(number_reader<Stored, T>{array_.buffers[1]});
                   });
+    }
+  }
+
+  /// Writes every value, and then the nulls over theirs. A test for each would be mispredicted where they are
+  /// scattered.
+  template <class Cell>
+  void read_with_gaps(const auto value_at, index_t start, index_t count, const cell_run<Cell> to) const {
+    for (index_t i = 0; i < count; ++i) (void)value_at(start + i, to.out[i * to.stride]);
+    const Cell missing = *to.missing;
+    for (index_t done = 0; done < count; done += 56) {
+      const index_t at = start + done;
+      const index_t bits = std::min<index_t>(56, count - done);
+      std::uint64_t valid = 0;
+      std::memcpy(&valid, validity_ + (at / 8), to_size(((at % 8) + bits + 7) / 8));
+      for (std::uint64_t gaps = (~valid >> to_size(at % 8)) & ((std::uint64_t{1} << to_size(bits)) - 1); gaps != 0;
+           gaps &= gaps - 1)
+        to.out[(done + std::countr_zero(gaps)) * to.stride] = missing;
     }
   }
 

@@ -36,6 +36,11 @@ public:
   arrow_field(const id_column<Name>& wanted, const std::vector<arrow_source>& sources, const arrow_column& batch,
               row_faults&)
       : ids_(tensor_access::allocate<index_t>(shape<dyn>(batch.length()), scratch())) {
+    if (const std::optional<folder_value>& given = sources[0].in_folder) {
+      const std::string_view word = given->text;
+      std::fill(ids_.begin(), ids_.end(), given->is_missing ? null_id : wanted.look_up({&word, 1})(0));
+      return;
+    }
     const located_column from = located_column::find(batch, sources[0]);
     const std::optional<arrow_column> words = from.column.dictionary();
     if (words && words->length() <= ids_.size()) {
@@ -51,7 +56,10 @@ public:
   }
 
   [[nodiscard]] std::size_t bytes() const { return bytes_held(ids_); }
-  [[nodiscard]] SLUICE_INLINE index_t at(index_t row) const { return ids_.data()[row]; }
+  [[nodiscard]] SLUICE_INLINE index_t at(index_t row) const {
+    prefetch_line(ids_.data() + std::min(row + 64, ids_.size()));
+    return ids_.data()[row];
+  }
 
 private:
   static constexpr index_t null_id = -1;

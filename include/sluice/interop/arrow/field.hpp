@@ -89,6 +89,15 @@ public:
     } else {
       missing_ = wanted.fallback();
     }
+    if (const std::optional<folder_value>& given = sources[0].in_folder) {
+      value parsed{};
+      (void)given->parse(parsed);  // Binding has checked it.
+      allocate_cells(batch.length(), 1);
+      std::fill(cells_.begin(), cells_.end(), cell(parsed));
+      for (index_t row = 0; given->is_missing && row < batch.length(); ++row)
+        fill_missing(cells_.data() + row, 1, faults, row, sources[0]);
+      return;
+    }
     std::vector<located_column> columns;
     columns.reserve(sources.size());
     for (const arrow_source& source : sources) columns.push_back(located_column::find(batch, source));
@@ -114,6 +123,7 @@ public:
       const shape_type shape = shape_of_row(row);
       const cell* const first =
           cells_.data() + (Column::is_ragged ? starts_[to_size(row)] * inner_size() : row * shape.size());
+      prefetch_line(first + std::min<index_t>(2048 / sizeof(cell), cells_.end() - first));
       if constexpr (text<value>) {
         auto strings = tensor_access::allocate<typename Column::element>(shape, scratch());
         std::copy_n(first, shape.size(), strings.data());
@@ -170,7 +180,13 @@ private:
     for (index_t first = 0; first < rows; first += band) {
       const index_t count = std::min(band, rows - first);
       cell* out = cells_.data() + (first * width);
+      // The processor foresees neither so many short runs nor such strided writes, so the next band is asked for.
+      const index_t next = std::min(band, rows - first - count);
+      const cell* coming = out + (count * width);
       for (const located_column& from : columns) {
+        from.column.prefetch(from.first + first + count, next);
+        prefetch_lines<2>(reinterpret_cast<const char*>(coming), to_size(next) * sizeof(cell));
+        coming += next;
         from.column.read(from.first + first, count, run_at(out, width), fault_reporter{faults, from, first, 1});
         for (index_t i = 0; !from.hidden.empty() && i < count; ++i) {
           if (from.hides(first + i)) fill_missing(out + (i * width), 1, faults, first + i, from.source);

@@ -4,6 +4,7 @@
 #include <sluice/core/error_kinds.hpp>
 #include <sluice/data/runtime/faults.hpp>
 #include <sluice/interop/arrow/binding.hpp>
+#include <sluice/interop/arrow/parquet_flat.hpp>
 #include <sluice/interop/arrow/parquet_input.hpp>
 #include <sluice/interop/arrow/parquet_quirks.hpp>
 
@@ -107,8 +108,7 @@ public:
         if (counts_nanoseconds_ && is_int96(leaf))
           check_fits_nanoseconds(*reader->parquet_reader()->RowGroup(group)->Column(leaf));
       }
-      const auto table = value_or_fail(reader->ReadRowGroup(group, leaves_));
-      const auto batch = value_or_fail(table->CombineChunksToBatch());
+      const auto batch = read_columns(*reader, group);
       check(batch->Validate());
       check(::arrow::ExportRecordBatch(*batch, &read.array.value, &read.schema.value));
     });
@@ -148,6 +148,35 @@ private:
     }
   }
 
+  [[nodiscard]] std::shared_ptr<::arrow::RecordBatch> read_columns(parquet::arrow::FileReader& reader,
+                                                                   int group) const {
+    const auto chunks = reader.parquet_reader()->RowGroup(group);
+    std::map<int, std::pair<std::string, std::shared_ptr<::arrow::Array>>> flat;
+    std::vector<int> others;
+    int place = 0;
+    for (const parquet::arrow::SchemaField& field : reader.manifest().schema_fields) {
+      const std::size_t before = others.size();
+      add_wanted_leaves(field, others);
+      if (others.size() == before) continue;
+      if (auto values =
+              field.is_leaf() ? read_flat_column(*chunks, field.column_index, field.field->type()) : nullptr) {
+        flat[place] = {field.field->name(), std::move(values)};
+        others.pop_back();
+      }
+      ++place;
+    }
+    auto batch = others.empty()
+                     ? ::arrow::RecordBatch::Make(::arrow::schema(::arrow::FieldVector()), rows_in(group),
+                                                  ::arrow::ArrayVector())
+                     : value_or_fail(value_or_fail(reader.ReadRowGroup(group, others))->CombineChunksToBatch());
+    for (const auto& [at, column] : flat) batch = value_or_fail(batch->AddColumn(at, column.first, column.second));
+    return batch;
+  }
+  void add_wanted_leaves(const parquet::arrow::SchemaField& field, std::vector<int>& out) const {
+    if (std::binary_search(leaves_.begin(), leaves_.end(), field.column_index)) out.push_back(field.column_index);
+    for (const parquet::arrow::SchemaField& child : field.children) add_wanted_leaves(child, out);
+  }
+
   [[nodiscard]] bool is_int96(int leaf) const {
     return footer_->schema()->Column(leaf)->physical_type() == parquet::Type::INT96;
   }
@@ -182,6 +211,7 @@ private:
     std::map<std::vector<index_t>, std::set<index_t>> kept;
     for (const auto& sources : binding_) {
       for (const arrow_source& source : sources) {
+        if (source.in_folder) continue;
         const std::vector<parquet::arrow::SchemaField>* children = &manifest.schema_fields;
         const parquet::arrow::SchemaField* at = nullptr;
         for (auto step = source.path.begin(); step != source.path.end(); children = &at->children, ++step) {

@@ -34,7 +34,7 @@ public:
       if (const auto status = file_finder::examine(name); status && S_ISREG(status->st_mode) && status->st_size == 0)
         continue;
       check_same_columns(
-          files_.emplace_back(name, [&](const ArrowSchema& schema) { return chunk::bind(wanted, schema); }));
+          files_.emplace_back(name, [&](const ArrowSchema& schema) { return chunk::bind(wanted, schema, name); }));
       add_groups(rows_);
     }
     in_use_.resize(groups_.size());
@@ -93,18 +93,16 @@ private:
     }
   }
 
-  /// A column with nothing but nulls has no type, and goes with any.
-  void check_same_columns(const parquet_file& added) {
-    std::size_t place = 0;
-    for (const auto& sources : added.binding()) {
-      for (const arrow_source& found : sources) {
-        if (place == expected_.size()) expected_.emplace_back(found, added.name());
-        auto& [column, file] = expected_[place++];
-        if (column.type.ends_with("null") && column.name == found.name)
-          std::tie(column, file) = std::pair(found, added.name());
-        if (found.name == column.name && (found.type == column.type || found.type.ends_with("null"))) continue;
-        fail<data_loss>(added.where(), "its schema differs from that of ", file, ": it has ", excerpt(found.name),
-                        " of ", found.type, " in place of ", excerpt(column.name), " of ", column.type);
+  /// Types may differ, since each file's fits its field. But a position or a run must not reach other columns.
+  void check_same_columns(const parquet_file& added) const {
+    const parquet_file& first = files_.front();
+    for (std::size_t field = 0; field < first.binding().size(); ++field) {
+      const std::vector<arrow_source>& expected = first.binding()[field];
+      const std::vector<arrow_source>& found = added.binding()[field];
+      for (std::size_t i = 0; i < std::min(expected.size(), found.size()); ++i) {
+        if (found[i].name == expected[i].name) continue;
+        fail<data_loss>(added.where(), "its schema differs from that of ", first.name(), ": it has ",
+                        excerpt(found[i].name), " in place of ", excerpt(expected[i].name));
       }
     }
   }
@@ -126,7 +124,6 @@ private:
   }
 
   std::vector<parquet_file> files_;
-  std::vector<std::pair<arrow_source, std::string>> expected_;
   std::vector<row_group> groups_;
   mutable std::deque<group_in_use> in_use_;
   index_t rows_ = 0;

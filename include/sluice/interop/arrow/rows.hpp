@@ -14,15 +14,16 @@ public:
   using columns = std::tuple<Columns...>;
   using row = record<field<Columns::name, decltype(std::declval<const arrow_field<Columns>&>().at(0))>...>;
 
-  static arrow_binding bind(const columns& wanted, const ArrowSchema& schema) {
-    return std::apply([&](const Columns&... each) { return arrow_binding{bind_field(schema, each)...}; }, wanted);
+  /// The folders around `file` may hold further columns.
+  static arrow_binding bind(const columns& wanted, const ArrowSchema& schema, std::string_view file = {}) {
+    return std::apply([&](const Columns&... each) { return arrow_binding{bind_field(schema, each, file)...}; }, wanted);
   }
 
   /// `where` begins its messages, which count rows from `first_row`.
   table_chunk(std::string where, index_t first_row, index_t rows)
       : where_(std::move(where)), first_row_(first_row), rows_(rows) {}
 
-  /// Takes the array over. `wanted` must outlive this.
+  /// Takes the array over. `wanted` and `binding` must outlive this.
   void convert(const columns& wanted, const arrow_binding& binding, const ArrowSchema& schema,
                arrow_owned<ArrowArray> array) {
     const arrow_column batch(schema, array.value);

@@ -1,4 +1,5 @@
 #pragma once
+#include <sluice/core/time.hpp>
 #include <sluice/data/node/element.hpp>
 #include <sluice/interop/arrow/abi.hpp>
 #include <sluice/io/text/unicode.hpp>
@@ -104,6 +105,29 @@ arrow_export export_strings(const auto& values) {
   return made;
 }
 
+/// Days are dates. Any other unit becomes the longest of Arrow's four that holds it.
+template <owning Values>
+arrow_export export_times(const Values& values) {
+  using T = value_of<Values>;
+  using unit = typename T::period;
+  static_assert(nanoseconds_per_second % unit::den == 0, "to_arrow: a time's unit must be whole nanoseconds");
+  constexpr bool is_date = is_instant<T> && unit::den == 1 && unit::num % seconds_per_day == 0;
+  constexpr int thousands = int{unit::den > 1} + int{1000 % unit::den != 0} + int{1'000'000 % unit::den != 0};
+  constexpr std::int64_t factor =
+      is_date ? unit::num / seconds_per_day
+              : unit::num * std::array{1, 1000, 1'000'000, 1'000'000'000}[thousands] / unit::den;
+  auto counts =
+      tensor_access::allocate<std::conditional_t<is_date, std::int32_t, std::int64_t>>(shape<dyn>(values.size()));
+  for (index_t i = 0; i < values.size(); ++i) {
+    if (__builtin_mul_overflow(count_of(values.data()[i]), factor, counts.data() + i))
+      fail("to_arrow: ", time_text(values.data()[i]), " is beyond Arrow's times");
+  }
+  const std::string format = is_instant<T> ? join("ts", "smun"[thousands], ":UTC") : join("tD", "smun"[thousands]);
+  arrow_export made(is_date ? "tdD" : format, values.size());
+  made.add_buffer(counts);
+  return made;
+}
+
 /// All values of a tensor, as one flat array.
 template <owning Values>
 arrow_export export_values(const Values& values) {
@@ -117,11 +141,14 @@ arrow_export export_values(const Values& values) {
     return made;
   } else if constexpr (text<T>) {
     return export_strings(values);
+  } else if constexpr (time_value<T>) {
+    return export_times(values);
   } else if constexpr (std::same_as<T, bool>) {
     arrow_export made("b", values.size());
     made.add_buffer(pack_bits(values));
     return made;
   } else {
+    static_assert(number<T>, "to_arrow: a column must hold numbers, text, times, or optionals of these");
     if (std::same_as<T, bfloat16>) fail("to_arrow: Arrow has no bfloat16: cast it to float");
     constexpr std::string_view integers = std::is_signed_v<T> ? "csil" : "CSIL";
     constexpr std::string_view formats = std::integral<T> ? integers : "-efg";

@@ -12,6 +12,7 @@ enum class arrow_layout : std::uint8_t {
   nulls,
   bits,
   numbers,
+  decimals,
   /// Bytes or a list, found by offsets, by views or by a fixed size.
   offsets,
   views,
@@ -33,6 +34,7 @@ struct arrow_type {
     if (is({"u", "z", "U", "Z", "+l", "+L"})) layout = arrow_layout::offsets;
     if (is({"vu", "vz", "+vl", "+vL"})) layout = arrow_layout::views;
     if (is({"+s"})) std::tie(layout, is_list) = std::pair(arrow_layout::fields, false);
+    if (format.starts_with("d:") && read_decimal_format()) layout = arrow_layout::decimals;
     const std::string_view sized = format.substr(is_list ? 1 : 0);
     if (sized.starts_with("w:") && parse_number(sized.substr(2), size) == std::errc{} && size >= 0)
       layout = arrow_layout::fixed;
@@ -61,6 +63,17 @@ struct arrow_type {
     return std::nullopt;
   }
 
+  /// Such as `d:10,2`: the digits, those after the point, and perhaps the bits.
+  bool read_decimal_format() {
+    const std::string_view rest = format.substr(format.find(',') + 1);
+    const std::size_t comma = rest.find(',');
+    int bits = 128;
+    if (comma != std::string_view::npos && parse_number(rest.substr(comma + 1), bits) != std::errc{}) return false;
+    size = bits / 8;
+    return parse_number(rest.substr(0, comma), scale) == std::errc{} &&
+           (bits == 32 || bits == 64 || bits == 128 || bits == 256);
+  }
+
   [[nodiscard]] bool is_bytes() const {
     return !is_list && layout >= arrow_layout::offsets && layout <= arrow_layout::fixed;
   }
@@ -76,6 +89,7 @@ struct arrow_type {
     } else if constexpr (time_value<T>) {
       return is_instant<T> == holds_instants();
     } else {
+      if (layout == arrow_layout::decimals) return std::floating_point<T>;
       if (layout != arrow_layout::numbers) return layout == arrow_layout::bits;
       return std::floating_point<T> ||
              (number != dtype::float64 && number != dtype::float32 && number != dtype::float16);
@@ -91,8 +105,10 @@ struct arrow_type {
   std::int64_t unit_nanoseconds = 0;
   /// Whether offsets have 64 bits.
   bool is_large = false;
-  /// Of a fixed layout.
+  /// Of a fixed layout, or the bytes of a decimal.
   std::int32_t size = 0;
+  /// The digits of a decimal that follow its point.
+  int scale = 0;
 };
 
 /// The same for two types that differ only in how they are laid out, as writers' strings and lists do.

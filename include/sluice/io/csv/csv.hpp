@@ -26,7 +26,7 @@ struct csv_cells {
 
   static csv_request request(const Column& wanted) {
     return {std::string(Column::name.view()), wanted.source(), to_size(wanted.shape().size()),
-            text<typename Column::value>};
+            text<typename Column::value>, is_instant<typename Column::value>};
   }
 
   SLUICE_INLINE static void read(const Column& wanted, const csv_row& row, std::size_t column, result& out) {

@@ -1,6 +1,7 @@
 #pragma once
 #include <sluice/io/csv/header.hpp>
 #include <sluice/io/csv/sample.hpp>
+#include <sluice/io/folder_columns.hpp>
 
 // Settles a file's delimiter, header and decimal marks from its first rows. docs/csv.md states the rule.
 namespace sluice::inline SLUICE_ABI::detail {
@@ -31,8 +32,12 @@ struct csv_layout {
   bool one_unnamed = false;
   /// The line of a first row that may be a header or data.
   index_t unclear_line = 0;
+  /// By slot, for those that hold dates.
+  std::vector<date_order> date_orders{};
+  /// The names and the values of the columns that are in the file's path. Their slots follow the `kept` ones.
+  std::vector<std::pair<std::string, std::string>> folder_cells{};
 
-  [[nodiscard]] std::size_t column_at(std::size_t slot) const { return picked.empty() ? slot : picked[slot]; }
+  [[nodiscard]] std::size_t column_at(std::size_t slot) const { return slot < picked.size() ? picked[slot] : slot; }
   [[nodiscard]] const decimal_mark& decimal_of(std::size_t column) const {
     return decimals[std::min(column, decimals.size() - 1)];
   }
@@ -51,6 +56,9 @@ public:
   csv_layout take_layout() {
     for (index_t line = 0; line < options_.skip_lines && in_.next_line();) ++line;
     const Sample table = find_table();
+    if (!table.rows.empty() && by_name()) {
+      if (std::optional<csv_layout> layout = with_folder_columns(table)) return *std::move(layout);
+    }
     if (!table.rows.empty()) return by_name() ? find_by_name(table) : find_by_position(table);
     // The file is empty, or framing its first row says what is wrong.
     if (table.syntax.next_row(in_)) in_.place().refuse({"no row of the table begins within max_record_bytes"});
@@ -61,7 +69,14 @@ public:
   csv_layout continuing(csv_layout layout) {
     if (layout.most == 0)
       fail(in_.place().where, ".header_from is ", shown_name(options_.header_from), ", which has no header");
-    settle_decimals(layout, read_samples({&layout.syntax.delimiter, 1}, layout.syntax.aligned)[0], 0);
+    const Sample sample = read_samples({&layout.syntax.delimiter, 1}, layout.syntax.aligned)[0];
+    settle_decimals(layout, sample, 0);
+    settle_dates(layout, sample, 0);
+    for (auto& [name, value] : layout.folder_cells) {
+      const std::optional<folder_value> own = find_folder_value(in_.name(), name);
+      if (!own) fail(in_.place().where, "it lies in no folder called ", name, "=...");
+      value = own->text;
+    }
     layout.unclear_line = 0;
     return layout;
   }
@@ -166,6 +181,30 @@ private:
     return take(table, header, true, std::move(match.starts));
   }
 
+  /// Nothing, unless a folder around the file names a wanted column that the file lacks.
+  std::optional<csv_layout> with_folder_columns(const Sample& table) {
+    std::vector<Request> in_file;
+    std::vector<std::pair<std::size_t, folder_value>> in_path;
+    for (std::size_t r = 0; r < requests_.size(); ++r) {
+      const std::vector<Request> alone{requests_[r]};
+      const std::optional<folder_value> value = find_folder_value(in_.name(), alone[0].source);
+      const bool is_in_path =
+          value && alone[0].count == 1 && csv_survey(alone, options_, in_).find_header(table).second.names_found == 0;
+      is_in_path ? void(in_path.emplace_back(r, *value)) : in_file.push_back(alone[0]);
+    }
+    if (in_path.empty()) return std::nullopt;
+    if (in_file.empty())
+      fail(in_.place().where, "ask for a column of the file too, and not only for those of its folders");
+    csv_survey rest(in_file, options_, in_);
+    std::tie(rest.text_, rest.whole_, rest.rival_) = std::tie(text_, whole_, rival_);
+    csv_layout layout = rest.by_name() ? rest.find_by_name(table) : rest.find_by_position(table);
+    for (const auto& [r, value] : in_path) {
+      layout.starts.insert(layout.starts.begin() + integer(r), layout.kept + layout.folder_cells.size());
+      layout.folder_cells.emplace_back(requests_[r].source.describe(), value.text);
+    }
+    return layout;
+  }
+
   /// The last row above the table that heads its values, or else the first that is no comment or lone phrase.
   [[nodiscard]] std::size_t top_row(const Sample& table) const {
     const std::size_t start = table.table_start();
@@ -242,6 +281,7 @@ private:
     layout.least = std::max(layout.least, layout.column_at(layout.kept - 1) + 1);
     layout.most = std::max(layout.most, layout.least);
     settle_decimals(layout, sample, first_data);
+    settle_dates(layout, sample, first_data);
     if (first_data > 0) {
       in_.take(sample.rows[first_data - 1].end);
       in_.number += sample.rows[first_data - 1].end_line;
@@ -280,6 +320,17 @@ private:
       }
     }
     layout.common_mark = common;
+  }
+
+  void settle_dates(csv_layout& layout, const Sample& sample, std::size_t first_data) const {
+    const date_order stated = date_order::of_format("csv_dataset", options_.date_format);
+    for (std::size_t r = 0; r < requests_.size(); ++r) {
+      for (std::size_t at = 0; at < requests_[r].count && requests_[r].is_date; ++at) {
+        const std::size_t slot = layout.starts[r] + at;
+        layout.date_orders.resize(std::max(layout.date_orders.size(), slot + 1));
+        layout.date_orders[slot] = sample.dates_in(layout.column_at(slot), first_data).settle(stated);
+      }
+    }
   }
 
   const std::vector<Request>& requests_;

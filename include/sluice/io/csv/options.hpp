@@ -29,6 +29,8 @@ struct csv_options {
   std::string header_from{};
   /// Whether rows start with a cell that the header leaves out, as R writes them. By default, if quoted as R does.
   std::optional<bool> row_names{};
+  /// Such as `%d/%m/%Y`, for the order in `3/4/2024`. By default, what each column's first dates show.
+  std::string date_format{};
 };
 
 namespace detail {
@@ -39,6 +41,7 @@ struct csv_request {
   column_source source;
   std::size_t count;
   bool is_text;
+  bool is_date = false;
 };
 
 }  // namespace detail

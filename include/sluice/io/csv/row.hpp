@@ -29,8 +29,12 @@ public:
     } else if constexpr (time_value<T>) {
       const std::string_view text = trimmed(cells_[column].text());
       if (is_listed(text) || spells_missing(text) || text == "NaT") return false;
-      if (const std::string fault = parse_time(text, out); !fault.empty()) refuse(column, fault);
-      return true;
+      const date_order order = column < layout_.date_orders.size() ? layout_.date_orders[column] : date_order{};
+      const std::string fault = parse_time(text, out, order);
+      if (fault.empty()) return true;
+      if (const std::string doubt = doubt_about_date(text, order); is_instant<T> && !doubt.empty())
+        place_.refuse<unskippable<invalid_argument>>({"column ", name_of_column(column), ": ", doubt});
+      refuse(column, fault);
     } else {
       csv_cell cell = cells_[column];
       if (layout_.spaced && !cell.quoted && cell.text().starts_with(' ')) cell = {cell.data + 1, cell.size - 1, false};
@@ -45,15 +49,21 @@ public:
 
   SLUICE_ON_DEMAND
   [[noreturn]] SLUICE_COLD void refuse(std::size_t column, std::string_view reason) const {
+    place_.refuse({"column ", name_of_column(column), ": ", reason});
+  }
+
+private:
+  SLUICE_ON_DEMAND
+  [[nodiscard]] SLUICE_COLD std::string name_of_column(std::size_t column) const {
+    if (column >= layout_.kept) return excerpt(layout_.folder_cells.at(column - layout_.kept).first);
     const std::size_t position = layout_.column_at(column);
     std::string name = join(position);
     (void)layout_.syntax.each_cell(layout_.header, [&](std::size_t at, const csv_cell& cell) {
       if (layout_.first_named + at == position && cell.size > 0) name = excerpt(layout_.syntax.text_of(cell));
     });
-    place_.refuse({"column ", name, ": ", reason});
+    return name;
   }
 
-private:
   SLUICE_ON_DEMAND
   [[nodiscard]] bool is_listed(std::string_view text) const {
     return std::find(options_.missing.begin(), options_.missing.end(), text) != options_.missing.end();
@@ -66,7 +76,8 @@ private:
     if ((text.empty() || !is_digit(text.back())) && spells_missing(text) &&
         !(required && std::floating_point<T> && is_one_of(text, {"nan"})))
       return false;
-    const std::string fault = layout_.decimal_of(layout_.column_at(column)).parse(text, out);
+    const std::string fault = column < layout_.kept ? layout_.decimal_of(layout_.column_at(column)).parse(text, out)
+                                                    : folder_value{std::string(text)}.parse(out);
     if (!fault.empty()) refuse(column, fault);
     return true;
   }
@@ -93,6 +104,7 @@ struct csv_format {
     for (const std::string& word : options.missing) text += join("missing ", word, "; ");
     if (options.keep_empty_rows) text += "empty rows; ";
     if (!options.header_from.empty()) text += "one header; ";
+    if (!options.date_format.empty()) text += join("dates ", options.date_format, "; ");
     if (options.row_names) text += join("row names ", *options.row_names, "; ");
     return join(text, +options.delimiter, ' ', +options.decimal, ' ', +options.quote, ' ',
                 options.header ? join(*options.header) : "any", ' ', options.skip_lines.value);
@@ -107,13 +119,16 @@ struct csv_format {
     std::array<csv_cell, 128> few;
     std::pair<storage, csv_cell*> many{{}, few.data()};
     const std::size_t room = std::min(layout.kept, row.size() + 1);
-    if (room > few.size()) many = allocate<csv_cell>(static_cast<index_t>(room), scratch());
+    if (room + layout.folder_cells.size() > few.size())
+      many = allocate<csv_cell>(static_cast<index_t>(room + layout.folder_cells.size()), scratch());
     const deferred<csv_syntax, Schema>& syntax = layout.syntax;
     const std::size_t count = layout.picked.empty()
                                   ? syntax.split(row, {many.second, room}, keep)
                                   : syntax.split_with_quotes(row, {many.second, room}, keep, layout.picked);
     if (count < layout.least || count > layout.most) [[unlikely]]
       check_row(row, count, layout, place);
+    for (csv_cell* cell = many.second + room; const auto& [name, value] : layout.folder_cells)
+      *cell++ = {value.data(), static_cast<std::uint32_t>(value.size()), false};
     const csv_row cells(many.second, layout, options, place);
     if (place.number == layout.unclear_line) [[unlikely]]
       refuse_unclear(row, cells, place);
@@ -153,6 +168,7 @@ auto make_csv_dataset(file_list files, const csv_options& options, Schema schema
       (options.delimiter == options.quote || options.delimiter == '\n' || options.delimiter == '\r')) {
     fail("csv_dataset: the delimiter cannot be the quote or a line's end");
   }
+  (void)date_order::of_format("csv_dataset", options.date_format);
   if (options.header == false && !options.header_from.empty())
     fail("csv_dataset: .header_from needs a header, but .header is false");
   for (const csv_request& request : schema.requests()) {

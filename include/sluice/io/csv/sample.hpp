@@ -2,6 +2,7 @@
 #include <sluice/io/csv/cells.hpp>
 #include <sluice/io/csv/number.hpp>
 #include <sluice/io/csv/options.hpp>
+#include <sluice/io/text/time.hpp>
 
 // A file's first rows as one delimiter splits them, and what they show. Nothing here knows which columns are wanted.
 namespace sluice::inline SLUICE_ABI::detail {
@@ -213,6 +214,14 @@ struct csv_sample {
     marks.reserve(columns.size());
     for (const mark_evidence& column : columns) marks.push_back(column.settle(file, syntax.delimiter));
     return marks;
+  }
+
+  [[nodiscard]] date_evidence dates_in(std::size_t column, std::size_t at) const {
+    date_evidence evidence;
+    for (const Row& row : from(at)) {
+      if (column < row.cells.size()) add_evidence(evidence, row.cells[column].text());
+    }
+    return evidence;
   }
 
 private:

@@ -26,9 +26,9 @@ struct record_place {
   const char* unit;
   index_t number;
 
+  template <class Error = data_loss>
   [[noreturn]] SLUICE_COLD void refuse(std::initializer_list<piece> reason) const {
-    throw_message<data_loss>(
-        {where, unit == nullptr ? std::string() : join(unit, ' ', number, ": "), join_pieces(reason)});
+    throw_message<Error>({where, unit == nullptr ? std::string() : join(unit, ' ', number, ": "), join_pieces(reason)});
   }
 };
 
@@ -98,6 +98,8 @@ public:
         buffers_(buffers) {}
   record_input(const record_input&) = delete;
   record_input& operator=(const record_input&) = delete;
+
+  [[nodiscard]] const std::string& name() const { return source_->name; }
   ~record_input() = default;
 
   /// The bytes that have been read and not yet taken.
