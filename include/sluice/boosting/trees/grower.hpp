@@ -14,7 +14,6 @@ public:
       : table_(table),
         options_(options),
         model_(model),
-        stats_(0, {.bounds = stats_bounds{.dimensions = table.bins.extent(1)}}),
         rows_(to_size(table.bins.extent(0))),
         lefts_(rows_.size()),
         rights_(rows_.size()),
@@ -90,20 +89,41 @@ private:
                : own;
   }
 
+  /// Threads that shared out the columns would each fetch every row. So many rows are cut into stretches, whose number
+  /// does not depend on the threads, and the stretches' sums are then added in order.
   histogram add_up(row_list rows) {
-    const std::int64_t stamp = stats_.stamp();
-    stats_.clear(stamp, stamp + 1);
-    const auto add = [&](const binned_options& which) {
-      stats_.add_binned(stamp + 1, table_.bins, 0, gradients_, hessians_, which);
+    const std::size_t stretches = std::bit_floor(std::clamp<std::size_t>(rows.size() / 16'384, 1, 16));
+    while (stats_.size() < stretches)
+      stats_.push_back(Stats(0, {.bounds = stats_bounds{.dimensions = table_.bins.extent(1)}}));
+    const index_t workers = std::min<index_t>(options_.threads, integer(stretches));
+    std::atomic<std::size_t> next = 0;
+    const auto add_stretches = [&](index_t, index_t) {
+      for (std::size_t i = next++; i < stretches; i = next++) {
+        const std::int64_t stamp = stats_[i].stamp();
+        stats_[i].clear(stamp, stamp + 1);
+        stats_[i].add_binned(
+            stamp + 1, table_.bins, 0, gradients_, hessians_,
+            {.rows = stretch_of(rows, i, stretches), .threads = stretches == 1 ? options_.threads : integer(1)});
+      }
     };
-    rows.size() < rows_.size() ? add({.rows = rows, .threads = options_.threads}) : add({.threads = options_.threads});
-    if (options_.ranks.add_stats) options_.ranks.add_stats(stats_);
-    const double* cell = stats_access::state(stats_).table.open(0);
-    histogram sums(to_size(table_.histogram_size));
+    parallel_for(workers, add_stretches, {.threads = workers});
+
     const auto binned = to_size(256 * table_.bins.extent(1));
+    const auto cells_of = [&](std::size_t i) {
+      return borrow<dyn>(stats_access::state(stats_[i]).table.open(0), 2 * binned);
+    };
+    for (std::size_t i = 1; i < stretches; ++i) cells_of(0) += cells_of(i);
+    if (options_.ranks.add_stats) options_.ranks.add_stats(stats_[0]);
+    const double* cell = cells_of(0).data();
+    histogram sums(to_size(table_.histogram_size));
     for (gradient_sums& each : std::span(sums).first(binned)) each = {cell[0], cell[1]}, cell += 2;
     if (sums.size() > binned) add_up_wide(rows, sums, binned);
     return sums;
+  }
+
+  static row_list stretch_of(row_list rows, std::size_t place, std::size_t count) {
+    const std::size_t first = rows.size() * place / count;
+    return rows.subspan(first, (rows.size() * (place + 1) / count) - first);
   }
 
   /// The columns with too many categories for `bins`, whose sums start at `first`.
@@ -230,10 +250,7 @@ private:
   std::pair<row_list, row_list> partition(row_list rows, const Side& goes_right) {
     if (rows.empty()) return {};
     const index_t shares = threads_for(rows);
-    const auto share_of = [&](index_t share) {
-      const std::size_t first = rows.size() * to_size(share) / to_size(shares);
-      return rows.subspan(first, (rows.size() * to_size(share + 1) / to_size(shares)) - first);
-    };
+    const auto share_of = [&](index_t share) { return stretch_of(rows, to_size(share), to_size(shares)); };
     std::vector<std::size_t> lefts(to_size(shares));
     parallel_for(shares,
                  [&](index_t share, index_t) { lefts[to_size(share)] = partition_share(share_of(share), goes_right); },
@@ -254,7 +271,8 @@ private:
   const binned_table& table_;
   const tree_options& options_;
   forest& model_;
-  Stats stats_;
+  /// One for each stretch of rows.
+  std::vector<Stats> stats_;
   /// Each node's rows lie together.
   std::vector<std::int32_t> rows_;
   /// Where rows wait while they are parted.
