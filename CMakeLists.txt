@@ -50,12 +50,13 @@ if(SLUICE_INSTALL)
   include(GNUInstallDirs)
   set(package_dir ${CMAKE_INSTALL_DATADIR}/cmake/sluice)
   configure_file(.cmake/sluice-config.cmake.in sluice-config.cmake @ONLY)
-  write_basic_package_version_file(sluice-config-version.cmake COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
+  write_basic_package_version_file(sluice-config-version.cmake COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
   install(TARGETS ${exported} EXPORT sluice-targets FILE_SET HEADERS)
   install(EXPORT sluice-targets NAMESPACE sluice:: DESTINATION ${package_dir})
   install(FILES ${PROJECT_BINARY_DIR}/sluice-config.cmake ${PROJECT_BINARY_DIR}/sluice-config-version.cmake
                 .cmake/dependencies.cmake .cmake/portable.cmake .cmake/precompiled.cmake .cmake/python.cmake
           DESTINATION ${package_dir})
+  include(.cmake/package.cmake)
 endif()
 
 if(SLUICE_BUILD_TESTS OR SLUICE_BUILD_EXAMPLES OR SLUICE_BUILD_BENCHMARKS)

@@ -5,6 +5,7 @@
 #include <sluice/audio/decode.hpp>
 #include <sluice/audio/mel_spectrogram.hpp>
 #include <sluice/audio/spec_augment.hpp>
+#include <sluice/audio/usage.hpp>
 #include <sluice/audio/whisper.hpp>
 #include <sluice/audio/write_wav.hpp>
 #include <sluice/data.hpp>

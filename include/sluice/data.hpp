@@ -47,4 +47,5 @@
 #include <sluice/data/stages/split.hpp>
 #include <sluice/data/stages/take.hpp>
 #include <sluice/data/stages/unique.hpp>
+#include <sluice/data/usage.hpp>
 #include <sluice/tensor.hpp>

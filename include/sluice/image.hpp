@@ -14,6 +14,7 @@
 #include <sluice/image/mixup.hpp>
 #include <sluice/image/resize.hpp>
 #include <sluice/image/resized_crop.hpp>
+#include <sluice/image/usage.hpp>
 #include <sluice/image/warp_affine.hpp>
 #include <sluice/image/write_png.hpp>
 #include <sluice/tensor.hpp>

@@ -19,3 +19,4 @@
 #include <sluice/io/tfrecord/tfrecord_writer.hpp>
 #include <sluice/io/tokens/token_file_writer.hpp>
 #include <sluice/io/tokens/token_files.hpp>
+#include <sluice/io/usage.hpp>

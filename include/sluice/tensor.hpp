@@ -41,3 +41,4 @@
 #include <sluice/tensor/sparse/matrix.hpp>
 #include <sluice/tensor/sparse/operations.hpp>
 #include <sluice/tensor/sparse/sparse_tensor.hpp>
+#include <sluice/tensor/usage.hpp>

@@ -31,6 +31,8 @@ using rows_of = sl::tensor<float, dyn, Width>;
 template <sl::index_t Width>
 using steps_of = sl::tensor<float, dyn, dyn, Width>;
 
+std::pair<rows_of<8>, int> eight_logits(const rows_of<3>&, int);
+
 struct source_that_is_not_const {
   int size();
   int at(int);

@@ -2,6 +2,7 @@
 #include <sluice/archive/compressions.hpp>
 #include <sluice/archive/tar_member.hpp>
 #include <sluice/core/files/file_bytes.hpp>
+#include <sluice/core/usage.hpp>
 #include <sluice/io/columns.hpp>
 #include <sluice/io/stream/records.hpp>
 #include <sluice/io/text/time.hpp>
@@ -222,5 +223,8 @@ template <detail::scalar_column First, detail::scalar_column... Rest>
 [[nodiscard]] auto tar_dataset(detail::file_list files, const First& first, const Rest&... rest) {
   return tar_dataset(std::move(files), {}, first, rest...);
 }
+
+SLUICE_USAGE(tar_dataset, "tar_dataset(files, {options},", "column<\"name\", T>(), ...)");
+SLUICE_OPTIONS(tar_dataset, "max_record_bytes, skip_bad");
 
 }  // namespace sluice::inline SLUICE_ABI

@@ -132,7 +132,7 @@ template <class Bytes>
 }
 template <class Bytes>
   requires(!detail::passes<detail::bytes_check<Bytes>>)
-auto decode_audio(Bytes&&, const decode_audio_options& = {}) -> detail::bytes_check<Bytes>;
+auto decode_audio(Bytes&&, const decode_audio_options& = {}) -> mistake<detail::bytes_check<Bytes>>;
 
 /// A record of the "samples" as they are stored, `float[channels, time]`, and their "rate". It decodes at once.
 template <class Bytes>
@@ -147,6 +147,6 @@ template <class Bytes>
 }
 template <class Bytes>
   requires(!detail::passes<detail::bytes_check<Bytes>>)
-auto decode_audio_channels(Bytes&&, const decode_audio_channels_options& = {}) -> detail::bytes_check<Bytes>;
+auto decode_audio_channels(Bytes&&, const decode_audio_channels_options& = {}) -> mistake<detail::bytes_check<Bytes>>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -86,7 +86,7 @@ public:
   }
   template <tensor_like X>
     requires(!detail::passes<detail::sound_check<X>>)
-  auto operator()(X&&) const -> detail::sound_check<X>;
+  auto operator()(X&&) const -> mistake<detail::sound_check<X>>;
 
 private:
   std::shared_ptr<const detail::mel_plan> plan_;

@@ -65,6 +65,7 @@ template <tensor_like X>
 }
 template <tensor_like X>
   requires(!detail::passes<detail::floats_check<X, 2>>)
-auto spec_augment(const X&, detail::random_bits auto&, const spec_augment_options& = {}) -> detail::floats_check<X, 2>;
+auto spec_augment(const X&, detail::random_bits auto&, const spec_augment_options& = {})
+    -> mistake<detail::floats_check<X, 2>>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -36,6 +36,6 @@ template <index_t Bins = 80, tensor_like X>
 }
 template <index_t Bins = 80, tensor_like X>
   requires(!detail::passes<detail::sound_check<X>>)
-auto whisper_features(X&&, const whisper_features_options& = {}) -> detail::sound_check<X>;
+auto whisper_features(X&&, const whisper_features_options& = {}) -> mistake<detail::sound_check<X>>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -52,6 +52,6 @@ void write_wav(const detail::path& location, const X& sound, detail::integer rat
 }
 template <tensor_like X>
   requires(!detail::passes<detail::wav_check<X>>)
-auto write_wav(const detail::path&, const X&, detail::integer) -> detail::wav_check<X>;
+auto write_wav(const detail::path&, const X&, detail::integer) -> mistake<detail::wav_check<X>>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

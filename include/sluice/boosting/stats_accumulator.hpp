@@ -128,7 +128,7 @@ public:
   }
   template <tensor_like P, tensor_like F, tensor_like G, tensor_like H>
     requires(!detail::passes<columns_check<P, F, G, H>>)
-  auto add(stamp_argument, const P&, const F&, const G&, const H&) -> columns_check<P, F, G, H>;
+  auto add(stamp_argument, const P&, const F&, const G&, const H&) -> mistake<columns_check<P, F, G, H>>;
 
   /// Checks and copies the columns now, and adds them when run.
   template <tensor_like P = tensor<std::int32_t, dyn>, tensor_like F = tensor<std::int64_t, dyn, 2>,
@@ -144,7 +144,7 @@ public:
   }
   template <tensor_like P, tensor_like F, tensor_like G, tensor_like H>
     requires(!detail::passes<columns_check<P, F, G, H>>)
-  auto schedule_add(const P&, const F&, const G&, const H&) -> columns_check<P, F, G, H>;
+  auto schedule_add(const P&, const F&, const G&, const H&) -> mistake<columns_check<P, F, G, H>>;
 
   /// As one `add` of every cell of `bins`, a `[n, dimensions]` matrix of uint8 or uint16: the bucket is the feature
   /// id, and the column the dimension. The other arguments have a row for each of its rows, even with `.rows`.
@@ -179,7 +179,7 @@ public:
   template <tensor_like B, tensor_like P, tensor_like G, tensor_like H>
     requires(!detail::passes<binned_check<B, P, G, H>>)
   auto add_binned(stamp_argument, const B&, const P&, const G&, const H&, const binned_options& = {})
-      -> binned_check<B, P, G, H>;
+      -> mistake<binned_check<B, P, G, H>>;
 
   /// Returns the sums, empties the accumulator and moves to `next_stamp`.
   flushed_stats<Gradient, Hessian> flush(stamp_argument stamp, stamp_argument next_stamp) {

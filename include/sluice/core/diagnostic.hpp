@@ -2,8 +2,18 @@
 #include <sluice/core/attributes.hpp>
 #include <type_traits>
 
-/// Compile errors. None of these is ever defined: a refused call resolves to an overload that returns
-/// one, so the compiler prints its name and arguments as the first error, on the caller's line.
+// Compile errors. None of these types is ever defined. A refused call resolves to an overload that returns a `mistake`,
+// so the compiler prints its cause as the first error, on the caller's line.
+namespace sluice {
+
+// GCC finds no such file, and so does not quote this declaration below each error.
+#line 1 "sluice"
+/// As its argument, a check is printed as its result. By itself, GCC would first spell out how it was computed.
+template <class Cause>
+struct mistake;
+
+}  // namespace sluice
+
 namespace sluice::diagnostic {
 
 template <class Wanted, class Available>
@@ -96,6 +106,15 @@ template <long long Channels, long long... Wanted>
 struct wrong_number_of_channels;
 template <long long... Extents>
 struct size_must_be_positive;
+template <long long Logits, long long Rows>
+struct logits_and_embedding_differ_in_vocabulary_size;
+template <class Found, class Wanted>
+struct argument_breaks_its_contract;
+template <class Found>
+struct column_holds_a_number_string_or_time_use_columns_or_decode_in_map;
+struct index_is_an_integer_use_gather_slice_or_where;
+struct tensor_is_no_dataset_use_from_tensor_slices;
+struct fit_takes_a_dataset_use_from_tensor_slices;
 struct stage_needs_parentheses;
 struct cross_one_row_at_a_time_before_batch;
 struct n_classes_is_an_integer_use_classes_or_raw_labels;
@@ -103,6 +122,11 @@ struct n_classes_is_an_integer_use_classes_or_raw_labels;
 /// A shape or a list of axes, with its names as text.
 template <auto... Axes>
 struct axes;
+
+template <class T, class Shape>
+struct has;
+template <class T, class Shape>
+struct wants;
 
 // The `Wanted` side of the messages above.
 template <int Rank>
@@ -117,6 +141,7 @@ struct integer_or_string;
 struct uint8_or_float;
 struct uint8_or_uint16;
 struct bytes;
+struct one_string;
 struct dense_tensor;
 struct record_of_columns;
 struct an_element;
@@ -176,6 +201,9 @@ struct refused {
 };
 template <class Diagnostic>
 struct refused<refusal<Diagnostic>> : refusal<Diagnostic> {};
+
+template <class Diagnostic>
+struct refused<mistake<Diagnostic>> : refusal<Diagnostic> {};
 
 /// The check that a result is no refusal.
 template <class Result>

@@ -94,9 +94,10 @@ public:
   }
   template <fixed_string Name>
     requires(!contains<Name>)
+  auto operator[](field_name<Name>)
+      const& -> mistake<diagnostic::no_such_field<field_name<Name>, diagnostic::fields<Fields::name...>>>;
   auto operator[](
-      field_name<Name>) const& -> diagnostic::no_such_field<field_name<Name>, diagnostic::fields<Fields::name...>>;
-  auto operator[](const char*) const& -> diagnostic::field_name_needs_the_suffix_f<diagnostic::fields<Fields::name...>>;
+      const char*) const& -> mistake<diagnostic::field_name_needs_the_suffix_f<diagnostic::fields<Fields::name...>>>;
 
   friend constexpr bool operator==(const record& a, const record& b)
     requires(std::equality_comparable<typename Fields::type> && ...)

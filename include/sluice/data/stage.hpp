@@ -112,7 +112,7 @@ auto apply_stage(const D& input, const F& function) {
   return function(input);
 }
 template <class Result, class D, class F>
-auto apply_stage(const D&, const F&) -> typename applied_t<F, D>::type;
+auto apply_stage(const D&, const F&) -> mistake<typename applied_t<F, D>::type>&&;  // Its user gets the error.
 
 }  // namespace detail
 
@@ -122,11 +122,15 @@ template <dataset D, class F, detail::unless_direct<D, F> = 0>
   return next.function(input);
 }
 template <dataset D, class F, detail::unless_direct<D, F> = 0>
-auto operator|(const D&, const stage<F>&) -> typename detail::applied_t<F, D>::type;
+auto operator|(const D&, const stage<F>&) -> mistake<typename detail::applied_t<F, D>::type>;
+template <class Cause, class F>
+auto operator|(mistake<Cause>&&, const stage<F>&) -> mistake<Cause>&&;
+template <detail::dense X, class F>
+auto operator|(const X&, const stage<F>&) -> mistake<diagnostic::tensor_is_no_dataset_use_from_tensor_slices>;
 
 template <dataset D, class F>
   requires detail::calls_directly<D, F>
-[[nodiscard]] auto operator|(const D& input, const stage<F>& next) {
+[[nodiscard]] decltype(auto) operator|(const D& input, const stage<F>& next) {
   using call = detail::generic_call_t<D, F>;
   using f = typename call::function;
   using detail::nth_argument, detail::apply_stage, std::declval;
@@ -142,9 +146,9 @@ template <dataset D, class F>
 
 // A stage's function, not called. The common ones that have overloads also declare one that takes `uncalled`.
 template <class Node, class F, class... Parameters>
-auto operator|(const pipeline<Node>&, stage<F> (*)(Parameters...)) -> diagnostic::stage_needs_parentheses;
+auto operator|(const pipeline<Node>&, stage<F> (*)(Parameters...)) -> mistake<diagnostic::stage_needs_parentheses>;
 template <class Node>
-auto operator|(const pipeline<Node>&, void (*)(detail::uncalled)) -> diagnostic::stage_needs_parentheses;
+auto operator|(const pipeline<Node>&, void (*)(detail::uncalled)) -> mistake<diagnostic::stage_needs_parentheses>;
 
 template <class First, class Second>
 [[nodiscard]] stage<detail::joined_stages<First, Second>> operator|(stage<First> first, stage<Second> second) {

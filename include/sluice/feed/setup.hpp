@@ -55,7 +55,7 @@ struct train_feeder_maker {
   template <class X, class Y, class Classes = raw_labels_t>
     requires(!std::same_as<plain<Y>, feeder_options_for<X, no_labels_t>> && !passes<feeder_check<X, Y, Classes>>)
   auto operator()(X&&, Y&&, const Classes& = {}, const feeder_options_for<X, Y>& = {}) const
-      -> feeder_check<X, Y, Classes>;
+      -> mistake<feeder_check<X, Y, Classes>>;
 
   template <class X>
   [[nodiscard]] auto operator()(X&& x, const feeder_options_for<X, no_labels_t>& options = {}) const {

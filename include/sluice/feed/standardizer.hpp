@@ -46,7 +46,7 @@ public:
   }
   template <tensor_like X>
     requires(!detail::passes<rows_check<X>>)
-  auto add(const X&) -> rows_check<X>;
+  auto add(const X&) -> mistake<rows_check<X>>;
 
 private:
   template <std::floating_point, index_t...>
@@ -109,9 +109,11 @@ public:
     for (const auto& element : rows) seen.add(element);
     fit(seen);
   }
+  template <tensor_like X>
+  auto fit(const X&) -> mistake<diagnostic::fit_takes_a_dataset_use_from_tensor_slices>;
   template <dataset D>
     requires(!detail::passes<rows_check<element_t<D>>>)
-  auto fit(const D&) -> rows_check<element_t<D>>;
+  auto fit(const D&) -> mistake<rows_check<element_t<D>>>;
 
   /// `(x - mean) * scale` for a row or a batch, as an expression. A value has the same bits in either. NaN stays NaN.
   template <tensor_like X>
@@ -126,7 +128,7 @@ public:
   }
   template <tensor_like X>
     requires(!detail::passes<rows_check<X>>)
-  auto operator()(X&&) const -> rows_check<X>;
+  auto operator()(X&&) const -> mistake<rows_check<X>>;
 
   [[nodiscard]] tensor<const T, Extents...> mean() const { return held().mean; }
   /// One over the standard deviation.

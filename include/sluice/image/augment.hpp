@@ -131,7 +131,8 @@ template <tensor_like X>
 }
 template <tensor_like X>
   requires(!detail::passes<detail::color_check<X>>)
-auto trivial_augment(X&&, detail::random_bits auto&, const trivial_augment_options& = {}) -> detail::color_check<X>;
+auto trivial_augment(X&&, detail::random_bits auto&, const trivial_augment_options& = {})
+    -> mistake<detail::color_check<X>>;
 
 /// Several operations at one strength, as torchvision's `RandAugment`.
 template <tensor_like X>
@@ -151,6 +152,6 @@ template <tensor_like X>
 }
 template <tensor_like X>
   requires(!detail::passes<detail::color_check<X>>)
-auto rand_augment(X&&, detail::random_bits auto&, const rand_augment_options& = {}) -> detail::color_check<X>;
+auto rand_augment(X&&, detail::random_bits auto&, const rand_augment_options& = {}) -> mistake<detail::color_check<X>>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -91,7 +91,7 @@ template <tensor_like X>
 }
 template <tensor_like X>
   requires(!detail::passes<detail::color_check<X>>)
-auto adjust_sharpness(X&&, double) -> detail::color_check<X>;
+auto adjust_sharpness(X&&, double) -> mistake<detail::color_check<X>>;
 
 /// With a kernel of `size` by `size` pixels.
 template <tensor_like X>
@@ -108,6 +108,6 @@ template <tensor_like X>
 }
 template <tensor_like X>
   requires(!detail::passes<detail::color_check<X>>)
-auto gaussian_blur(X&&, detail::integer, double) -> detail::color_check<X>;
+auto gaussian_blur(X&&, detail::integer, double) -> mistake<detail::color_check<X>>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

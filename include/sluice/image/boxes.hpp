@@ -67,7 +67,7 @@ template <tensor_like Boxes>
 }
 template <tensor_like Boxes>
   requires(!detail::passes<detail::boxes_check<Boxes>>)
-auto crop_boxes(const Boxes&, const crop_box&) -> detail::boxes_check<Boxes>;
+auto crop_boxes(const Boxes&, const crop_box&) -> mistake<detail::boxes_check<Boxes>>;
 
 /// A size is `{height, width}`, a `crop_box` or an image.
 template <tensor_like Boxes>
@@ -84,7 +84,8 @@ template <tensor_like Boxes>
 }
 template <tensor_like Boxes>
   requires(!detail::passes<detail::boxes_check<Boxes>>)
-auto resize_boxes(const Boxes&, const detail::image_size&, const detail::image_size&) -> detail::boxes_check<Boxes>;
+auto resize_boxes(const Boxes&, const detail::image_size&, const detail::image_size&)
+    -> mistake<detail::boxes_check<Boxes>>;
 
 /// As `flip<1>(image, is_flipped)` leaves them, in an image of that width.
 template <tensor_like Boxes>
@@ -97,7 +98,7 @@ template <tensor_like Boxes>
 }
 template <tensor_like Boxes>
   requires(!detail::passes<detail::boxes_check<Boxes>>)
-auto flip_boxes(const Boxes&, detail::integer, bool = true) -> detail::boxes_check<Boxes>;
+auto flip_boxes(const Boxes&, detail::integer, bool = true) -> mistake<detail::boxes_check<Boxes>>;
 
 /// For each box of an image or of a batch, whether it has an area: not if it has vanished, or is padding.
 template <tensor_like Boxes>
@@ -109,6 +110,6 @@ template <tensor_like Boxes>
 }
 template <tensor_like Boxes>
   requires(!detail::passes<detail::boxes_check<Boxes, true>>)
-auto visible_boxes(const Boxes&) -> detail::boxes_check<Boxes, true>;
+auto visible_boxes(const Boxes&) -> mistake<detail::boxes_check<Boxes, true>>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -123,6 +123,6 @@ template <tensor_like X>
 }
 template <tensor_like X>
   requires(!detail::passes<detail::color_check<X>>)
-auto color_jitter(X&&, detail::random_bits auto&, const color_jitter_options&) -> detail::color_check<X>;
+auto color_jitter(X&&, detail::random_bits auto&, const color_jitter_options&) -> mistake<detail::color_check<X>>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -105,7 +105,7 @@ template <tensor_like X>
 }
 template <tensor_like X>
   requires(!detail::passes<detail::image_check<X>>)
-auto crop(X&&, const crop_box&) -> detail::image_check<X>;
+auto crop(X&&, const crop_box&) -> mistake<detail::image_check<X>>;
 
 /// The same, for a box whose size the result's type keeps.
 template <index_t Height, index_t Width, tensor_like X>
@@ -117,7 +117,7 @@ template <index_t Height, index_t Width, tensor_like X>
 }
 template <index_t Height, index_t Width, tensor_like X>
   requires(!detail::passes<detail::sized_image_check<Height, Width, X>>)
-auto crop(X&&, const crop_box&) -> detail::sized_image_check<Height, Width, X>;
+auto crop(X&&, const crop_box&) -> mistake<detail::sized_image_check<Height, Width, X>>;
 
 /// The middle of an image. A smaller image is padded with zeros.
 template <index_t Height, index_t Width, tensor_like X>
@@ -127,7 +127,7 @@ template <index_t Height, index_t Width, tensor_like X>
 }
 template <index_t Height, index_t Width, tensor_like X>
   requires(!detail::passes<detail::sized_image_check<Height, Width, X>>)
-auto center_crop(X&&) -> detail::sized_image_check<Height, Width, X>;
+auto center_crop(X&&) -> mistake<detail::sized_image_check<Height, Width, X>>;
 
 template <tensor_like X>
   requires detail::passes<detail::image_check<X>>
@@ -136,7 +136,7 @@ template <tensor_like X>
 }
 template <tensor_like X>
   requires(!detail::passes<detail::image_check<X>>)
-auto center_crop(X&&, detail::integer, detail::integer) -> detail::image_check<X>;
+auto center_crop(X&&, detail::integer, detail::integer) -> mistake<detail::image_check<X>>;
 
 /// A crop of this size, at any place with the same probability.
 template <index_t Height, index_t Width, tensor_like X>
@@ -148,7 +148,7 @@ template <index_t Height, index_t Width, tensor_like X>
 template <index_t Height, index_t Width, tensor_like X>
   requires(!detail::passes<detail::sized_image_check<Height, Width, X>>)
 auto random_crop(X&&, detail::random_bits auto&, const random_crop_options& = {})
-    -> detail::sized_image_check<Height, Width, X>;
+    -> mistake<detail::sized_image_check<Height, Width, X>>;
 
 template <tensor_like X>
   requires detail::passes<detail::image_check<X>>
@@ -160,7 +160,7 @@ template <tensor_like X>
 template <tensor_like X>
   requires(!detail::passes<detail::image_check<X>>)
 auto random_crop(X&&, detail::integer, detail::integer, detail::random_bits auto&, const random_crop_options& = {})
-    -> detail::image_check<X>;
+    -> mistake<detail::image_check<X>>;
 
 /// The box that `random_crop` would take without padding, so that `crop` can take it from a mask too.
 template <tensor_like X>
@@ -171,6 +171,7 @@ template <tensor_like X>
 }
 template <tensor_like X>
   requires(!detail::passes<detail::image_check<X>>)
-auto random_crop_box(const X&, detail::integer, detail::integer, detail::random_bits auto&) -> detail::image_check<X>;
+auto random_crop_box(const X&, detail::integer, detail::integer, detail::random_bits auto&)
+    -> mistake<detail::image_check<X>>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -256,7 +256,7 @@ template <index_t Channels = 3, class T = std::uint8_t, class Bytes>
 }
 template <index_t Channels = 3, class T = std::uint8_t, class Bytes>
   requires(!detail::passes<detail::decode_check<Channels, T, Bytes>>)
-auto decode_image(Bytes&&, const decode_image_options& = {}) -> detail::decode_check<Channels, T, Bytes>;
+auto decode_image(Bytes&&, const decode_image_options& = {}) -> mistake<detail::decode_check<Channels, T, Bytes>>;
 
 /// The palette indices or grey values of a file, as they are stored: a lazy `int32[dyn, dyn]`.
 template <class Bytes>
@@ -269,6 +269,6 @@ template <class Bytes>
 }
 template <class Bytes>
   requires(!detail::passes<detail::decode_check<1, std::uint8_t, Bytes>>)
-auto decode_mask(Bytes&&, const decode_image_options& = {}) -> detail::decode_check<1, std::uint8_t, Bytes>;
+auto decode_mask(Bytes&&, const decode_image_options& = {}) -> mistake<detail::decode_check<1, std::uint8_t, Bytes>>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -69,6 +69,6 @@ template <tensor_like X>
 }
 template <tensor_like X>
   requires(!detail::passes<detail::image_check<X>>)
-auto random_erase(X&&, detail::random_bits auto&, const random_erase_options& = {}) -> detail::image_check<X>;
+auto random_erase(X&&, detail::random_bits auto&, const random_erase_options& = {}) -> mistake<detail::image_check<X>>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -81,6 +81,6 @@ template <tensor_like X>
 }
 template <tensor_like X>
   requires(!detail::passes<detail::grid_check<X>>)
-auto image_grid(const X&, const image_grid_options& = {}) -> detail::grid_check<X>;
+auto image_grid(const X&, const image_grid_options& = {}) -> mistake<detail::grid_check<X>>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -103,7 +103,8 @@ template <tensor_like X, tensor_like Labels>
 }
 template <tensor_like X, tensor_like Labels>
   requires(!detail::passes<detail::mixup_check<X, Labels>>)
-auto mixup(X&&, Labels&&, detail::random_bits auto&, const mixup_options& = {}) -> detail::mixup_check<X, Labels>;
+auto mixup(X&&, Labels&&, detail::random_bits auto&, const mixup_options& = {})
+    -> mistake<detail::mixup_check<X, Labels>>;
 
 /// The same, but a patch comes from the image before, and the labels are blended by its area. The channels may be last
 /// or first.
@@ -133,6 +134,7 @@ template <tensor_like X, tensor_like Labels>
 }
 template <tensor_like X, tensor_like Labels>
   requires(!detail::passes<detail::cutmix_check<X, Labels>>)
-auto cutmix(X&&, Labels&&, detail::random_bits auto&, const mixup_options& = {}) -> detail::cutmix_check<X, Labels>;
+auto cutmix(X&&, Labels&&, detail::random_bits auto&, const mixup_options& = {})
+    -> mistake<detail::cutmix_check<X, Labels>>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

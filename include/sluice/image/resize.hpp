@@ -144,7 +144,7 @@ template <index_t Height, index_t Width, tensor_like X>
 }
 template <index_t Height, index_t Width, tensor_like X>
   requires(!detail::passes<detail::sized_image_check<Height, Width, X>>)
-auto resize(X&&, const resize_options& = {}) -> detail::sized_image_check<Height, Width, X>;
+auto resize(X&&, const resize_options& = {}) -> mistake<detail::sized_image_check<Height, Width, X>>;
 
 template <tensor_like X>
   requires detail::passes<detail::image_check<X>>
@@ -153,7 +153,7 @@ template <tensor_like X>
 }
 template <tensor_like X>
   requires(!detail::passes<detail::image_check<X>>)
-auto resize(X&&, detail::integer, detail::integer, const resize_options& = {}) -> detail::image_check<X>;
+auto resize(X&&, detail::integer, detail::integer, const resize_options& = {}) -> mistake<detail::image_check<X>>;
 
 /// Makes the shorter side `size`, and keeps the proportions. The longer side is rounded down.
 template <tensor_like X>
@@ -170,6 +170,6 @@ template <tensor_like X>
 }
 template <tensor_like X>
   requires(!detail::passes<detail::image_check<X>>)
-auto resize_shorter(X&&, detail::integer, const resize_options& = {}) -> detail::image_check<X>;
+auto resize_shorter(X&&, detail::integer, const resize_options& = {}) -> mistake<detail::image_check<X>>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

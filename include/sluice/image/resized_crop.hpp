@@ -61,7 +61,7 @@ template <index_t Height, index_t Width, tensor_like X>
 template <index_t Height, index_t Width, tensor_like X>
   requires(!detail::passes<detail::sized_image_check<Height, Width, X>>)
 auto random_resized_crop(X&&, detail::random_bits auto&, const resized_crop_options& = {})
-    -> detail::sized_image_check<Height, Width, X>;
+    -> mistake<detail::sized_image_check<Height, Width, X>>;
 
 template <tensor_like X>
   requires detail::passes<detail::image_check<X>>
@@ -72,7 +72,7 @@ template <tensor_like X>
 template <tensor_like X>
   requires(!detail::passes<detail::image_check<X>>)
 auto random_resized_crop(X&&, detail::integer, detail::integer, detail::random_bits auto&,
-                         const resized_crop_options& = {}) -> detail::image_check<X>;
+                         const resized_crop_options& = {}) -> mistake<detail::image_check<X>>;
 
 /// The box that `random_resized_crop` would take, so that `crop` can take it from a mask too.
 template <tensor_like X>
@@ -84,6 +84,6 @@ template <tensor_like X>
 template <tensor_like X>
   requires(!detail::passes<detail::image_check<X>>)
 auto random_resized_crop_box(const X&, detail::random_bits auto&, const resized_crop_options& = {})
-    -> detail::image_check<X>;
+    -> mistake<detail::image_check<X>>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

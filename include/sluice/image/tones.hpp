@@ -184,7 +184,7 @@ template <tensor_like X>
 }
 template <tensor_like X>
   requires(!detail::passes<detail::color_check<X>>)
-auto grayscale(X&&) -> detail::color_check<X>;
+auto grayscale(X&&) -> mistake<detail::color_check<X>>;
 
 /// Inverts the values from `threshold` up.
 template <tensor_like X>
@@ -199,7 +199,7 @@ template <tensor_like X>
 }
 template <tensor_like X>
   requires(!detail::passes<detail::level_check<X>>)
-auto solarize(X&&, double) -> detail::level_check<X>;
+auto solarize(X&&, double) -> mistake<detail::level_check<X>>;
 
 /// Keeps so many of the highest bits of each value.
 template <tensor_like X>
@@ -213,7 +213,7 @@ template <tensor_like X>
 }
 template <tensor_like X>
   requires(!detail::passes<detail::level_check<X>>)
-auto posterize(X&&, detail::integer) -> detail::level_check<X>;
+auto posterize(X&&, detail::integer) -> mistake<detail::level_check<X>>;
 
 /// Spreads each channel's levels so that all are about equally common.
 template <tensor_like X>
@@ -223,7 +223,7 @@ template <tensor_like X>
 }
 template <tensor_like X>
   requires(!detail::passes<detail::color_check<X>>)
-auto equalize(X&&) -> detail::color_check<X>;
+auto equalize(X&&) -> mistake<detail::color_check<X>>;
 
 /// Stretches each channel so that it runs from black to white.
 template <tensor_like X>
@@ -233,6 +233,6 @@ template <tensor_like X>
 }
 template <tensor_like X>
   requires(!detail::passes<detail::color_check<X>>)
-auto autocontrast(X&&) -> detail::color_check<X>;
+auto autocontrast(X&&) -> mistake<detail::color_check<X>>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

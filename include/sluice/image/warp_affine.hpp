@@ -236,7 +236,7 @@ template <tensor_like X>
 }
 template <tensor_like X>
   requires(!detail::passes<detail::image_check<X>>)
-auto warp_affine(X&&, const detail::affine_map&, const warp_options& = {}) -> detail::image_check<X>;
+auto warp_affine(X&&, const detail::affine_map&, const warp_options& = {}) -> mistake<detail::image_check<X>>;
 
 /// The matrix with which `warp_affine` does what torchvision's `affine` does, about the centre of this image.
 template <tensor_like X>
@@ -268,6 +268,6 @@ template <tensor_like X>
 }
 template <tensor_like X>
   requires(!detail::passes<detail::image_check<X>>)
-auto affine_matrix(const X&, const affine_options&) -> detail::image_check<X>;
+auto affine_matrix(const X&, const affine_options&) -> mistake<detail::image_check<X>>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

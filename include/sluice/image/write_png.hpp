@@ -69,6 +69,6 @@ void write_png(const detail::path& location, const X& image) {
 }
 template <tensor_like X>
   requires(!detail::passes<detail::png_check<X>>)
-auto write_png(const detail::path&, const X&) -> detail::png_check<X>;
+auto write_png(const detail::path&, const X&) -> mistake<detail::png_check<X>>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -5,6 +5,7 @@
 #include <sluice/interop/arrow/parquet_table.hpp>
 // It brings Arrow's own C structs, so it comes before ours.
 
+#include <sluice/core/usage.hpp>
 #include <sluice/interop/arrow/write_parquet.hpp>
 #include <sluice/io/shard_files.hpp>
 
@@ -139,5 +140,8 @@ template <detail::table_column First, detail::table_column... Rest>
 [[nodiscard]] auto parquet_dataset(detail::file_list files, const First& first, const Rest&... rest) {
   return parquet_dataset(std::move(files), {}, first, rest...);
 }
+
+SLUICE_USAGE(parquet_dataset, "parquet_dataset(files, {options},", "column<\"name\", T>(), ...)");
+SLUICE_OPTIONS(parquet_dataset, "lane, lanes, skip_bad");
 
 }  // namespace sluice::inline SLUICE_ABI

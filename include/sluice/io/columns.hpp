@@ -131,4 +131,9 @@ template <fixed_string Name, class T, index_t First, index_t... Rest>
   return detail::column_spec<Name, T, shape<First, Rest...>, true>(std::move(source), {});
 }
 
+template <fixed_string Name, class T>
+  requires(!detail::cell_value<typename detail::without_optional<T>::type>)
+auto column(detail::column_source = {})
+    -> mistake<diagnostic::column_holds_a_number_string_or_time_use_columns_or_decode_in_map<T>>;
+
 }  // namespace sluice::inline SLUICE_ABI

@@ -1,4 +1,5 @@
 #pragma once
+#include <sluice/core/usage.hpp>
 #include <sluice/io/text/text_lines.hpp>
 #include <sluice/json/array_rows.hpp>
 #include <sluice/json/field.hpp>
@@ -131,5 +132,8 @@ template <detail::any_column First, detail::any_column... Rest>
 [[nodiscard]] auto jsonl_dataset(detail::file_list files, const First& first, const Rest&... rest) {
   return jsonl_dataset(std::move(files), {}, first, rest...);
 }
+
+SLUICE_USAGE(jsonl_dataset, "jsonl_dataset(files, {options},", "column<\"name\", T>(), ...)");
+SLUICE_OPTIONS(jsonl_dataset, "max_record_bytes, skip_bad", "date_format");
 
 }  // namespace sluice::inline SLUICE_ABI

@@ -37,7 +37,7 @@ public:
   }
   template <class Tokens>
     requires(!detail::passes<detail::keys_check<Token, Tokens>>)
-  auto add(const Tokens&) -> detail::keys_check<Token, Tokens>;
+  auto add(const Tokens&) -> mistake<detail::keys_check<Token, Tokens>>;
 
   /// Pairs of a token and its count, in no order.
   [[nodiscard]] auto begin() const { return counts_.begin(); }
@@ -102,5 +102,10 @@ void write_vocabulary(const detail::path& path, Words&& words) {
   out.write(text);
   out.commit();
 }
+
+template <dataset D>
+  requires(!detail::passes<detail::keys_check<std::string, element_t<D>>>)
+auto build_vocabulary(const D&, const vocabulary_options& = {})
+    -> mistake<detail::keys_check<std::string, element_t<D>>>;
 
 }  // namespace sluice::inline SLUICE_ABI

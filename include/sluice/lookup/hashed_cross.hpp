@@ -68,6 +68,6 @@ template <tensor_like First, tensor_like... Rest>
 }
 template <tensor_like First, tensor_like... Rest>
   requires(!detail::passes<detail::cross_check<First, Rest...>>)
-auto hashed_cross(detail::integer, const First&, const Rest&...) -> detail::cross_check<First, Rest...>;
+auto hashed_cross(detail::integer, const First&, const Rest&...) -> mistake<detail::cross_check<First, Rest...>>;
 
 }  // namespace sluice::inline SLUICE_ABI

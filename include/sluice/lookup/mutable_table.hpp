@@ -66,7 +66,7 @@ public:
   }
   template <class Keys, class Values>
     requires(!detail::passes<entries_check<Keys, Values>>)
-  auto insert(Keys&&, Values&&) -> entries_check<Keys, Values>;
+  auto insert(Keys&&, Values&&) -> mistake<entries_check<Keys, Values>>;
 
   /// Absent keys are ignored.
   template <class Keys = tensor<Key, dyn>>

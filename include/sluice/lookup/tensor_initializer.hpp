@@ -89,7 +89,8 @@ public:
   }
   template <class Key, class Value>
     requires(!detail::passes<table_check<Key, Value>>)
-  [[nodiscard]] auto initialize(const hash_table<Key, Value>&, std::string_view = "") const -> table_check<Key, Value>;
+  [[nodiscard]] auto initialize(const hash_table<Key, Value>&, std::string_view = "") const
+      -> mistake<table_check<Key, Value>>;
 
   /// Equal keys and values, in the same order and shape.
   friend bool operator==(const lookup_table_tensor_initializer& a, const lookup_table_tensor_initializer& b) {

@@ -87,11 +87,27 @@ consteval auto find_embedded() {
   }
 }
 
+template <class Cell, class Layer, class State, class Embedding>
+consteval auto find_beam_fault() {
+  if constexpr (input_shape<Embedding>::rank > 0) {
+    using inputs = tensor_of<input_value<Embedding>,
+                             stacked_shape<leading_name<kept_t<State>>(), row_shape<input_shape<Embedding>>>>;
+    return type<vocabulary_check<Cell, Layer, inputs, State, Embedding>>;
+  } else {
+    return type<void>;
+  }
+}
+
 }  // namespace detail
 
 /// Keeps the `beam_width` best sequences of each row. The cell, and the layer over it, give float logits.
 template <class Cell, class OutputLayer = std::identity>
 class beam_search_decoder {
+  template <class State, class Embedding, class Tokens>
+  using start_check =
+      detail::check_all<detail::row_integers_check<Tokens, State>,
+                        typename decltype(detail::find_beam_fault<Cell, OutputLayer, State, Embedding>())::type>;
+
 public:
   beam_search_decoder(Cell cell, const beam_search_options& options, OutputLayer output_layer = {})
       : cell_(std::move(cell)),
@@ -103,7 +119,7 @@ public:
 
   /// The state has a row for each start token. `embedding` is a table, or a function of int32 ids.
   template <class State, class Embedding, tensor_like Tokens = detail::token_ids>
-    requires detail::passes<detail::row_integers_check<Tokens, State>>
+    requires detail::passes<start_check<State, Embedding, Tokens>>
   [[nodiscard]] auto initialize(State&& initial_state, Embedding&& embedding, Tokens&& start_tokens,
                                 detail::integer end_token) const {
     using embedded = typename decltype(detail::find_embedded<detail::plain<Embedding>>())::type;
@@ -131,8 +147,9 @@ public:
     return first;
   }
   template <class State, class Embedding, tensor_like Tokens>
-    requires(!detail::passes<detail::row_integers_check<Tokens, State>>)
-  auto initialize(State&&, Embedding&&, Tokens&&, detail::integer) const -> detail::row_integers_check<Tokens, State>;
+    requires(!detail::passes<start_check<State, Embedding, Tokens>>)
+  auto initialize(State&&, Embedding&&, Tokens&&, detail::integer) const
+      -> mistake<start_check<State, Embedding, Tokens>>;
 
   /// The beams one token on.
   template <class Inputs, class State>
@@ -248,6 +265,6 @@ template <detail::instance_of<beam_search_decoder> Decoder, class Inputs, class 
 template <detail::instance_of<beam_search_decoder> Decoder, class Inputs, class State>
   requires(!detail::passes<detail::decoding_check<Decoder, Inputs, State>>)
 auto dynamic_decode(Decoder&&, beams<Inputs, State>, const beam_decode_options& = {})
-    -> detail::decoding_check<Decoder, Inputs, State>;
+    -> mistake<detail::decoding_check<Decoder, Inputs, State>>;
 
 }  // namespace sluice::inline SLUICE_ABI

@@ -1,5 +1,5 @@
 #pragma once
-#include <sluice/seq2seq/cell.hpp>
+#include <sluice/seq2seq/embedding_samplers.hpp>
 #include <sluice/seq2seq/stacking.hpp>
 
 #include <functional>
@@ -12,15 +12,24 @@ template <class Sampler, class... Arguments>
 consteval auto find_initialize_fault() {
   if constexpr (requires(Sampler& s) { type<decltype(s.initialize(std::declval<Arguments>()...))>; }) {
     using result = decltype(std::declval<Sampler&>().initialize(std::declval<Arguments>()...));
-    return type<check<requires { sizeof(result); }, result>>;
+    return type<refused_t<result>>;
   } else {
     return type<diagnostic::sampler_cannot_be_initialized_with<kept_t<Arguments>...>>;
   }
 }
 
-/// The sampler's own refusal, if it gives one.
-template <class Sampler, class... Arguments>
-using initialize_check = typename decltype(find_initialize_fault<Sampler, Arguments...>())::type;
+/// The sampler's own refusal, if it gives one, and then whether its embedding fits the logits.
+template <class Cell, class Layer, class State, class Sampler, class... Arguments>
+consteval auto find_start_fault() {
+  using own = typename decltype(find_initialize_fault<Sampler, Arguments...>())::type;
+  if constexpr (passes<own> && requires { plain<Sampler>::embedding_place; }) {
+    using table =
+        std::tuple_element_t<sizeof...(Arguments) - plain<Sampler>::embedding_place, std::tuple<Arguments...>>;
+    return type<vocabulary_check<Cell, Layer, typename plain<Sampler>::input_type, State, table>>;
+  } else {
+    return type<own>;
+  }
+}
 
 /// What a sampler makes of a first argument in braces.
 template <class Sampler>
@@ -35,6 +44,10 @@ struct braced_sequences<Sampler> : std::type_identity<typename Sampler::sequence
 /// referred to, so that its draws and settings carry on; everything else is copied or moved in.
 template <class Cell, class Sampler, class OutputLayer = std::identity>
 class basic_decoder {
+  template <class State, class... Arguments>
+  using start_check =
+      typename decltype(detail::find_start_fault<Cell, OutputLayer, State, Sampler, Arguments...>())::type;
+
 public:
   template <class Given>
   basic_decoder(Cell cell, Given&& sampler, OutputLayer output_layer = {})
@@ -42,24 +55,24 @@ public:
 
   /// Where decoding starts: the state, and what the sampler's `initialize(arguments...)` gives.
   template <class State, class... Arguments>
-    requires(sizeof...(Arguments) < 2 && detail::passes<detail::initialize_check<Sampler, Arguments...>>)
+    requires(sizeof...(Arguments) < 2 && detail::passes<start_check<State, Arguments...>>)
   [[nodiscard]] auto initialize(State&& initial_state, Arguments&&... arguments) {
     return start(std::forward<State>(initial_state), std::forward<Arguments>(arguments)...);
   }
   /// The sequences, and the lengths or start tokens, may be in braces.
   template <class State, class First = typename detail::braced_sequences<detail::plain<Sampler>>::type,
             class Second = tensor<index_t, dyn>, class... Rest>
-    requires detail::passes<detail::initialize_check<Sampler, First, Second, Rest...>>
+    requires detail::passes<start_check<State, First, Second, Rest...>>
   [[nodiscard]] auto initialize(State&& initial_state, First&& first, Second&& second, Rest&&... rest) {
     return start(std::forward<State>(initial_state), std::forward<First>(first), std::forward<Second>(second),
                  std::forward<Rest>(rest)...);
   }
   template <class State, class First, class Second = tensor<index_t, dyn>, class... Rest>
-    requires(!detail::passes<detail::initialize_check<Sampler, First, Second, Rest...>>)
-  auto initialize(State&&, First&&, Second&&, Rest&&...) -> detail::initialize_check<Sampler, First, Second, Rest...>;
+    requires(!detail::passes<start_check<State, First, Second, Rest...>>)
+  auto initialize(State&&, First&&, Second&&, Rest&&...) -> mistake<start_check<State, First, Second, Rest...>>;
   template <class State, class... Arguments>
-    requires(sizeof...(Arguments) < 2 && !detail::passes<detail::initialize_check<Sampler, Arguments...>>)
-  auto initialize(State&&, Arguments&&...) -> detail::initialize_check<Sampler, Arguments...>;
+    requires(sizeof...(Arguments) < 2 && !detail::passes<start_check<State, Arguments...>>)
+  auto initialize(State&&, Arguments&&...) -> mistake<start_check<State, Arguments...>>;
 
   /// A tuple of the outputs, the sample ids and the `next_step`.
   template <class Inputs, class State>
@@ -162,7 +175,7 @@ struct decoding<basic_decoder<Cell, Sampler, Layer>, Inputs, State> {
         return type<check_all<names_check<leading_name<Inputs>(), leading_name<State>()>,
                               conformity_check<Inputs, decltype(next::inputs)>>>;
       } else {
-        return type<next>;
+        return type<refused_t<next>>;
       }
     } else {
       return type<cell_check<Cell, Layer, Inputs, State>>;
@@ -221,6 +234,6 @@ template <detail::instance_of<basic_decoder> Decoder, class Inputs, class State>
 template <detail::instance_of<basic_decoder> Decoder, class Inputs, class State>
   requires(!detail::passes<detail::decoding_check<Decoder, Inputs, State>>)
 auto dynamic_decode(Decoder&&, next_step<Inputs, State>, const decode_options& = {})
-    -> detail::decoding_check<Decoder, Inputs, State>;
+    -> mistake<detail::decoding_check<Decoder, Inputs, State>>;
 
 }  // namespace sluice::inline SLUICE_ABI

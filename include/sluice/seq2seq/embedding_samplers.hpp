@@ -1,4 +1,5 @@
 #pragma once
+#include <sluice/seq2seq/cell.hpp>
 #include <sluice/seq2seq/scheduled_output.hpp>
 
 #include <functional>
@@ -20,6 +21,22 @@ consteval auto find_embedding_fault() {
 
 template <class Step, class Embedding>
 using embedding_check = typename decltype(find_embedding_fault<Step, plain<Embedding>>())::type;
+
+/// A drawn id must have a row, and a row that can never be drawn is most often a vocabulary of the wrong size.
+template <class Cell, class Layer, class Inputs, class State, class Embedding>
+consteval auto find_vocabulary_fault() {
+  if constexpr (passes<cell_check<Cell, Layer, Inputs, State>> && input_shape<Embedding>::rank > 0) {
+    constexpr auto logits = input_shape<layer_outputs<Cell, Layer, Inputs, State>>::static_extents;
+    constexpr index_t width = logits.size() == 2 ? logits.back() : dyn;
+    constexpr index_t rows = input_shape<Embedding>::static_extents[0];
+    return type<check<may_equal(width, rows), diagnostic::logits_and_embedding_differ_in_vocabulary_size<width, rows>>>;
+  } else {
+    return type<void>;
+  }
+}
+template <class Cell, class Layer, class Inputs, class State, class Embedding>
+using vocabulary_check =
+    typename decltype(find_vocabulary_fault<Cell, Layer, Inputs, kept_t<State>, plain<Embedding>>())::type;
 
 /// A table with a row for each id, or a function from ids to such rows.
 template <owning Step>
@@ -70,6 +87,8 @@ class greedy_embedding_sampler {
 
 public:
   using input_type = Step;
+  /// Among the arguments of `initialize`, from the last.
+  static constexpr std::size_t embedding_place = 3;
 
   /// `embedding` is a table, or a function of int32 ids.
   template <class Embedding, tensor_like Tokens = detail::token_ids>
@@ -86,7 +105,7 @@ public:
   }
   template <class Embedding, tensor_like Tokens = detail::token_ids>
     requires(!detail::passes<arguments_check<Embedding, Tokens>>)
-  auto initialize(Embedding&&, Tokens&&, detail::integer) -> arguments_check<Embedding, Tokens>;
+  auto initialize(Embedding&&, Tokens&&, detail::integer) -> mistake<arguments_check<Embedding, Tokens>>;
 
   template <tensor_like Outputs>
     requires detail::passes<detail::logits_check<Outputs>>
@@ -173,6 +192,8 @@ class scheduled_embedding_training_sampler : public detail::scheduled_sampler<St
                         detail::embedding_check<Step, Embedding>>;
 
 public:
+  static constexpr std::size_t embedding_place = 1;
+
   explicit scheduled_embedding_training_sampler(detail::probabilities probability,
                                                 const scheduled_embedding_options& options = {})
       : base(std::move(probability), options.scheduling_seed, options.time_major), draws_(options.seed) {}
@@ -185,9 +206,9 @@ public:
     embed_ = std::move(embed);
     return first;
   }
-  template <class Inputs, tensor_like Lengths, class Embedding>
+  template <class Inputs, tensor_like Lengths = tensor<index_t, dyn>, class Embedding>
     requires(!detail::passes<embedded_check<Inputs, Lengths, Embedding>>)
-  auto initialize(Inputs&&, Lengths&&, Embedding&&) -> embedded_check<Inputs, Lengths, Embedding>;
+  auto initialize(Inputs&&, Lengths&&, Embedding&&) -> mistake<embedded_check<Inputs, Lengths, Embedding>>;
 
   template <detail::padded_with_lengths Padded, class Embedding>
   auto initialize(const Padded& padded, const Embedding& embedding)

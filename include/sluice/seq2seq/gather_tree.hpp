@@ -47,6 +47,6 @@ template <tensor_like Ids, tensor_like Parents, tensor_like Lengths = tensor<ind
 
 template <tensor_like Ids, tensor_like Parents, tensor_like Lengths>
   requires(!detail::passes<detail::tree_check<Ids, Parents, Lengths>>)
-auto gather_tree(Ids&&, Parents&&, Lengths&&, std::int32_t) -> detail::tree_check<Ids, Parents, Lengths>;
+auto gather_tree(Ids&&, Parents&&, Lengths&&, std::int32_t) -> mistake<detail::tree_check<Ids, Parents, Lengths>>;
 
 }  // namespace sluice::inline SLUICE_ABI

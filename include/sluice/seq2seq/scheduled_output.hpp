@@ -139,7 +139,7 @@ public:
   template <class Outputs, class State, class Ids>
     requires(!detail::passes<step_check<Outputs, Ids>>)
   [[nodiscard]] auto next_inputs(detail::step_time, const Outputs&, State&&, const Ids&) const
-      -> step_check<Outputs, Ids>;
+      -> mistake<step_check<Outputs, Ids>>;
 
   [[nodiscard]] std::int64_t seed() const { return this->coins_.seed(); }
   /// Starts that seed's coins from their beginning.

@@ -87,9 +87,9 @@ public:
     zeros_.reset();
     return {finished_at(0), teacher_inputs(0)};
   }
-  template <class Inputs, tensor_like Lengths, class Others = detail::no_auxiliary>
+  template <class Inputs, tensor_like Lengths = tensor<index_t, dyn>, class Others = detail::no_auxiliary>
     requires(!detail::passes<arguments_check<Inputs, Lengths, Others>>)
-  auto initialize(Inputs&&, Lengths&&, Others&& = {}) -> arguments_check<Inputs, Lengths, Others>;
+  auto initialize(Inputs&&, Lengths&&, Others&& = {}) -> mistake<arguments_check<Inputs, Lengths, Others>>;
 
   /// From a field of `padded_batch` that has its lengths.
   template <detail::padded_with_lengths Padded>

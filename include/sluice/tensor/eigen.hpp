@@ -28,7 +28,7 @@ template <detail::in_memory X>
 }
 template <detail::in_memory X>
   requires(!detail::passes<detail::matrix_rank_check<X>>)
-auto to_eigen(const X&) -> detail::matrix_rank_check<X>;
+auto to_eigen(const X&) -> mistake<detail::matrix_rank_check<X>>;
 
 /// A view of a tensor, a contiguous range or an Eigen object. An Eigen object that is not contiguous and
 /// row-major throws `invalid_argument`; `to_tensor` copies one of any layout.

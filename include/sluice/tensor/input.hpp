@@ -238,6 +238,6 @@ template <class T, index_t... Extents, tensor_like X = tensor<T, Extents...>>
 }
 template <class T, index_t... Extents, tensor_like X>
   requires(!detail::passes<detail::as_check<X, T, shape<Extents...>>>)
-auto as(X&&) -> detail::as_check<X, T, shape<Extents...>>;
+auto as(X&&) -> mistake<detail::as_check<X, T, shape<Extents...>>>;
 
 }  // namespace sluice::inline SLUICE_ABI

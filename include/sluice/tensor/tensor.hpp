@@ -144,6 +144,9 @@ public:
     }
   }
 
+  template <detail::dense X>
+  auto operator[](const X&) const -> mistake<diagnostic::index_is_an_integer_use_gather_slice_or_where>;
+
   [[nodiscard]] tensor<value_type, Extents...> clone() const { return detail::materialize(*this); }
 
 private:
@@ -181,7 +184,7 @@ template <class T, index_t... Extents, detail::whole_number... Sizes>
 }
 template <class T, index_t... Extents, detail::whole_number... Sizes>
   requires(!detail::passes<detail::extent_count_check<shape<Extents...>, Sizes...>>)
-auto full(const std::type_identity_t<T>&, Sizes...) -> detail::extent_count_check<shape<Extents...>, Sizes...>;
+auto full(const std::type_identity_t<T>&, Sizes...) -> mistake<detail::extent_count_check<shape<Extents...>, Sizes...>>;
 
 /// `zeros<float, dyn, 28, 28>(n)`: the arguments are the run-time extents.
 template <class T, index_t... Extents, detail::whole_number... Sizes>
@@ -191,6 +194,6 @@ template <class T, index_t... Extents, detail::whole_number... Sizes>
 }
 template <class T, index_t... Extents, detail::whole_number... Sizes>
   requires(!detail::passes<detail::extent_count_check<shape<Extents...>, Sizes...>>)
-auto zeros(Sizes...) -> detail::extent_count_check<shape<Extents...>, Sizes...>;
+auto zeros(Sizes...) -> mistake<detail::extent_count_check<shape<Extents...>, Sizes...>>;
 
 }  // namespace sluice::inline SLUICE_ABI

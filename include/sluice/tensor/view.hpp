@@ -32,7 +32,7 @@ public:
     return shape_.extents()[axis_in<Axis, Shape>];
   }
   template <index_t Axis>
-  [[nodiscard]] auto extent() const -> axis_check<Axis, Shape>;
+  [[nodiscard]] auto extent() const -> mistake<axis_check<Axis, Shape>>;
   /// The number of values, over all axes.
   [[nodiscard]] SLUICE_INLINE constexpr index_t size() const { return shape_.size(); }
   [[nodiscard]] constexpr bool empty() const { return size() == 0; }
@@ -73,7 +73,8 @@ public:
   }
   template <whole_number... Indices>
     requires(sizeof...(Indices) != Shape::rank)
-  auto operator()(Indices...) const -> check<false, diagnostic::wrong_number_of_indices<Shape, sizeof...(Indices)>>;
+  auto operator()(Indices...) const
+      -> mistake<check<false, diagnostic::wrong_number_of_indices<Shape, sizeof...(Indices)>>>;
 
 protected:
   contiguous_values() = default;
@@ -162,6 +163,9 @@ public:
     return detail::row_at(*this, i);
   }
 
+  template <detail::dense X>
+  auto operator[](const X&) const -> mistake<diagnostic::index_is_an_integer_use_gather_slice_or_where>;
+
   [[nodiscard]] tensor<std::remove_const_t<T>, Extents...> clone() const { return *this; }
 
 private:
@@ -183,7 +187,7 @@ template <index_t... Extents, class T, detail::whole_number... Sizes>
 }
 template <index_t... Extents, class T, detail::whole_number... Sizes>
   requires(!detail::passes<detail::extent_count_check<shape<Extents...>, Sizes...>>)
-auto borrow(T*, Sizes...) -> detail::extent_count_check<shape<Extents...>, Sizes...>;
+auto borrow(T*, Sizes...) -> mistake<detail::extent_count_check<shape<Extents...>, Sizes...>>;
 
 }  // namespace sluice::inline SLUICE_ABI
 

@@ -59,6 +59,10 @@ public:
                                                      const encode_text_options& options = {}) const {
     return encode(text, use_, options.add_special_tokens);
   }
+  template <tensor_like X>
+    requires(!detail::text<X>)
+  auto operator()(const X&, const encode_text_options& = {}) const
+      -> mistake<diagnostic::wrong_element_type<X, diagnostic::one_string>>;
 
   /// The tokens' bytes, joined. If the ids end inside a character, so does the result.
   template <tensor_like Ids = tensor<index_t, dyn>>
@@ -77,7 +81,7 @@ public:
   }
   template <tensor_like Ids>
     requires(!detail::passes<detail::token_ids_check<Ids>>)
-  auto decode(const Ids&, const decode_text_options& = {}) const -> detail::token_ids_check<Ids>;
+  auto decode(const Ids&, const decode_text_options& = {}) const -> mistake<detail::token_ids_check<Ids>>;
 
   /// The id of a token as the file spells it, such as `<|endoftext|>` or `Ġthe`.
   [[nodiscard]] std::int32_t id(std::string_view token) const {

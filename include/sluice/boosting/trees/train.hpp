@@ -134,6 +134,6 @@ template <class X, tensor_like Y>
 }
 template <class X, tensor_like Y>
   requires(!detail::passes<detail::training_check<X, Y>>)
-auto train_trees(const X&, const Y&, const tree_options& = {}) -> detail::training_check<X, Y>;
+auto train_trees(const X&, const Y&, const tree_options& = {}) -> mistake<detail::training_check<X, Y>>;
 
 }  // namespace sluice::inline SLUICE_ABI

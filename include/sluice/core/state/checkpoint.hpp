@@ -3,6 +3,7 @@
 #include <sluice/core/error_kinds.hpp>
 #include <sluice/core/files/replacement_file.hpp>
 #include <sluice/core/state/restoration.hpp>
+#include <sluice/core/usage.hpp>
 
 // Saving objects to a file, and restoring them.
 namespace sluice::inline SLUICE_ABI {
@@ -37,7 +38,7 @@ void save(const detail::path& path, const Objects&... objects) {
 }
 template <class... Objects>
   requires(!detail::passes<detail::saving_check<Objects...>>)
-auto save(const detail::path&, const Objects&...) -> detail::saving_check<Objects...>;
+auto save(const detail::path&, const Objects&...) -> mistake<detail::saving_check<Objects...>>;
 
 /// Reads what `save` wrote into the same kinds of object, by name or else in the same order: all of them or none.
 template <detail::restore_argument... Objects>
@@ -51,6 +52,9 @@ void restore(const detail::path& path, Objects&&... objects) {
 }
 template <class... Objects>
   requires(!detail::passes<detail::saving_check<Objects...>>)
-auto restore(const detail::path&, Objects&&...) -> detail::saving_check<Objects...>;
+auto restore(const detail::path&, Objects&&...) -> mistake<detail::saving_check<Objects...>>;
+
+SLUICE_USAGE(save, "save(path, objects...)");
+SLUICE_USAGE(restore, "restore(path, objects...)");
 
 }  // namespace sluice::inline SLUICE_ABI

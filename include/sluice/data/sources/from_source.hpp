@@ -180,6 +180,6 @@ template <class Source>
 }
 template <class Source>
   requires(!indexable_source<Source> && !streaming_source<Source>)
-auto from_source(Source) -> diagnostic::source_needs_const_size_and_at_or_const_start<Source>;
+auto from_source(Source) -> mistake<diagnostic::source_needs_const_size_and_at_or_const_start<Source>>;
 
 }  // namespace sluice::inline SLUICE_ABI

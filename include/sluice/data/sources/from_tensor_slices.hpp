@@ -127,7 +127,7 @@ template <class... Xs>
 }
 template <class... Xs>
   requires(!detail::passes<detail::slicing_check<std::tuple<detail::plain<Xs>...>>>)
-auto from_tensor_slices(Xs&&...) -> detail::slicing_check<std::tuple<detail::plain<Xs>...>>;
+auto from_tensor_slices(Xs&&...) -> mistake<detail::slicing_check<std::tuple<detail::plain<Xs>...>>>;
 
 /// The rows of a sparse tensor, empty ones included, each without its leading index.
 template <class T, std::size_t Rank>

@@ -50,6 +50,6 @@ template <dataset D, class Initial, class F>
 }
 template <dataset D, class Initial, class F>
   requires(!detail::passes<detail::reduce_dataset_check<D, Initial, F>>)
-auto reduce(const D&, Initial, const F&) -> detail::reduce_dataset_check<D, Initial, F>;
+auto reduce(const D&, Initial, const F&) -> mistake<detail::reduce_dataset_check<D, Initial, F>>;
 
 }  // namespace sluice::inline SLUICE_ABI

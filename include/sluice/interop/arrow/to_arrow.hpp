@@ -224,6 +224,6 @@ void to_arrow(const Batch& batch, ArrowArray* array, ArrowSchema* schema) {
 }
 template <class Batch>
   requires(!detail::passes<detail::exporting_check<Batch>>)
-auto to_arrow(const Batch&, ArrowArray*, ArrowSchema*) -> detail::exporting_check<Batch>;
+auto to_arrow(const Batch&, ArrowArray*, ArrowSchema*) -> mistake<detail::exporting_check<Batch>>;
 
 }  // namespace sluice::inline SLUICE_ABI

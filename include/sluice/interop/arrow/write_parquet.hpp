@@ -164,6 +164,6 @@ void write_parquet(const detail::path& location, const Batches& batches, const w
 template <dataset Batches>
   requires(!detail::passes<detail::table_check<detail::batch_of<Batches>>>)
 auto write_parquet(const detail::path&, const Batches&, const write_parquet_options& = {})
-    -> detail::table_check<detail::batch_of<Batches>>;
+    -> mistake<detail::table_check<detail::batch_of<Batches>>>;
 
 }  // namespace sluice::inline SLUICE_ABI

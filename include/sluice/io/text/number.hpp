@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <bit>
 #include <charconv>
+#include <clocale>
+#include <cmath>
+#include <cstdlib>
 
 // Text to numbers: correctly rounded, and the same in every locale.
 namespace sluice::inline SLUICE_ABI::detail {
@@ -153,6 +156,20 @@ inline bool is_tiny(std::string_view number) {
   return magnitude < 0;
 }
 
+using std::from_chars;
+#ifndef __cpp_lib_to_chars
+/// libc++ 19 has no `std::from_chars` for floats.
+template <std::floating_point T>
+std::from_chars_result from_chars(const char* first, const char* last, T& out) {
+  static const locale_t plain_c = ::newlocale(LC_ALL_MASK, "C", nullptr);
+  const std::string text(first, last);
+  if (!spells_float(text) || text[0] == '+' || is_space(text[0])) return {first, std::errc::invalid_argument};
+  out = std::same_as<T, float> ? ::strtof_l(text.c_str(), nullptr, plain_c)
+                               : static_cast<T>(::strtod_l(text.c_str(), nullptr, plain_c));
+  return {last, std::isinf(out) && is_digit(text.back()) ? std::errc::result_out_of_range : std::errc{}};
+}
+#endif
+
 /// Takes surrounding white space and a `+`. A bool is 0, 1, true, false, yes or no.
 template <arithmetic T>
 SLUICE_NOINLINE std::errc parse_any_number(std::string_view text, T& out) {
@@ -162,7 +179,7 @@ SLUICE_NOINLINE std::errc parse_any_number(std::string_view text, T& out) {
     return out || is_one_of(text, {"0", "false", "f", "no", "n"}) ? std::errc{} : std::errc::invalid_argument;
   } else {
     if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-    const auto [end, fault] = std::from_chars(text.data(), text.data() + text.size(), out);
+    const auto [end, fault] = from_chars(text.data(), text.data() + text.size(), out);
     if (end != text.data() + text.size()) return std::errc::invalid_argument;
     if constexpr (std::floating_point<T>) {
       if (fault == std::errc::result_out_of_range && is_tiny(text)) {

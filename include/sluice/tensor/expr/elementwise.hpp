@@ -90,7 +90,7 @@ struct elementwise_function {
   }
   template <tensor_like... Xs>
     requires(sizeof...(Xs) == Arity && !passes<elementwise_check<Op, Xs...>>)
-  auto operator()(Xs&&...) const -> elementwise_check<Op, Xs...>;
+  auto operator()(Xs&&...) const -> mistake<elementwise_check<Op, Xs...>>;
 };
 
 /// The base of operations that have a packet form for every type.

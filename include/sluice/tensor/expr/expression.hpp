@@ -108,7 +108,8 @@ public:
   }
   template <whole_number... Indices>
     requires(sizeof...(Indices) != Shape::rank)
-  auto operator()(Indices...) const -> check<false, diagnostic::wrong_number_of_indices<Shape, sizeof...(Indices)>>;
+  auto operator()(Indices...) const
+      -> mistake<check<false, diagnostic::wrong_number_of_indices<Shape, sizeof...(Indices)>>>;
 
   /// Row `i`, evaluated, or the value itself if there is one axis.
   auto operator[](integer i) const

@@ -31,6 +31,6 @@ template <class F, tensor_like... Xs>
 }
 template <class F, tensor_like... Xs>
   requires(!detail::passes<detail::user_op_check<F, Xs...>>)
-auto elementwise(F, Xs&&...) -> detail::user_op_check<F, Xs...>;
+auto elementwise(F, Xs&&...) -> mistake<detail::user_op_check<F, Xs...>>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

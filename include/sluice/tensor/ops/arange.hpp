@@ -110,7 +110,7 @@ template <index_t Extent, detail::whole_number... Size>
 }
 template <index_t Extent, detail::whole_number... Size>
   requires(!detail::passes<detail::extent_count_check<shape<Extent>, Size...>>)
-auto arange(Size...) -> detail::extent_count_check<shape<Extent>, Size...>;
+auto arange(Size...) -> mistake<detail::extent_count_check<shape<Extent>, Size...>>;
 
 /// Appends an axis that is true before each length. Its extent is static, or the argument, or by default the longest
 /// length: `sequence_mask<50>(lengths)`, `sequence_mask<T>(lengths, 50)`, `sequence_mask(lengths)`.
@@ -127,6 +127,6 @@ template <index_t Extent = dyn, tensor_like Lengths = tensor<index_t, dyn>, deta
 }
 template <index_t Extent = dyn, tensor_like Lengths, detail::whole_number... Size>
   requires(!detail::passes<detail::sequence_mask_check<Lengths, Extent, Size...>>)
-auto sequence_mask(Lengths&&, Size...) -> detail::sequence_mask_check<Lengths, Extent, Size...>;
+auto sequence_mask(Lengths&&, Size...) -> mistake<detail::sequence_mask_check<Lengths, Extent, Size...>>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -79,7 +79,7 @@ void assign(const To& to, X&& from) {
 }
 template <detail::dense To, tensor_like X>
   requires(!detail::passes<detail::assign_check<To, X>>)
-auto assign(const To&, X&&) -> detail::assign_check<To, X>;
+auto assign(const To&, X&&) -> mistake<detail::assign_check<To, X>>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA
 
@@ -98,7 +98,7 @@ using update_check = check_all<elementwise_check<Op, To, X>, assign_check<To, X>
     return std::forward<To>(to);                                                     \
   }                                                                                  \
   template <dense To, tensor_like X>                                                 \
-  auto operator symbol(To&&, X&&)->update_check<op, To, X>;
+  auto operator symbol(To&&, X&&)->mistake<update_check<op, To, X>>;
 // NOLINTEND(bugprone-macro-parentheses)
 
 SLUICE_UPDATE_OPERATOR(+=, add_op)

@@ -51,7 +51,7 @@ template <tensor_like X, index_t... Extents>
 }
 template <tensor_like X, index_t... Extents>
   requires(!detail::passes<detail::stretch_check<X, shape<Extents...>>>)
-auto broadcast(X&&, const shape<Extents...>&) -> detail::stretch_check<X, shape<Extents...>>;
+auto broadcast(X&&, const shape<Extents...>&) -> mistake<detail::stretch_check<X, shape<Extents...>>>;
 
 /// With the shape spelled out: `broadcast<dyn, 28, 3>(x, rows)`.
 template <index_t... Extents, tensor_like X, detail::whole_number... Sizes>
@@ -61,6 +61,6 @@ template <index_t... Extents, tensor_like X, detail::whole_number... Sizes>
 }
 template <index_t... Extents, tensor_like X, detail::whole_number... Sizes>
   requires(!detail::passes<detail::stretch_extents_check<X, shape<Extents...>, Sizes...>>)
-auto broadcast(X&&, Sizes...) -> detail::stretch_extents_check<X, shape<Extents...>, Sizes...>;
+auto broadcast(X&&, Sizes...) -> mistake<detail::stretch_extents_check<X, shape<Extents...>, Sizes...>>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -123,7 +123,7 @@ template <index_t Axis = 0, tensor_like First, tensor_like Second, tensor_like..
 }
 template <index_t Axis = 0, tensor_like First, tensor_like Second, tensor_like... Rest>
   requires(!detail::passes<detail::concat_check<Axis, First, Second, Rest...>>)
-auto concat(First&&, Second&&, Rest&&...) -> detail::concat_check<Axis, First, Second, Rest...>;
+auto concat(First&&, Second&&, Rest&&...) -> mistake<detail::concat_check<Axis, First, Second, Rest...>>;
 
 /// Joins tensors of one shape along a new axis, which goes where `expand_dims` would put it.
 template <index_t Axis = 0, tensor_like First, tensor_like... Rest>
@@ -135,6 +135,6 @@ template <index_t Axis = 0, tensor_like First, tensor_like... Rest>
 }
 template <index_t Axis = 0, tensor_like First, tensor_like... Rest>
   requires(!detail::passes<detail::stack_check<Axis, First, Rest...>>)
-auto stack(First&&, Rest&&...) -> detail::stack_check<Axis, First, Rest...>;
+auto stack(First&&, Rest&&...) -> mistake<detail::stack_check<Axis, First, Rest...>>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

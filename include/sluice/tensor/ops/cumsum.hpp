@@ -69,6 +69,6 @@ template <index_t Axis = -1, tensor_like X>
 }
 template <index_t Axis = -1, tensor_like X>
   requires(!detail::passes<detail::cumsum_check<Axis, X>>)
-auto cumsum(X&&) -> detail::cumsum_check<Axis, X>;
+auto cumsum(X&&) -> mistake<detail::cumsum_check<Axis, X>>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

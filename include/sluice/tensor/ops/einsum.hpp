@@ -187,6 +187,6 @@ template <fixed_string Pattern, tensor_like First, tensor_like... Rest>
 }
 template <fixed_string Pattern, tensor_like First, tensor_like... Rest>
   requires(!detail::passes<detail::einsum_check<Pattern, First, Rest...>>)
-auto einsum(First&&, Rest&&...) -> detail::einsum_check<Pattern, First, Rest...>;
+auto einsum(First&&, Rest&&...) -> mistake<detail::einsum_check<Pattern, First, Rest...>>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

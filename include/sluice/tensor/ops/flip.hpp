@@ -33,6 +33,6 @@ template <index_t Axis, tensor_like X>
 }
 template <index_t Axis, tensor_like X>
   requires(!detail::passes<detail::input_axis_check<Axis, X>>)
-auto flip(X&&, bool = true) -> detail::input_axis_check<Axis, X>;
+auto flip(X&&, bool = true) -> mistake<detail::input_axis_check<Axis, X>>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -183,7 +183,7 @@ template <index_t Axis = 0, tensor_like X, tensor_like Indices = tensor<index_t,
 }
 template <index_t Axis = 0, tensor_like X, tensor_like Indices = tensor<index_t, dyn>>
   requires(!detail::passes<detail::gather_check<Axis, X, Indices>>)
-auto gather(X&&, Indices&&) -> detail::gather_check<Axis, X, Indices>;
+auto gather(X&&, Indices&&) -> mistake<detail::gather_check<Axis, X, Indices>>;
 
 /// For each line along an axis, the positions that the same line of `indices` gives. Their other extents are equal.
 template <index_t Axis = -1, tensor_like X, tensor_like Indices>
@@ -202,6 +202,6 @@ template <index_t Axis = -1, tensor_like X, tensor_like Indices>
 }
 template <index_t Axis = -1, tensor_like X, tensor_like Indices>
   requires(!detail::passes<detail::take_along_check<Axis, X, Indices>>)
-auto take_along(X&&, Indices&&) -> detail::take_along_check<Axis, X, Indices>;
+auto take_along(X&&, Indices&&) -> mistake<detail::take_along_check<Axis, X, Indices>>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -27,7 +27,7 @@ template <tensor_like X, detail::scalar Value>
 }
 template <tensor_like X, detail::scalar Value>
   requires(!detail::passes<detail::full_like_check<X, Value>>)
-auto full_like(const X&, const Value&) -> detail::full_like_check<X, Value>;
+auto full_like(const X&, const Value&) -> mistake<detail::full_like_check<X, Value>>;
 
 template <tensor_like X>
   requires detail::passes<detail::typed_check<X>>
@@ -36,6 +36,6 @@ template <tensor_like X>
 }
 template <tensor_like X>
   requires(!detail::passes<detail::typed_check<X>>)
-auto zeros_like(const X&) -> detail::typed_check<X>;
+auto zeros_like(const X&) -> mistake<detail::typed_check<X>>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -59,6 +59,6 @@ template <tensor_like A, tensor_like B>
 }
 template <tensor_like A, tensor_like B>
   requires(!detail::passes<detail::matmul_check<A, B>>)
-auto matmul(A&&, B&&) -> detail::matmul_check<A, B>;
+auto matmul(A&&, B&&) -> mistake<detail::matmul_check<A, B>>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -5,12 +5,18 @@
 // Contracts on shapes, and the operations on the names of axes.
 namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
-/// A struct, since compilers would print an alias spelled out.
 template <class X, class T, class Shape>
-struct contract {
-  using fault = check_all<typed_check<X>, same_type_check<input_value<X>, std::remove_const_t<T>>,
-                          widening_check<input_shape<X>, Shape>>;
-};
+using contract_check = check_all<
+    typed_check<X>,
+    check<std::same_as<input_value<X>, std::remove_const_t<T>> && widens_to<input_shape<X>, Shape>,
+          diagnostic::argument_breaks_its_contract<diagnostic::has<input_value<X>, shown_shape<input_shape<X>>>,
+                                                   diagnostic::wants<T, shown_shape<Shape>>>>>;
+
+/// A function, since compilers would print an alias spelled out.
+template <class X, class T, class Shape>
+auto try_contract() -> mistake<contract_check<X, T, Shape>>*;
+template <class Cause>
+std::conditional_t<passes<Cause>, char, mistake<Cause>>& outcome_of(mistake<Cause>*);
 
 template <class Shape, class T, class Old, class Op, class... Operands>
 SLUICE_INLINE auto with_shape_type(const expression<T, Old, Op, Operands...>& x) {
@@ -79,7 +85,11 @@ namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 /// A function's contract on an argument: anything tensor-like of `T` that has these names and static extents, and any
 /// extent where it says `dyn`. `void f(const shaped<float, B, 8> auto& x);`
 template <class X, class T, index_t... Extents>
-concept shaped = std::is_void_v<typename detail::contract<X, T, shape<Extents...>>::fault>;
+#ifdef __clang__  // Each compiler gets the form whose failure it explains with the axes' names.
+concept shaped = sizeof(detail::outcome_of(detail::try_contract<X, T, shape<Extents...>>())) > 0;
+#else
+concept shaped = __is_same(decltype(detail::try_contract<X, T, shape<Extents...>>()), mistake<void>*);
+#endif
 
 /// Throws `invalid_argument` unless each name has one extent in all of these tensors, or structures of them.
 template <class... Xs>
@@ -102,7 +112,7 @@ template <index_t Axis, tensor_like X>
 }
 template <index_t Axis, tensor_like X>
   requires(!detail::passes<detail::input_axis_check<Axis, X>>)
-auto extent(const X&) -> detail::input_axis_check<Axis, X>;
+auto extent(const X&) -> mistake<detail::input_axis_check<Axis, X>>;
 
 /// Gives an axis another name, or with `dyn` none. Nothing is copied or computed.
 template <index_t Axis, index_t Name, tensor_like X>
@@ -114,6 +124,6 @@ template <index_t Axis, index_t Name, tensor_like X>
 }
 template <index_t Axis, index_t Name, tensor_like X>
   requires(!detail::passes<detail::input_axis_check<Axis, X>>)
-auto rename(X&&) -> detail::input_axis_check<Axis, X>;
+auto rename(X&&) -> mistake<detail::input_axis_check<Axis, X>>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

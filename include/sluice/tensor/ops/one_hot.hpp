@@ -76,7 +76,7 @@ template <index_t Classes, detail::number T = float, tensor_like X>
 }
 template <index_t Classes, detail::number T = float, tensor_like X>
   requires(!detail::passes<detail::one_hot_check<X>>)
-auto one_hot(X&&) -> detail::one_hot_check<X>;
+auto one_hot(X&&) -> mistake<detail::one_hot_check<X>>;
 
 /// With the number of classes given at run time.
 template <detail::number T = float, tensor_like X>
@@ -87,7 +87,7 @@ template <detail::number T = float, tensor_like X>
 }
 template <detail::number T = float, tensor_like X>
   requires(!detail::passes<detail::one_hot_check<X>>)
-auto one_hot(X&&, detail::integer) -> detail::one_hot_check<X>;
+auto one_hot(X&&, detail::integer) -> mistake<detail::one_hot_check<X>>;
 
 /// The same, with a name for the new axis: `one_hot<axis<"class">>(labels, 10)`.
 template <index_t Name, detail::number T = float, tensor_like X>

@@ -243,7 +243,7 @@ SLUICE_INLINE auto apply_operator(A&& a, B&& b) {
   }                                                                    \
   template <class A, class B>                                          \
     requires(operands<A, B> && !passes<elementwise_check<op, A, B>>)   \
-  auto operator symbol(A&&, B&&)->elementwise_check<op, A, B>;
+  auto operator symbol(A&&, B&&)->mistake<elementwise_check<op, A, B>>;
 
 #define SLUICE_UNARY_OPERATOR(symbol, op)                   \
   template <ours A>                                         \
@@ -252,7 +252,7 @@ SLUICE_INLINE auto apply_operator(A&& a, B&& b) {
     return apply_op<op>(std::forward<A>(a));                \
   }                                                         \
   template <ours A>                                         \
-  auto operator symbol(A&&)->elementwise_check<op, A>;
+  auto operator symbol(A&&)->mistake<elementwise_check<op, A>>;
 // NOLINTEND(bugprone-macro-parentheses)
 
 // Every dense type has a base in this namespace, so argument-dependent lookup finds these.
@@ -287,7 +287,7 @@ struct quotient_function {
     return apply_operator<divide_op>(std::forward<A>(a), std::forward<B>(b));
   }
   template <tensor_like A, tensor_like B>
-  auto operator()(A&&, B&&) const -> elementwise_check<quotient_op, A, B>;
+  auto operator()(A&&, B&&) const -> mistake<elementwise_check<quotient_op, A, B>>;
 };
 
 }  // namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA

@@ -49,7 +49,7 @@ template <index_t Axis, tensor_like X, detail::scalar Value = detail::input_valu
 }
 template <index_t Axis, tensor_like X, detail::scalar Value = detail::input_value<X>>
   requires(!detail::passes<detail::pad_check<Axis, X, Value>>)
-auto pad(X&&, detail::integer, detail::integer, const Value& = {}) -> detail::pad_check<Axis, X, Value>;
+auto pad(X&&, detail::integer, detail::integer, const Value& = {}) -> mistake<detail::pad_check<Axis, X, Value>>;
 
 /// With static amounts, so that a static extent stays one: `pad<0, 2, 2>(image)`.
 template <index_t Axis, index_t Before, index_t After, tensor_like X, detail::scalar Value = detail::input_value<X>>
@@ -59,6 +59,6 @@ template <index_t Axis, index_t Before, index_t After, tensor_like X, detail::sc
 }
 template <index_t Axis, index_t Before, index_t After, tensor_like X, detail::scalar Value = detail::input_value<X>>
   requires(!detail::passes<detail::pad_check<Axis, X, Value>>)
-auto pad(X&&, const Value& = {}) -> detail::pad_check<Axis, X, Value>;
+auto pad(X&&, const Value& = {}) -> mistake<detail::pad_check<Axis, X, Value>>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -119,7 +119,7 @@ template <tensor_like X>
 }
 template <tensor_like X>
   requires(!detail::passes<detail::random_like_check<X>>)
-auto uniform_like(const X&, detail::random_bits auto&) -> detail::random_like_check<X>;
+auto uniform_like(const X&, detail::random_bits auto&) -> mistake<detail::random_like_check<X>>;
 
 /// The same, of normal draws.
 template <tensor_like X>
@@ -144,6 +144,6 @@ template <tensor_like X>
 }
 template <tensor_like X>
   requires(!detail::passes<detail::random_like_check<X>>)
-auto normal_like(const X&, detail::random_bits auto&) -> detail::random_like_check<X>;
+auto normal_like(const X&, detail::random_bits auto&) -> mistake<detail::random_like_check<X>>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

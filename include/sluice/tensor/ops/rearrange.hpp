@@ -222,6 +222,6 @@ template <fixed_string Pattern, tensor_like X, detail::given_extent... Given>
 }
 template <fixed_string Pattern, tensor_like X, detail::given_extent... Given>
   requires(!detail::passes<detail::rearrange_check<Pattern, X, Given...>>)
-auto rearrange(X&&, Given...) -> detail::rearrange_check<Pattern, X, Given...>;
+auto rearrange(X&&, Given...) -> mistake<detail::rearrange_check<Pattern, X, Given...>>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -106,7 +106,7 @@ inline constexpr detail::keep_shape_t keep_shape;
   }                                                                                               \
   template <index_t... Axes, tensor_like X, std::same_as<detail::keep_shape_t>... Keep>           \
     requires(!detail::passes<detail::reduce_check<detail::name##_reduction, X, Axes...>>)         \
-  auto name(X&&, Keep...) -> detail::reduce_check<detail::name##_reduction, X, Axes...>;
+  auto name(X&&, Keep...) -> mistake<detail::reduce_check<detail::name##_reduction, X, Axes...>>;
 // NOLINTEND(bugprone-macro-parentheses)
 
 SLUICE_REDUCTION(sum)

@@ -147,7 +147,7 @@ template <tensor_like X, index_t... Extents>
 }
 template <tensor_like X, index_t... Extents>
   requires(!detail::passes<detail::reshape_to_check<X, shape<Extents...>>>)
-auto reshape(X&&, const shape<Extents...>&) -> detail::reshape_to_check<X, shape<Extents...>>;
+auto reshape(X&&, const shape<Extents...>&) -> mistake<detail::reshape_to_check<X, shape<Extents...>>>;
 
 /// With the shape spelled out, and its run-time extents as arguments. With none, a name that `x` has keeps its extent,
 /// and one more extent is worked out.
@@ -160,6 +160,6 @@ template <index_t... Extents, tensor_like X, detail::whole_number... Sizes>
 }
 template <index_t... Extents, tensor_like X, detail::whole_number... Sizes>
   requires(!detail::passes<detail::reshape_check<X, shape<Extents...>, Sizes...>>)
-auto reshape(X&&, Sizes...) -> detail::reshape_check<X, shape<Extents...>, Sizes...>;
+auto reshape(X&&, Sizes...) -> mistake<detail::reshape_check<X, shape<Extents...>, Sizes...>>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

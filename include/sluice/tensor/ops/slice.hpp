@@ -59,7 +59,7 @@ template <index_t Axis, tensor_like X>
 }
 template <index_t Axis, tensor_like X>
   requires(!detail::passes<detail::input_axis_check<Axis, X>>)
-auto slice(X&&, detail::integer, detail::integer) -> detail::input_axis_check<Axis, X>;
+auto slice(X&&, detail::integer, detail::integer) -> mistake<detail::input_axis_check<Axis, X>>;
 
 /// With a static count, which the result's type keeps: `slice<1, 24>(image, left)`.
 template <index_t Axis, index_t Count, tensor_like X>
@@ -69,6 +69,6 @@ template <index_t Axis, index_t Count, tensor_like X>
 }
 template <index_t Axis, index_t Count, tensor_like X>
   requires(!detail::passes<detail::slice_check<Axis, Count, X>>)
-auto slice(X&&, detail::integer) -> detail::slice_check<Axis, Count, X>;
+auto slice(X&&, detail::integer) -> mistake<detail::slice_check<Axis, Count, X>>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -94,7 +94,7 @@ template <index_t Axis = -1, tensor_like X>
 }
 template <index_t Axis = -1, tensor_like X>
   requires(!detail::passes<detail::softmax_check<Axis, X>>)
-auto softmax(X&&) -> detail::softmax_check<Axis, X>;
+auto softmax(X&&) -> mistake<detail::softmax_check<Axis, X>>;
 
 /// The logarithm of `softmax`, without its underflow.
 template <index_t Axis = -1, tensor_like X>
@@ -104,6 +104,6 @@ template <index_t Axis = -1, tensor_like X>
 }
 template <index_t Axis = -1, tensor_like X>
   requires(!detail::passes<detail::softmax_check<Axis, X>>)
-auto log_softmax(X&&) -> detail::softmax_check<Axis, X>;
+auto log_softmax(X&&) -> mistake<detail::softmax_check<Axis, X>>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -177,7 +177,7 @@ template <index_t Axis = -1, tensor_like X>
 }
 template <index_t Axis = -1, tensor_like X>
   requires(!detail::passes<detail::sorting_check<Axis, X>>)
-auto argsort(X&&, const argsort_options& = {}) -> detail::sorting_check<Axis, X>;
+auto argsort(X&&, const argsort_options& = {}) -> mistake<detail::sorting_check<Axis, X>>;
 
 /// A record of the `count` largest `"values"` along an axis, largest first, and their `"indices"`. It is computed at
 /// once.
@@ -188,7 +188,7 @@ template <index_t Axis = -1, tensor_like X>
 }
 template <index_t Axis = -1, tensor_like X>
   requires(!detail::passes<detail::sorting_check<Axis, X>>)
-auto top_k(const X&, detail::integer) -> detail::sorting_check<Axis, X>;
+auto top_k(const X&, detail::integer) -> mistake<detail::sorting_check<Axis, X>>;
 
 /// With a static count, which the results' types keep: `top_k<5>(scores)`.
 template <index_t Count, index_t Axis = -1, tensor_like X>
@@ -198,6 +198,6 @@ template <index_t Count, index_t Axis = -1, tensor_like X>
 }
 template <index_t Count, index_t Axis = -1, tensor_like X>
   requires(!detail::passes<detail::top_k_check<Axis, Count, X>>)
-auto top_k(const X&) -> detail::top_k_check<Axis, Count, X>;
+auto top_k(const X&) -> mistake<detail::top_k_check<Axis, Count, X>>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

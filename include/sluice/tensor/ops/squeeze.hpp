@@ -36,7 +36,7 @@ template <index_t Axis, tensor_like X>
 }
 template <index_t Axis, tensor_like X>
   requires(!detail::passes<detail::expand_check<Axis, X>>)
-auto expand_dims(X&&) -> detail::expand_check<Axis, X>;
+auto expand_dims(X&&) -> mistake<detail::expand_check<Axis, X>>;
 
 /// Removes an axis. Throws `invalid_argument` if its extent is not 1.
 template <index_t Axis, tensor_like X>
@@ -51,6 +51,6 @@ template <index_t Axis, tensor_like X>
 }
 template <index_t Axis, tensor_like X>
   requires(!detail::passes<detail::squeeze_check<Axis, X>>)
-auto squeeze(X&&) -> detail::squeeze_check<Axis, X>;
+auto squeeze(X&&) -> mistake<detail::squeeze_check<Axis, X>>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -77,6 +77,6 @@ template <index_t... Axes, tensor_like X>
 }
 template <index_t... Axes, tensor_like X>
   requires(!detail::passes<detail::transpose_check<X, Axes...>>)
-auto transpose(X&&) -> detail::transpose_check<X, Axes...>;
+auto transpose(X&&) -> mistake<detail::transpose_check<X, Axes...>>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -41,6 +41,6 @@ template <tensor_like Condition, tensor_like A, tensor_like B>
 }
 template <tensor_like Condition, tensor_like A, tensor_like B>
   requires(!detail::passes<detail::where_check<Condition, A, B>>)
-auto where(Condition&&, A&&, B&&) -> detail::where_check<Condition, A, B>;
+auto where(Condition&&, A&&, B&&) -> mistake<detail::where_check<Condition, A, B>>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

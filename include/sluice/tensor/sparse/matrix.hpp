@@ -84,7 +84,7 @@ template <tensor_like Offsets, tensor_like Columns, tensor_like Values>
 template <tensor_like Offsets, tensor_like Columns, tensor_like Values>
   requires(!detail::passes<detail::csr_check<Offsets, Columns, Values>>)
 auto from_csr(Offsets&&, Columns&&, Values&&, detail::dense_shape_argument<2>)
-    -> detail::csr_check<Offsets, Columns, Values>;
+    -> mistake<detail::csr_check<Offsets, Columns, Values>>;
 
 /// A copy as an Eigen sparse matrix of either order: `to_eigen<Eigen::SparseMatrix<float>>(x)`.
 template <detail::eigen_sparse Matrix, detail::sparse_matrix X>

@@ -70,7 +70,8 @@ template <class T, std::size_t Rank, tensor_like Indices = tensor<index_t, dyn, 
 }
 template <class T, std::size_t Rank, tensor_like Indices, tensor_like Values>
   requires(!detail::passes<detail::sparse_check<Indices, Values, T, Rank>>)
-auto reorder(Indices&&, Values&&, detail::dense_shape_argument<Rank>) -> detail::sparse_check<Indices, Values, T, Rank>;
+auto reorder(Indices&&, Values&&, detail::dense_shape_argument<Rank>)
+    -> mistake<detail::sparse_check<Indices, Values, T, Rank>>;
 
 /// An expression with `fill` wherever there is no entry. `to_dense<28, 28>(x, 0)` makes the extents static.
 template <index_t... Extents, detail::sparse X, detail::scalar Fill>
@@ -85,7 +86,7 @@ template <index_t... Extents, detail::sparse X, detail::scalar Fill>
 }
 template <index_t... Extents, detail::sparse X, detail::scalar Fill>
   requires(!detail::passes<detail::to_dense_check<X, Fill, Extents...>>)
-auto to_dense(const X&, const Fill&) -> detail::to_dense_check<X, Fill, Extents...>;
+auto to_dense(const X&, const Fill&) -> mistake<detail::to_dense_check<X, Fill, Extents...>>;
 
 /// The entries of `x` with other values, of any type: `with_values(x, log1p(x.values()))`.
 template <detail::sparse X, tensor_like Values>
@@ -106,6 +107,6 @@ template <detail::sparse X, tensor_like Values>
 }
 template <detail::sparse X, tensor_like Values>
   requires(!detail::passes<detail::new_values_check<X, Values>>)
-auto with_values(const X&, Values&&) -> detail::new_values_check<X, Values>;
+auto with_values(const X&, Values&&) -> mistake<detail::new_values_check<X, Values>>;
 
 }  // namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA

@@ -47,6 +47,6 @@ template <tensor_like Labels, tensor_like Scores>
 }
 template <tensor_like Labels, tensor_like Scores>
   requires(!detail::passes<detail::auc_check<Labels, Scores>>)
-auto auc(const Labels&, const Scores&) -> detail::auc_check<Labels, Scores>;
+auto auc(const Labels&, const Scores&) -> mistake<detail::auc_check<Labels, Scores>>;
 
 }  // namespace sluice::inline SLUICE_ABI
