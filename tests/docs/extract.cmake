@@ -1,20 +1,17 @@
-# Turns each page's C++ into a test, and lists the files in `page_sources`. A page's blocks run in order
-# in one function. A block that starts with `struct`, `template` or `#include` stands outside it.
-# A page that includes a component's header is listed in `page_sources_<component>` instead, for the last of them,
+# Turns the manual's C++ into tests, and lists the files in `page_sources`. A page is one program, or several that a
+# comment `<!-- Another program -->` parts. Its blocks run in order in one function, but one that starts with `struct`,
+# `template` or `#include` stands outside it. A comment `// prints TEXT` is checked.
+# A program that includes a component's header is listed in `page_sources_<component>` instead, for the last of them,
 # and `page_components_<component>` has the others. It is left out unless all of them are built.
-file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
-set(page_sources)
-foreach(page IN LISTS pages)
-  cmake_path(GET page STEM name)
-  string(MAKE_C_IDENTIFIER ${name} name)
-  file(READ ${page} rest)
+
+# From the text in `program`, under `name`.
+function(add_manual_program)
   set(outside "")
   set(inside "")
-  while(rest MATCHES "```cpp\n(.*)")
-    set(rest "${CMAKE_MATCH_1}")
-    string(FIND "${rest}" "```" end)
-    string(SUBSTRING "${rest}" 0 ${end} block)
+  while(program MATCHES "```cpp\n(.*)")
+    set(program "${CMAKE_MATCH_1}")
+    string(FIND "${program}" "```" end)
+    string(SUBSTRING "${program}" 0 ${end} block)
     if(block MATCHES "^(struct|template|#include)")
       string(APPEND outside "${block}")
     else()
@@ -25,35 +22,38 @@ foreach(page IN LISTS pages)
     string(REPLACE "int main()" "void ${name}_main()" outside "${outside}")
     string(PREPEND inside "${name}_main();\n")
   endif()
+  string(REGEX REPLACE "\n// prints ([^\n]*)" "\nprinted.expect(R\"~(\\1)~\", true);" inside "${inside}")
+  string(REGEX REPLACE "([^\n]*)// prints ([^\n]*)" "printed.clear();\n\\1\nprinted.expect(R\"~(\\2)~\");" inside "${inside}")
   if(NOT inside STREQUAL "")
     set(source ${CMAKE_CURRENT_BINARY_DIR}/docs/${name}_page_test.cpp)
-    file(CONFIGURE OUTPUT ${source} CONTENT [[
-#include "support/files.hpp"
-#include "support/test.hpp"
-#include <fstream>
-#include <iostream>
-#pragma GCC diagnostic ignored "-Wunused-variable"
-#pragma GCC diagnostic ignored "-Wunused-but-set-variable"
-@outside@
-TEST_CASE("the code in @name@ runs") {
-  const test::working_folder folder;
-  const auto page = [] {
-@inside@
-  };
-  CHECK_NOTHROW(page());
-}
-]] @ONLY)
+    configure_file(${CMAKE_CURRENT_LIST_DIR}/page.cpp.in ${source} @ONLY)
     sluice_components_of(${source} needed)
     set(absent ${needed})
     list(REMOVE_ITEM absent ${SLUICE_COMPONENTS} "")
-    if(absent)
-      continue()
-    elseif(needed)
+    if(needed AND NOT absent)
       list(GET needed -1 component)
-      list(APPEND page_sources_${component} ${source})
-      list(APPEND page_components_${component} ${needed})
-    else()
-      list(APPEND page_sources ${source})
+      set(page_sources_${component} ${page_sources_${component}} ${source} PARENT_SCOPE)
+      set(page_components_${component} ${page_components_${component}} ${needed} PARENT_SCOPE)
+    elseif(NOT needed)
+      set(page_sources ${page_sources} ${source} PARENT_SCOPE)
     endif()
   endif()
+endfunction()
+
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
+set(page_sources)
+foreach(page IN LISTS pages)
+  cmake_path(GET page STEM stem)
+  string(MAKE_C_IDENTIFIER ${stem} name)
+  file(READ ${page} rest)
+  set(rest "${rest}<!-- Another program -->")
+  while(rest MATCHES "<!-- Another program -->(.*)")
+    set(following "${CMAKE_MATCH_1}")
+    string(FIND "${rest}" "<!-- Another program -->" end)
+    string(SUBSTRING "${rest}" 0 ${end} program)
+    add_manual_program()
+    set(rest "${following}")
+    string(APPEND name _next)
+  endwhile()
 endforeach()

@@ -197,3 +197,13 @@ TEST_CASE("random tables come back exactly, across chunks and on threads") {
     CHECK(sl::reduce(table, 0, [](int rows, const auto&) { return rows + 1; }) == 1500);
   }
 }
+
+TEST_CASE("a list of fields that have names of their own is no mistake") {
+  const test::working_folder folder;
+  test::write_file("a.csv", "x,y\n1,2\n");
+  const sl::csv_field x{.name = "x"};
+  const sl::csv_field y{.name = "y"};
+  const sl::csv_options options;
+  CHECK_READS("{x: 1}", sl::csv_dataset("a.csv", {x}));
+  CHECK_READS("{x: 1, y: 2}", sl::csv_dataset("a.csv", {x, y}, options));
+}

@@ -4,7 +4,9 @@
 // How sources and stages are written, for the error of a call that is written otherwise.
 namespace sluice::inline SLUICE_ABI {
 
-SLUICE_USAGE(batch, "batch(size, {.threads = 2})", "batch(size, drop_remainder)");
+template <class = void>  // So that it never competes with `batch<B>(size)`.
+auto batch(SLUICE_ANY_ARGUMENTS)
+    -> mistake<diagnostic::write_it_as<"batch(size, {.threads = 2})", "batch(size, drop_remainder)">>;
 SLUICE_OPTIONS(batch, "drop_remainder, threads", "memory, read_ahead_bytes");
 SLUICE_USAGE(map, "map(function, {.threads = 2})");
 SLUICE_OPTIONS(map, "threads");

@@ -123,7 +123,7 @@ public:
   }
   template <class Keys>
     requires(!passes<keys_check<Key, Keys>>)
-  auto lookup(Keys&&) const -> mistake<keys_check<Key, Keys>>;
+  [[nodiscard]] auto lookup(Keys&&) const -> mistake<keys_check<Key, Keys>>;
 
   /// `lookup`, so that a table can be given to `map`.
   template <class Keys>

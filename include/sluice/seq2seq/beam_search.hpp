@@ -148,7 +148,7 @@ public:
   }
   template <class State, class Embedding, tensor_like Tokens>
     requires(!detail::passes<start_check<State, Embedding, Tokens>>)
-  auto initialize(State&&, Embedding&&, Tokens&&, detail::integer) const
+  [[nodiscard]] auto initialize(State&&, Embedding&&, Tokens&&, detail::integer) const
       -> mistake<start_check<State, Embedding, Tokens>>;
 
   /// The beams one token on.

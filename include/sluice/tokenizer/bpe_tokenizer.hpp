@@ -81,7 +81,7 @@ public:
   }
   template <tensor_like Ids>
     requires(!detail::passes<detail::token_ids_check<Ids>>)
-  auto decode(const Ids&, const decode_text_options& = {}) const -> mistake<detail::token_ids_check<Ids>>;
+  [[nodiscard]] auto decode(const Ids&, const decode_text_options& = {}) const -> mistake<detail::token_ids_check<Ids>>;
 
   /// The id of a token as the file spells it, such as `<|endoftext|>` or `Ġthe`.
   [[nodiscard]] std::int32_t id(std::string_view token) const {

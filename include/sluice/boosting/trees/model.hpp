@@ -57,7 +57,7 @@ public:
   }
   template <tensor_like X>
     requires(!detail::passes<detail::scoring_check<X>>)
-  auto margins(const X&, const parallel_options& = {}) const -> mistake<detail::scoring_check<X>>;
+  [[nodiscard]] auto margins(const X&, const parallel_options& = {}) const -> mistake<detail::scoring_check<X>>;
 
   [[nodiscard]] tree_loss loss() const { return trained().loss; }
   [[nodiscard]] index_t columns() const { return detail::integer(trained().columns()); }

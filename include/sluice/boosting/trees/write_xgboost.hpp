@@ -116,8 +116,8 @@ void write_xgboost(const detail::path& location, const Model& model) {
       all.columns(),
       R"("},"gradient_booster":{"name":"gbtree","model":{"gbtree_model_param":{"num_parallel_tree":"1","num_trees":")",
       trees, R"("},"iteration_indptr":)",
-      listed((trees / all.outputs()) + 1, [&](std::size_t round) { return round * all.outputs(); }), R"(,"tree_info":)",
-      listed(trees, [&](std::size_t tree) { return tree % all.outputs(); }), R"(,"trees":[)"));
+      listed((trees / all.outputs()) + 1, [&](std::size_t rounds) { return rounds * all.outputs(); }),
+      R"(,"tree_info":)", listed(trees, [&](std::size_t tree) { return tree % all.outputs(); }), R"(,"trees":[)"));
   for (std::size_t tree = 0; tree < trees; ++tree)
     out.write(join(tree == 0 ? "" : ",", detail::xgboost_tree(all, tree).json));
   out.write("]}}}}\n");

@@ -3,7 +3,7 @@
 #include <sluice/io/csv/sample.hpp>
 #include <sluice/io/folder_columns.hpp>
 
-// Settles a file's delimiter, header and decimal marks from its first rows. docs/csv.md states the rule.
+// Settles a file's delimiter, header and decimal marks from its first rows. docs/tables.md states the rule.
 namespace sluice::inline SLUICE_ABI::detail {
 
 /// No row holds it, so a comma is part of the cell.

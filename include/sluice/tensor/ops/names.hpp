@@ -86,7 +86,7 @@ namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 /// extent where it says `dyn`. `void f(const shaped<float, B, 8> auto& x);`
 template <class X, class T, index_t... Extents>
 #ifdef __clang__  // Each compiler gets the form whose failure it explains with the axes' names.
-concept shaped = sizeof(detail::outcome_of(detail::try_contract<X, T, shape<Extents...>>())) > 0;
+concept shaped = sizeof(detail::outcome_of(detail::try_contract<X, T, shape<Extents...>>())) == sizeof(char);
 #else
 concept shaped = __is_same(decltype(detail::try_contract<X, T, shape<Extents...>>()), mistake<void>*);
 #endif
