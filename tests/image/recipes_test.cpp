@@ -52,6 +52,21 @@ TEST_CASE("each operation of a policy is torchvision's, and they are drawn as it
   test::check_parts(sl::rand_augment(test::scene(), random, {.operations = 9, .filter = sl::resampling::bilinear}), 2);
 }
 
+TEST_CASE("floats that are normalised, or go up to 255, are refused where they would be cut off") {
+  sl::philox random(1);
+  using floats = decltype(sl::eval(sl::cast<float>(test::scene())));
+  for (const floats& x :
+       {sl::eval(sl::cast<float>(test::scene())), sl::eval(sl::cast<float>(test::scene()) / 127.f - 1.f)}) {
+    CHECK_FAILS("invalid_argument: trivial_augment: *from 0 to 1*", sl::eval(sl::trivial_augment(x, random)));
+    CHECK_FAILS("invalid_argument: rand_augment: *from 0 to 1*", sl::eval(sl::rand_augment(x, random)));
+    CHECK_FAILS("invalid_argument: color_jitter: *from 0 to 1*", sl::eval(sl::color_jitter(x, random, {.hue = 0.1})));
+    CHECK_FAILS("invalid_argument: equalize: *from 0 to 1*", sl::eval(sl::equalize(x)));
+    CHECK_FAILS("invalid_argument: adjust_sharpness: *from 0 to 1*", sl::eval(sl::adjust_sharpness(x, 2)));
+  }
+  const floats overshot = sl::eval(sl::cast<float>(test::scene()) / 170.f - 0.25f);
+  CHECK(sl::max(sl::equalize(overshot)) == 1);
+}
+
 TEST_CASE("random_erase covers one patch, of torchvision's sizes") {
   sl::philox random(1);
   const auto ones = sl::eval(sl::zeros<float, 60, 60, 1>() + 1.f);

@@ -35,7 +35,7 @@ struct wrong_options {
 #else
 // GCC matches any braces to an array, and then names each field.
 #define SLUICE_WRONG_OPTIONS const detail::anything(&)[Count]
-#define SLUICE_COUNT_OF_OPTIONS int Count
+#define SLUICE_COUNT_OF_OPTIONS std::size_t Count
 #endif
 
 }  // namespace sluice::inline SLUICE_ABI::detail

@@ -107,10 +107,12 @@ SLUICE_NOINLINE void augment_pixels(T* pixels, const extents<3>& count, const au
 }
 
 struct augment_steps {
+  const char* operation;
   std::vector<augmentation> steps;
   warp_options options;
 
   void operator()(auto* pixels, const extents<3>& count) const {
+    check_levels(operation, pixels, count);
     for (const augmentation& each : steps) augment_pixels(pixels, count, each, options);
   }
 };
@@ -127,7 +129,7 @@ template <tensor_like X>
   const index_t magnitude = uniform(random, 0, detail::augmentation::strongest + 1);
   const detail::augmentation step = detail::draw_augmentation(random, magnitude, {0.99, {32, 32}, 135, 0.99, 6});
   return detail::change_in_place("trivial_augment", std::forward<X>(x),
-                                 detail::augment_steps{{step}, {options.filter, options.fill}});
+                                 detail::augment_steps{"trivial_augment", {step}, {options.filter, options.fill}});
 }
 template <tensor_like X>
   requires(!detail::passes<detail::color_check<X>>)
@@ -145,7 +147,7 @@ template <tensor_like X>
   }
   const auto [height, width] = detail::size_of_image(x);
   const std::array move{static_cast<double>(width) * 150 / 331, static_cast<double>(height) * 150 / 331};
-  detail::augment_steps drawn{{}, {options.filter, options.fill}};
+  detail::augment_steps drawn{"rand_augment", {}, {options.filter, options.fill}};
   while (std::ssize(drawn.steps) < options.operations)
     drawn.steps.push_back(detail::draw_augmentation(random, options.magnitude, {0.3, move, 30, 0.9, 4}));
   return detail::change_in_place("rand_augment", std::forward<X>(x), std::move(drawn));

@@ -86,6 +86,7 @@ template <tensor_like X>
   if (!std::isfinite(factor) || factor < 0)
     detail::fail("adjust_sharpness: expected a factor of 0 or more, got ", factor);
   return detail::change_in_place("adjust_sharpness", std::forward<X>(x), [=](auto* pixels, const auto& count) {
+    detail::check_levels("adjust_sharpness", pixels, count);
     detail::sharpen_pixels(pixels, count, factor);
   });
 }

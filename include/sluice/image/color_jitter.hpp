@@ -88,6 +88,7 @@ private:
 
   template <class T>
   SLUICE_NOINLINE void apply(T* pixels, const extents<3>& count) const {
+    check_levels("color_jitter", pixels, count);
     change_planes(pixels, count, [&](color_planes<T>& planes) {
       for (const auto [kind, amount] : steps_) {
         if (kind == brightness) planes.scale_brightness(amount);
@@ -112,7 +113,7 @@ using color_check = check_all<
 
 namespace sluice::inline SLUICE_ABI::inline SLUICE_ISA {
 
-/// Changes the four in a random order, each by a random amount. Floats are taken to lie from 0 to 1.
+/// Changes the four in a random order, each by a random amount. Floats must lie from 0 to 1.
 template <tensor_like X>
   requires detail::passes<detail::color_check<X>>
 [[nodiscard]] auto color_jitter(X&& x, detail::random_bits auto& random, const color_jitter_options& options) {

@@ -8,6 +8,19 @@ namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 template <class T>
 concept color_value = std::same_as<T, std::uint8_t> || std::same_as<T, float> || std::same_as<T, double>;
 
+/// For operations that cut floats off at 0 and 1, and would so ruin an image that is normalised or goes up to 255.
+/// The margin is for a bicubic filter's overshoot.
+template <color_value T>
+void check_levels(const char* operation, const T* pixels, const extents<3>& count) {
+  if constexpr (std::floating_point<T>) {
+    const auto is_stray = [](T level) { return level < T{-0.5} || level > T{1.5}; };
+    const std::span levels(pixels, to_size(product_of(count)));
+    if (std::count_if(levels.begin(), levels.end(), is_stray) == 0) return;  // Unlike a search, this vectorises.
+    fail(operation, ": expected floats from 0 to 1, got ", *std::find_if(levels.begin(), levels.end(), is_stray),
+         ". Call it on bytes, or after dividing by 255 and before normalising");
+  }
+}
+
 /// An image of 1 or 3 channels, each in a plane of its own. As in torchvision, bytes are rounded down at each step.
 template <color_value T>
 class color_planes {

@@ -219,7 +219,10 @@ auto posterize(X&&, detail::integer) -> mistake<detail::level_check<X>>;
 template <tensor_like X>
   requires detail::passes<detail::color_check<X>>
 [[nodiscard]] auto equalize(X&& x) {
-  return detail::change_in_place("equalize", std::forward<X>(x), detail::equalize_pixels<detail::input_value<X>>);
+  return detail::change_in_place("equalize", std::forward<X>(x), [](auto* pixels, const auto& count) {
+    detail::check_levels("equalize", pixels, count);
+    detail::equalize_pixels(pixels, count);
+  });
 }
 template <tensor_like X>
   requires(!detail::passes<detail::color_check<X>>)
