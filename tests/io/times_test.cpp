@@ -70,12 +70,15 @@ TEST_CASE("each column's first rows settle the order of day and month, or the er
   for (const char* format : {"%m/%d/%y", "%-m/%-d/%Y %H:%M", "MM/DD/YY"})
     CHECK(read("3/4/24,3/4/69\n", {.date_format = format}) == "{d: [2024-03-04, 1969-03-04]}");
   CHECK(read("24/3/4,2024-03-04\n", {.date_format = "%y/%m/%d"}) == "{d: [2024-03-04, 2024-03-04]}");
+  CHECK_MATCHES(sl::detail::date_fault("3/25/2024", sl::detail::date_order::of_format("", "%d/%m/%Y")),
+                "*day first, as .date_format says*");
+  CHECK_MATCHES(read_cell<std::chrono::sys_days>("45355"), "<data_loss: *count of days or seconds as a number>");
   CHECK_FAILS("*expected a .date_format such as*", read("", {.date_format = "%H:%M"}));
 }
 
 TEST_CASE("a partitioned folder's keys are columns, unless the file has them") {
   const test::working_folder folder;
-  for (const auto& [part, rows] : {std::pair("t/day=2024-03-04/city=San%20Jos%C3%A9", "n;x\n1;1,5\n"),
+  for (const auto& [part, rows] : {std::pair("t/day=2024-03-04/City=San%20Jos%C3%A9", "n;x\n1;1,5\n"),
                                    {"t/day=2024-03-05/city=__HIVE_DEFAULT_PARTITION__", "n;x\n2;2,5\n"},
                                    {"t/day=2024-03-06/city=Oslo", "n;city\n3;Bern\n"},
                                    {"t/_temporary", "n\n4\n"}}) {

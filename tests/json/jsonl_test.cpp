@@ -50,7 +50,7 @@ TEST_CASE("arrays are tensors") {
                               {"ids": [1, null]}
                               {"ids": 4})",
                  sl::columns<"ids", int, dyn>()),
-      "{ids: [1, 2, 3]} {ids: []} <*line 3: field \"ids\": it is missing*> <*expected an array on axis 0, got 4>");
+      "{ids: [1, 2, 3]} {ids: []} <*line 3: field \"ids\": the whole array is missing*> <*expected an array on axis 0, got 4>");
   CHECK_MATCHES(read_jsonl(R"({"x": [[1, null], [3.5, 4]]}
                               {}
                               {"x": [[1, 2], [3, 4, 5]]}
@@ -64,7 +64,7 @@ TEST_CASE("arrays are tensors") {
 TEST_CASE("a bad line names its file, line and field, and costs only itself") {
   const test::working_folder folder;
   const std::vector<std::pair<std::string, std::string>> faults{
-      {R"({"id": "1"})", R"(field "id": expected int32, got "1")"},
+      {R"({"id": "1"})", R"(field "id": expected int32, got "1"*)"},
       {R"({"id": 1.5})", "*expected int32, got 1.5"},
       {R"({"id": true})", "*expected int32, got true"},
       {R"({"id": 3000000000})", "*expected int32, got 3000000000"},
@@ -151,7 +151,7 @@ TEST_CASE("a star in a pointer is an axis") {
       read_with_errors(sl::jsonl_dataset("a.jsonl", sl::columns<"roles", std::string, dyn>("/messages/*/role"),
                                          sl::columns<"ids", int, dyn, 2>("/messages/*/ids"),
                                          sl::column<"n", int>("/*"))),
-      R"({roles: ["user", "assistant"], ids: [[1, 2], [3, 4]], n: 5} {roles: [], *n: 6} <data_loss: *line 3: *missing*>)");
+      R"({roles: ["user", "assistant"], ids: [[1, 2], [3, 4]], n: 5} {roles: [], *n: 6} <data_loss: *line 3: *an item is missing*>)");
   CHECK_FAILS("invalid_argument: *more stars*",
               sl::jsonl_dataset("a.jsonl", sl::columns<"x", int, dyn>("/messages/*/ids/*")));
 }
@@ -168,6 +168,9 @@ TEST_CASE("the first rows settle the order of dates, and folders give fields") {
                            R"([{"d": "3/4/2024"}, {"d": "25/4/2024", "shop": 8}])"})
     CHECK(read(rows) == "{d: 2024-04-03, shop: 7} {d: 2024-04-25, shop: 8}");
   CHECK_MATCHES(read(R"({"d": "3/4/2024"})"), "<invalid_argument: *field \"d\": *set .date_format*");
+  CHECK_MATCHES(read(R"({"d": "2024-02-30"})"), "<data_loss: *expected a date that exists*");
+  CHECK_MATCHES(read(R"({"d": 1709510400})"), "<data_loss: *expected a time in a string, got 1709510400>");
+  CHECK_MATCHES(read(R"({"d": "2024-03-04", "shop": "8"})"), "<data_loss: *number in quotes as a std::string>");
   CHECK(read(R"({"d": "3/4/2024"})", {.date_format = "%m/%d/%Y"}) == "{d: 2024-03-04, shop: 7}");
 }
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 // The power spectra of several frames at once, a frame in each lane of a packet. Eigen's FFT takes one frame at a time,
-// and is many times slower.
+// and so leaves most lanes idle.
 namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA {
 
 using float_lanes = packet<float>;

@@ -25,15 +25,17 @@ struct folder_value {
   }
 };
 
-/// That of the innermost folder around `file` that names the column.
+/// That of the innermost folder around `file` that names the column, in any letter case, as in Spark.
 SLUICE_ON_DEMAND
 SLUICE_COLD std::optional<folder_value> find_folder_value(std::string_view file, const column_source& column) {
   const std::string name = shown_name(file);
   std::optional<folder_value> found;
+  if (!column.header) return found;
+  const std::string key = lower_case(*column.header);
   for (std::size_t start = 0, end = 0; (end = name.find('/', start)) != std::string::npos; start = end + 1) {
     const std::string_view folder = std::string_view(name).substr(start, end - start);
     const std::size_t equals = folder.find('=');
-    if (equals == std::string_view::npos || percent_decoded(folder.substr(0, equals)) != column.header) continue;
+    if (equals == std::string_view::npos || lower_case(percent_decoded(folder.substr(0, equals))) != key) continue;
     const std::string text = percent_decoded(folder.substr(equals + 1));
     found = text == "__HIVE_DEFAULT_PARTITION__" ? folder_value{"", true} : folder_value{text};
   }

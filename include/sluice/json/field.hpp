@@ -107,7 +107,7 @@ public:
     const std::optional<json_value> found = location_.find(line, line.root, 0);
     if constexpr (rank == 0) {
       result made{};
-      found ? convert(line, *found, made.value) : fill_missing(line, made.value);
+      found ? convert(line, *found, made.value) : fill_missing(line, "it", made.value);
       return made;
     } else {
       const shape_type shape = Column::is_ragged && found ? measure_arrays(line, *found) : column_.shape();
@@ -117,7 +117,7 @@ public:
         read_arrays<0>(line, *found, shape.extents(), out);
       } else {
         element missing{};
-        fill_missing(line, missing);
+        fill_missing(line, "the whole array", missing);
         std::fill(values.begin(), values.end(), missing);
       }
       return {std::move(values)};
@@ -133,14 +133,14 @@ private:
     }
   }
 
-  void fill_missing(const json_line& line, element& out) const {
+  void fill_missing(const json_line& line, const char* what, element& out) const {
     if (const std::optional<folder_value>& given = line.layout.in_folder; given && !given->is_missing) {
       if (const std::string fault = given->parse(value_in(out)); !fault.empty()) location_.refuse(line, {fault});
       return;
     }
     if constexpr (!Column::is_optional) {
       if (!column_.fallback())
-        location_.refuse(line, {"it is missing or null: ask for a std::optional, or give it or_default"});
+        location_.refuse(line, {what, " is missing or null: check the name, or use std::optional or or_default"});
       out = *column_.fallback();
     }
   }
@@ -153,7 +153,7 @@ private:
       if (const std::string doubt = doubt_about_date(date, line.layout.dates); !doubt.empty())
         location_.refuse<unskippable<invalid_argument>>(line, {doubt});
     }
-    location_.refuse(line, {"expected ", type_name<typename Column::value>(), ", got ", shown_json(value)});
+    location_.refuse(line, {json_fault<typename Column::value>(value, line.layout.dates)});
   }
 
   /// Going by the first row of each axis.
@@ -187,7 +187,7 @@ private:
         read_arrays<Axis + 1>(line, found.value_or(item), all, out);
       } else {
         *out = {};
-        found ? convert(line, *found, *out++) : fill_missing(line, *out++);
+        found ? convert(line, *found, *out++) : fill_missing(line, "an item", *out++);
       }
     }
     if (count != all[Axis]) location_.refuse(line, {"expected ", all[Axis], " values on axis ", Axis, ", got ", count});

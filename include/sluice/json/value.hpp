@@ -47,4 +47,20 @@ SLUICE_INLINE bool convert_json(json_value value, T& out, [[maybe_unused]] date_
   }
 }
 
+/// Why `convert_json` refused the value.
+template <class T>
+SLUICE_COLD std::string json_fault(json_value value, [[maybe_unused]] date_order order) {
+  std::string_view quoted;
+  const bool is_string = value.get(quoted) == simdjson::SUCCESS;
+  if constexpr (time_value<T>) {
+    T unused{};
+    return is_string ? parse_time(quoted, unused, order) : join("expected a time in a string, got ", shown_json(value));
+  } else {
+    double number = 0;
+    const bool is_quoted_number = is_string && parse_number(quoted, number) == std::errc{};
+    return join("expected ", type_name<T>(), ", got ", shown_json(value),
+                is_quoted_number ? ": read a number in quotes as a std::string" : "");
+  }
+}
+
 }  // namespace sluice::inline SLUICE_ABI::detail

@@ -33,7 +33,7 @@ void check_identity(const identity& saved, const identity& present, std::string_
   for (std::size_t i = 0; i < saved.size(); ++i) {
     if (saved[i].digest && saved[i].digest != present[i].digest)
       fail("it was saved from other data: stage ", i + 1, " of ", what, ", ", shown(present, i),
-           ", has another digest");
+           ", has other values or another list of files");
   }
 }
 

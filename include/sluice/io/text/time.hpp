@@ -179,7 +179,21 @@ SLUICE_ON_DEMAND
 std::string doubt_about_date(std::string_view text, date_order order) {
   time_parser parser(text, order);
   if (parser.instant() || parser.doubt == nullptr) return {};
-  return join(excerpt(text), ' ', parser.doubt, ": set .date_format, such as to %d/%m/%Y or %m/%d/%Y");
+  return join(excerpt(text), ' ', parser.doubt, ": set .date_format, such as to %d/%m/%Y or %m/%d/%y");
+}
+
+/// Why `text` did not parse as a date.
+SLUICE_ON_DEMAND
+SLUICE_COLD std::string date_fault(std::string_view text, date_order order) {
+  time_parser parser(text, order);
+  if (!parser.instant() && parser.doubt != nullptr) return join(excerpt(text), ' ', parser.doubt);
+  if (double count = 0; parse_number(text, count) == std::errc{})
+    return join("expected a date, got ", excerpt(text), ": read a count of days or seconds as a number");
+  if (order.first == date_order::day_first || order.first == date_order::month_first) {
+    return join("expected a date with its ", order.first == date_order::day_first ? "day" : "month", " first, ",
+                order.is_stated ? "as .date_format says" : "like the others", ", got ", excerpt(text));
+  }
+  return join("expected a date that exists, such as 2024-03-04 or 2024-03-04T17:30:00Z, got ", excerpt(text));
 }
 
 /// Empty, or what is wrong with the text.
@@ -187,14 +201,8 @@ template <time_value T>
 std::string parse_time(std::string_view text, T& out, date_order order = {}) {
   const std::optional<exact_time> time =
       is_instant<T> ? time_parser(text, order).instant() : time_parser(text).duration();
-  if (!time && is_instant<T> && order.first != date_order::unsettled && order.first != date_order::year_first) {
-    return join("expected a date with its ", order.first == date_order::day_first ? "day" : "month",
-                " first, like the others, got ", excerpt(text));
-  }
   if (!time)
-    return join("expected ",
-                is_instant<T> ? "a date such as 2024-03-04 or 2024-03-04T17:30:00Z" : "a duration such as 1:30:00",
-                ", got ", excerpt(text));
+    return is_instant<T> ? date_fault(text, order) : join("expected a duration such as 1:30:00, got ", excerpt(text));
   return time->convert(out) ? std::string() : join(excerpt(text), " does not fit in ", type_name<T>());
 }
 
