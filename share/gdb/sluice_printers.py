@@ -144,6 +144,9 @@ def text_of(value: gdb.Value) -> str:
         bits = bytes(gdb.selected_inferior().read_memory(value.address, 2))
         layout, bits = ("e", bits) if name == "float16" else ("f", b"\0\0" + bits)
         return shortest(struct.unpack(layout, bits)[0], True)
+    if name == "string" and (text := member(value, "_M_dataplus")) is not None:
+        # Not every build of libstdc++ comes with its printers.
+        return f'"{text["_M_p"].string(errors="replace", length=int(value["_M_string_length"]))}"'
     return str(value)  # The standard library has printers of its own.
 
 

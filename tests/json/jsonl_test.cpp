@@ -50,7 +50,7 @@ TEST_CASE("arrays are tensors") {
                               {"ids": [1, null]}
                               {"ids": 4})",
                  sl::columns<"ids", int, dyn>()),
-      "{ids: [1, 2, 3]} {ids: []} <*line 3: field \"ids\": the whole array is missing*> <*expected an array on axis 0, got 4>");
+      "{ids: [1, 2, 3]} {ids: []} <*line 3: field \"ids\": an item is missing*> <*expected an array on axis 0, got 4>");
   CHECK_MATCHES(read_jsonl(R"({"x": [[1, null], [3.5, 4]]}
                               {}
                               {"x": [[1, 2], [3, 4, 5]]}

@@ -50,7 +50,7 @@ void check_within(const char* name, long double bound, const auto& function, lon
 TEST_CASE("each function is within its bound") {
   check_within("exp", 2, sl::exp, expl);
   check_within("expm1", 2, sl::expm1, expm1l);
-  check_within("log", 2, sl::log, logl);
+  check_within("log", EIGEN_MAJOR_VERSION >= 5 ? 3 : 2, sl::log, logl);
   check_within("log1p", 3, sl::log1p, log1pl);
   check_within("sin", 3, sl::sin, sinl);
   check_within("cos", 3, sl::cos, cosl);

@@ -14,7 +14,7 @@ std::size_t end_of_row(const auto& byte_at) {
     if (!c) return at;
     if (c == '"') is_in_string = !is_in_string;
     if (is_in_string) {
-      at += c == '\\' ? 1 : 0;
+      if (c == '\\') ++at;
     } else if (depth == 0 && (c == ',' || c == ']')) {
       return at;
     } else if (c == '{' || c == '[') {

@@ -13,7 +13,7 @@ public:
     simdjson::dom::parser parser;
     json_value root;
     if (const auto fault = parser.parse(json).get(root); fault != simdjson::SUCCESS)
-      fail<data_loss>("it is no tokenizer.json, since it cannot be read as JSON. ", simdjson::error_message(fault));
+      fail<data_loss>("it is not JSON, or not a tokenizer.json. ", simdjson::error_message(fault));
     const json_section file("the file", root);
     file.allow({"version", "truncation", "padding", "added_tokens", "normalizer", "pre_tokenizer", "post_processor",
                 "decoder", "model"});

@@ -6,7 +6,7 @@
 // Every use of `Eigen::internal`, which may change between Eigen's releases.
 namespace sluice::inline SLUICE_ABI::detail::inline SLUICE_ISA::eigen {
 
-/// Eigen 5 has mended `exp`, `expm1`, `log`, `floor` and `ceil`. Its major version follows 3.4's "4".
+/// Eigen 5 has mended `exp`, `log`, `floor` and `ceil`. Its major version follows 3.4's "4".
 inline constexpr bool has_mended_functions = EIGEN_MAJOR_VERSION >= 5;
 
 /// The widest vector that Eigen computes with.

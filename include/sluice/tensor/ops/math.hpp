@@ -26,15 +26,20 @@ struct eigen_op : floating_op {
   static constexpr const char* name = "function";
   template <template <class...> class Other>
   static constexpr bool is = std::same_as<Functor<float>, Other<float>>;
-  static constexpr bool is_sound =
-      eigen::has_mended_functions && !is<eigen::scalar_logistic_op> && !is<eigen::scalar_tanh_op>;
+  static constexpr bool is_sound = eigen::has_mended_functions && !is<eigen::scalar_logistic_op> &&
+                                   !is<eigen::scalar_tanh_op> && !is<eigen::scalar_expm1_op>;
+  /// Eigen 5's are thousands of units off near their zeros, and Eigen 3.4 has none.
+  template <class T>
+  static constexpr bool has_inexact_packets =
+      std::same_as<T, double> && (is<eigen::scalar_sin_op> || is<eigen::scalar_cos_op>);
   template <class T>
   static constexpr bool is_ours =
       !is_sound && std::same_as<T, float> &&
       (is<eigen::scalar_exp_op> || is<eigen::scalar_expm1_op> || is<eigen::scalar_logistic_op>);
   template <class T>
   static constexpr bool vectorizes =
-      is_ours<T> || (packable<T> && sizeof(eigen::packet<T>) == packet_bytes && eigen::has_packet_form<Functor<T>>);
+      is_ours<T> || (packable<T> && !has_inexact_packets<T> && sizeof(eigen::packet<T>) == packet_bytes &&
+                     eigen::has_packet_form<Functor<T>>);
 
   template <class T>
   SLUICE_INLINE T operator()(T x) const noexcept {
