@@ -90,7 +90,9 @@ TEST_CASE("an Ogg file whose pages state other positions is sliced by decoding")
     for (std::size_t at = 0, size = 0, number = 0; at < bytes.size(); at += size, ++number) {
       const sl::detail::ogg_page page(std::string_view(bytes).substr(at), number);
       size = page.bytes.size();
-      const index_t position = page.position() + (number > (shift < 0 ? 1U : 3U) && !page.is_last() ? shift : 0);
+      // A trimmed file counts from another start. In one that was copied, the pages between are rounded.
+      const bool is_shifted = shift < 0 ? number > 1 : number > 3 && !page.is_last();
+      const index_t position = page.position() + (is_shifted ? shift : 0);
       std::memcpy(&bytes[at + 6], &position, 8);
       std::memset(&bytes[at + 22], 0, 4);
       const std::uint32_t sum = boost::crc<32, 0x04c1'1db7, 0, 0, false, false>(&bytes[at], size);
