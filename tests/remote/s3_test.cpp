@@ -53,7 +53,8 @@ std::vector<std::string> all_lines(const Dataset& lines) {
 
 TEST_CASE("keys may hold any character, and patterns match them as they do files") {
   const store s3;
-  const std::vector<std::string> names{"a b.txt", "a+b.txt", "día=1/é?&#%41.txt", "x[1]{2,3}.txt", "x~'(<.txt"};
+  const std::vector<std::string> names{"a b.txt",   "a+b.txt",       "día=1/é?&#%41.txt",
+                                       "sub/a.txt", "x[1]{2,3}.txt", "x~'(<.txt"};
   for (const std::string& name : names) put("s3://data/odd/" + name, name);
   put("s3://data/odd/_SUCCESS", "");
   put("s3://data/odd/.hidden", "no");
@@ -63,7 +64,7 @@ TEST_CASE("keys may hold any character, and patterns match them as they do files
     CHECK(all_lines(sl::text_line_dataset(url)) == std::vector{found.back()});
   }
   CHECK(found == names);
-  CHECK(sl::list_files("s3://data/odd").size() == 4);
+  CHECK(sl::list_files("s3://data/odd").size() == 5);  // With the partition, and without the other folder.
   CHECK(sl::list_files("s3://data/odd/a{ ,+}b.txt").size() == 2);
   CHECK(sl::list_files("s3://data/o*/*=1/*.txt").size() == 1);
   CHECK(sl::read_file("s3://data/odd/_SUCCESS").empty());
