@@ -21,6 +21,7 @@
 #include <sluice/json.hpp>
 #elif defined(WITH_remote)
 #include <sluice/remote.hpp>
+#include <sluice/tensor.hpp>
 #elif defined(WITH_tokenizer)
 #include <sluice/tokenizer.hpp>
 #else
