@@ -3,6 +3,7 @@
 
 #include <complex>
 #include <numbers>
+#include <span>
 #include <vector>
 
 // The power spectra of several frames at once, a frame in each lane of a packet. Eigen's FFT takes one frame at a time,
