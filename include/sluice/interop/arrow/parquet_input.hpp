@@ -2,7 +2,7 @@
 #include <sluice/core/files/file.hpp>
 
 #include <arrow/buffer.h>
-#include <arrow/io/interfaces.h>
+#include <arrow/io/file.h>
 #include <arrow/result.h>
 
 // Gives libparquet a file of ours, and keeps our errors, which it would turn into text.
