@@ -64,7 +64,7 @@ TEST_CASE("arrays are tensors") {
 TEST_CASE("a bad line names its file, line and field, and costs only itself") {
   const test::working_folder folder;
   const std::vector<std::pair<std::string, std::string>> faults{
-      {R"({"id": "1"})", R"(field "id": expected int32, got "1"*)"},
+      {R"({"id": "1"})", R"(field "id": expected int32, got "1": read a number in quotes as a std::string)"},
       {R"({"id": 1.5})", "*expected int32, got 1.5"},
       {R"({"id": true})", "*expected int32, got true"},
       {R"({"id": 3000000000})", "*expected int32, got 3000000000"},
